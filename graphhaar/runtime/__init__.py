@@ -1,0 +1,1 @@
+"""What every stage shares: compiling kernels, vector instructions, threads and progress."""

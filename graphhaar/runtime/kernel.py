@@ -1,0 +1,53 @@
+"""The decorator that every Numba kernel goes through."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+import numba
+from numba.core.caching import FunctionCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@overload
+def kernel(function: Function, /) -> Function: ...
+@overload
+def kernel(**options: Any) -> Callable[[Function], Function]: ...
+def kernel(function: Any = None, /, **options: Any) -> Any:
+    """Compile ``function`` on its first call, without the GIL, and cache it on disk.
+
+    ``options`` go to :func:`numba.njit`.
+    """
+    if function is None:
+        return partial(kernel, **options)
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+        function
+    )
+    with suppress(RuntimeError):  # no folder is writable: compile in every process instead
+        dispatcher._cache = _PackageCache(function)
+    return dispatcher
+
+
+class _PackageCache(FunctionCache):
+    """A cache that goes stale when any kernel changes.
+
+    Numba's own watches a single file, so it misses a callee that changed in another.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file._source_stamp = _digest_of_kernel_sources()
+
+
+@cache
+def _digest_of_kernel_sources() -> str:
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+        source = path.read_bytes()
+        if b"@kernel" in source or b"from numba" in source:
+            digest.update(source)
+    return digest.hexdigest()

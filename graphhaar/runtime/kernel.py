@@ -24,9 +24,8 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     """
     if function is None:
         return partial(kernel, **options)
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
-        function
-    )
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    dispatcher = numba.njit(function, **options)
     with suppress(RuntimeError):  # no folder is writable: compile in every process instead
         dispatcher._cache = _PackageCache(function)
     return dispatcher

@@ -34,7 +34,7 @@ def thread_count(n_jobs: int | None) -> int:
     if getattr(_this_thread, "is_worker", False):
         return 1
     if n_jobs is None:
-        _, configured = get_active_backend(prefer="threads")
+        _, configured = get_active_backend()
         n_jobs = configured or min(_cpu_count(), _blas.allowed_threads())
     return n_jobs if n_jobs > 0 else max(1, _cpu_count() + 1 + n_jobs)
 

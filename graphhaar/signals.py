@@ -1,0 +1,114 @@
+"""The one conversion from a user's signals to a ``(samples, nodes, channels)`` array."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from graphhaar.runtime.parallel import slices
+
+_VALUES_PER_BLOCK = 1 << 20
+
+
+def check_signals(
+    X: Any, image_shape: tuple[int, int] | None = None, *, finite: bool = True
+) -> np.ndarray:
+    """Return ``X`` as ``(samples, nodes, channels)``; a numeric array is not copied.
+
+    Images of ``image_shape`` are flattened row by row. With ``finite=False`` the caller
+    notices NaN on its own pass over the data, and then calls :func:`require_finite`.
+    """
+    if sparse.issparse(X):
+        raise TypeError("Sparse signals are not supported: pass X.toarray().")
+    signals = _as_real_array(X)
+    if signals.ndim in (3, 4) and signals.shape[1:3] == image_shape:
+        signals = signals.reshape(len(signals), image_shape[0] * image_shape[1], *signals.shape[3:])
+    if signals.ndim not in (2, 3) or 0 in signals.shape:
+        images = f"images of {image_shape}" if image_shape else "images if the graph is a Grid"
+        raise ValueError(
+            "Signals must be a non-empty array of shape (n_samples, n_nodes) or "
+            f"(n_samples, n_nodes, n_channels), or {images}; got shape {signals.shape}."
+        )
+    signals = np.atleast_3d(signals)
+    if finite:
+        require_finite(signals, column_names(X))
+    return signals
+
+
+def _as_real_array(X: Any) -> np.ndarray:
+    if np.ma.is_masked(X):
+        X = X.astype(np.float64).filled(np.nan)
+    array = np.asarray(X)
+    if array.dtype.kind in "biuf":
+        return array
+    if array.dtype.kind != "O":
+        raise ValueError(f"Signals must be real numbers, got dtype {array.dtype}.")
+    if hasattr(X, "to_numpy"):  # nullable pandas columns hold pd.NA, which is no float
+        return X.to_numpy(dtype=np.float64, na_value=np.nan)
+    return array.astype(np.float64)
+
+
+def require_finite(signals: np.ndarray, names: Sequence[str] | None = None) -> None:
+    """Raise an error that names the first missing or infinite reading, if there is one."""
+    if signals.dtype.kind != "f":
+        return
+    for rows in slices(len(signals), max(1, _VALUES_PER_BLOCK // signals[0].size)):
+        is_finite = np.isfinite(signals[rows])
+        if not is_finite.all():
+            row, node, channel = np.argwhere(~is_finite)[0]
+            value = "NaN" if np.isnan(signals[rows][row, node, channel]) else "infinity"
+            raise ValueError(
+                f"X contains {value} in column {repr(names[node]) if names else node}, "
+                f"row {rows.start + row}. Fill in missing readings first, for example with "
+                "sklearn.impute.SimpleImputer."
+            )
+
+
+def float_type(signals: np.ndarray) -> np.dtype:
+    """float32 where that holds every value of the signals' type exactly, else float64."""
+    return np.dtype(np.float32 if np.can_cast(signals.dtype, np.float32) else np.float64)
+
+
+def column_names(X: Any) -> list[str] | None:
+    """The columns of a DataFrame as text, or ``None`` for anything else."""
+    return as_names(X.columns) if hasattr(X, "columns") else None
+
+
+def as_names(labels: Iterable[Any]) -> list[str]:
+    """Labels as text, so that an id read from a file equals the same id as an integer."""
+    return [str(label) for label in labels]
+
+
+def order_by_name(columns: Sequence[str] | None, nodes: Sequence[str] | None) -> np.ndarray | None:
+    """Return the column of each node, followed by the columns that are no node.
+
+    ``None`` means that the names have nothing in common, so position has to decide.
+    """
+    if columns is None or nodes is None or set(columns).isdisjoint(nodes):
+        return None
+    if list(columns) == list(nodes):
+        return np.arange(len(columns))
+    for kind, names in (("column", columns), ("node", nodes)):
+        name, count = Counter(names).most_common(1)[0]
+        if count > 1:
+            raise ValueError(f"Cannot match by name: {count} {kind}s are called {name!r}.")
+    unused = {name: index for index, name in enumerate(columns)}
+    if missing := [name for name in nodes if name not in unused]:
+        raise ValueError(f"X has no column for {len(missing)} node(s): {_some(missing)}.")
+    order = [unused.pop(name) for name in nodes]
+    return np.array(order + list(unused.values()))
+
+
+def warn_of_isolated(columns: Sequence[str]) -> None:
+    warnings.warn(
+        f"{len(columns)} column(s) are not in the graph and become isolated nodes: "
+        f"{_some(columns)}.",
+        stacklevel=4,
+    )
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(map(repr, names[:5])) + (", ..." if len(names) > 5 else "")

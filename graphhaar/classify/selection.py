@@ -1,0 +1,96 @@
+"""Greedy orthogonal least squares, one class against the rest, from rows of the Gram matrix."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import solve_triangular
+
+from graphhaar.classify.gram import UnitColumns
+from graphhaar.runtime.parallel import progress_bar, single_threaded_blas
+
+# A unit column with less squared norm than this outside the picks is rounding noise.
+_NOISE = {"float32": 1e-5, "float64": 1e-10}
+_ROWS_PER_PASS = 10
+_CACHE_VALUES = 1 << 25
+
+
+def select_features(
+    columns: UnitColumns, quotas: dict[int, int], progress: str | None = None
+) -> list[NDArray[np.intp]]:
+    """Return the features that each class picks, in order; ``quotas`` maps a class to how many.
+
+    Every class advances until its best feature has no Gram row yet. One pass over the data
+    then serves them all, and spare room in that pass goes to likely later picks.
+    """
+    rank_bound = min(columns.n_samples - 1, columns.n_features)
+    searches = [_Search(columns, code, min(quota, rank_bound)) for code, quota in quotas.items()]
+    total = sum(search.quota for search in searches)
+    with single_threaded_blas(), progress_bar(progress, total) as advance:
+        whole_is_cheaper = columns.n_features <= min(max(3 * total, 512), 8192)
+        rows = dict(enumerate(columns.gram())) if whole_is_cheaper else {}
+        while True:
+            for search in searches:
+                while search.best in rows:
+                    search.take_best(rows[search.best])
+                    advance(1)
+            waiting = [search for search in searches if search.best >= 0]
+            if not waiting:
+                return [np.array(search.picks, dtype=np.intp) for search in searches]
+            wanted = _next_rows(waiting, rows)
+            while rows and len(rows) * columns.n_features > _CACHE_VALUES:
+                del rows[next(iter(rows))]
+            fetched = columns.gram_rows(np.array(wanted)).astype(columns.dtype)
+            rows.update(zip(wanted, fetched, strict=True))
+
+
+def orthonormalize(gram: NDArray[np.float64]) -> tuple[list[int], NDArray[np.float64]]:
+    """Run Gram-Schmidt on unit columns known by their ``gram`` matrix, skipping dependent ones.
+
+    Returns the positions kept, and the upper triangular matrix that makes them orthonormal.
+    """
+    kept: list[int] = []
+    factor = np.zeros_like(gram)
+    for position, row in enumerate(gram):
+        rank = len(kept)
+        remainder = row - factor[:rank, position] @ factor[:rank]
+        if remainder[position] > _NOISE["float64"]:
+            factor[rank] = remainder / np.sqrt(remainder[position])
+            kept.append(position)
+    return kept, solve_triangular(factor[: len(kept), kept], np.eye(len(kept)))
+
+
+class _Search:
+    """One class's picks so far, and what is left of each feature once they are projected out."""
+
+    def __init__(self, columns: UnitColumns, code: int, quota: int) -> None:
+        correlations, dtype = columns.class_sums[code], columns.dtype
+        is_varying = columns.inverse_norm > 0
+        self.quota = quota
+        self.picks: list[int] = []
+        self.noise = _NOISE[dtype.name]
+        # Row k: the inner product of every feature with the k-th orthonormal direction.
+        self.projections = np.empty((quota, len(correlations)), dtype=dtype)
+        self.correlations = correlations.copy()  # with the residual of the class indicator
+        self.squared_norms = is_varying.astype(np.float64)
+        self._rank_features()
+
+    def take_best(self, gram_row: NDArray) -> None:
+        earlier = self.projections[: len(self.picks)]
+        norm = np.sqrt(self.squared_norms[self.best])
+        projection = (gram_row - earlier[:, self.best] @ earlier) / norm
+        self.correlations -= projection * (self.correlations[self.best] / norm)
+        self.squared_norms -= projection**2
+        self.squared_norms[self.best] = 0
+        self.projections[len(self.picks)] = projection
+        self.picks.append(self.best)
+        self._rank_features()
+
+    def _rank_features(self) -> None:
+        """Set ``gains``, the fall in squared residual that each feature offers, and ``best``."""
+        self.gains = self.correlations**2 / np.maximum(self.squared_norms, self.noise)
+        self.gains[self.squared_norms <= self.noise] = -1
+        best = int(self.gains.argmax())
+        self.best = best if len(self.picks) < self.quota and self.gains[best] >= 0 else -1
+
+
+def _next_rows(waiting: list[_Search], known: dict[int, NDArray]) -> list[int]:
+    return list(dict.fromkeys(search.best for search in waiting))

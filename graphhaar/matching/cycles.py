@@ -1,0 +1,150 @@
+"""Closing an odd cycle into one blossom, and opening it again.
+
+A cycle takes the head of its largest child, so only the vertices of the smaller children are
+renamed: closing, or opening, a whole nest of cycles takes O(n log n), however deep it is.
+"""
+
+import numpy as np
+
+from graphhaar.matching.agenda import wake
+from graphhaar.matching.state import FREE, INNER, NONE, OUTER, State, kernel_step, potential, top
+from graphhaar.matching.trees import relabel
+
+
+@kernel_step
+def shrink(state: State, left: np.int32, right: np.int32) -> None:
+    """Make one outer blossom of the cycle that the edge (left, right) closes in a tree."""
+    blossoms, vertices, status = state.blossoms, state.vertices, state.status[0]
+    ancestor = _common_ancestor(state, left, right)
+
+    # The cycle runs down from the ancestor to left, across the edge, and up from right.
+    _link(state, left, right)
+    for side in range(2):
+        child = top(state, right if side else left)
+        while child != ancestor:
+            own, above = _tree_edge(state, child)
+            _link(state, own if side else above, above if side else own)
+            child = top(state, above)
+
+    largest, child = ancestor, blossoms[ancestor].sibling
+    while child != ancestor:
+        if blossoms[child].size > blossoms[largest].size:
+            largest = child
+        child = blossoms[child].sibling
+
+    number = state.spare[status.n_cycles]
+    status.n_cycles += 1
+    cycle = blossoms[number]
+    cycle.head, cycle.base = blossoms[largest].head, blossoms[ancestor].base
+    cycle.parent, cycle.child = NONE, largest
+    cycle.birth = potential(state, cycle.head)
+    vertices[cycle.head].top = number
+    child = largest
+    while cycle.size == 0 or child != largest:
+        part = blossoms[child]
+        if state.duals[part.head].label == INNER:
+            relabel(state, child, OUTER, NONE)
+        if child != largest:
+            vertices[cycle.tail].successor = part.head
+            _rename(state, child, cycle.head)
+        part.parent, cycle.tail = number, part.tail
+        cycle.size += part.size
+        child = part.sibling
+
+
+@kernel_step
+def expand(state: State, number: np.int32) -> None:
+    """Open an inner cycle whose dual has fallen to zero.
+
+    Of the two ways round from its entry to its base, the one of even length stays in the tree.
+    """
+    blossoms, cycle = state.blossoms, state.blossoms[number]
+    open_cycle(state, number)
+    first, entered = top(state, cycle.base), top(state, cycle.entry)
+    entry_place, child = 0, first
+    while child != entered:
+        entry_place, child = entry_place + 1, blossoms[child].sibling
+
+    place, child = 0, first
+    while place == 0 or child != first:
+        part = blossoms[child]
+        is_on_path = (
+            (place == 0 or place >= entry_place) if entry_place % 2 else place <= entry_place
+        )
+        if not is_on_path:
+            relabel(state, child, FREE, NONE)
+        elif place == 0 or place % 2 == entry_place % 2:
+            wake(state, part.head)  # it stays inner, and its own dual now falls
+            if entry_place % 2 == 0:
+                part.source, part.entry = part.arrival, part.exit
+        else:
+            relabel(state, child, OUTER, NONE)
+            if entry_place % 2:
+                blossoms[part.sibling].source = part.exit
+                blossoms[part.sibling].entry = part.arrival
+        place, child = place + 1, part.sibling
+    blossoms[entered].source, blossoms[entered].entry = cycle.source, cycle.entry
+
+
+@kernel_step
+def open_cycle(state: State, number: np.int32) -> None:
+    """Make tops of a top cycle's children, and pair off all but the one that holds its base."""
+    blossoms, vertices, cycle = state.blossoms, state.vertices, state.blossoms[number]
+    child = cycle.child
+    while cycle.size > 0:
+        part = blossoms[child]
+        if child != cycle.child:
+            _rename(state, child, part.head)
+        part.parent, vertices[part.head].top = NONE, child
+        cycle.size -= part.size
+        child = part.sibling
+    state.status[0].n_cycles -= 1
+    state.spare[state.status[0].n_cycles] = number
+
+    first = top(state, cycle.base)
+    blossoms[first].base = cycle.base
+    child = blossoms[first].sibling
+    while child != first:
+        part = blossoms[child]
+        partner = blossoms[part.sibling]
+        part.base, partner.base = part.exit, part.arrival
+        vertices[part.exit].mate, vertices[part.arrival].mate = part.arrival, part.exit
+        child = partner.sibling
+
+
+@kernel_step
+def _common_ancestor(state: State, left: np.int32, right: np.int32) -> np.int32:
+    """Climb from both vertices in turn, so that the time is linear in the cycle's length."""
+    status = state.status[0]
+    status.n_visits += 1
+    while True:
+        if left != NONE:
+            blossom = top(state, left)
+            if state.blossoms[blossom].visit == status.n_visits:
+                return blossom
+            state.blossoms[blossom].visit = status.n_visits
+            _, left = _tree_edge(state, blossom)
+        left, right = right, left
+
+
+@kernel_step
+def _tree_edge(state: State, number: np.int32) -> tuple[np.int32, np.int32]:
+    """The edge towards the root: its end in this top, and its end above, NONE for a root."""
+    blossom = state.blossoms[number]
+    if state.duals[blossom.head].label == INNER:
+        return blossom.entry, blossom.source
+    return blossom.base, state.vertices[blossom.base].mate
+
+
+@kernel_step
+def _link(state: State, exit: np.int32, arrival: np.int32) -> None:
+    blossom = state.blossoms[top(state, exit)]
+    blossom.sibling, blossom.exit, blossom.arrival = top(state, arrival), exit, arrival
+
+
+@kernel_step
+def _rename(state: State, blossom: np.int32, head: np.int32) -> None:
+    vertex = state.blossoms[blossom].head
+    for _ in range(state.blossoms[blossom].size):
+        state.duals[vertex].head = head
+        vertex = state.vertices[vertex].successor

@@ -1,0 +1,158 @@
+"""The exact solver on a list of edges: a greedy start, the search, and reading off the result."""
+
+import numpy as np
+
+from graphhaar.matching.agenda import wake
+from graphhaar.matching.certificate import Certificate
+from graphhaar.matching.cycles import open_cycle
+from graphhaar.matching.rounding import Rounding
+from graphhaar.matching.search import advance
+from graphhaar.matching.state import (
+    NEVER,
+    NONE,
+    OUTER,
+    Adjacency,
+    State,
+    allocate_state,
+    kernel_entry,
+    potential,
+    top,
+)
+
+_EDGES_BETWEEN_PAUSES = 2_000_000  # Python notices Ctrl-C in the pauses
+
+
+def solve_sparse(
+    n_nodes: int, edges: np.ndarray, costs: np.ndarray, rounding: Rounding
+) -> tuple[np.ndarray, Certificate]:
+    """Return each node's mate, or -1, in a matching that is optimal for the rounded costs."""
+    graph = Adjacency(
+        starts=np.zeros(n_nodes + 1, np.int64),
+        neighbors=np.empty(edges.size, np.int32),
+        costs=np.empty(edges.size, np.int64),
+    )
+    _fill_adjacency(edges, rounding.to_integers(costs), graph)
+    state = allocate_state(n_nodes)
+    status = state.status[0]
+    status["penalty"] = rounding.prohibitive_penalty(n_nodes)
+    _start(graph, state)
+
+    while not advance(graph, state, 1, _EDGES_BETWEEN_PAUSES):
+        pass
+    if status["n_trees"]:
+        _lower_penalty(state)
+        while not advance(graph, state, 0, _EDGES_BETWEEN_PAUSES):
+            pass
+
+    order, places = np.empty((2, n_nodes), np.int64)
+    cycles = np.empty((status["n_cycles"], 3), np.int64)
+    _finish(state, order, places, cycles)
+    cycles = cycles[cycles[:, 2] > 0]
+    certificate = Certificate(
+        rounding=rounding,
+        potentials=state.duals["intercept"].copy(),
+        penalty=int(status["penalty"]),
+        order=order,
+        blossoms=cycles[:, :2],
+        blossom_duals=cycles[:, 2],
+    )
+    return state.vertices["mate"].astype(np.intp), certificate
+
+
+def _lower_penalty(state: State) -> None:
+    """With one vertex unmatched no pair can be gained, so the least valid penalty will do.
+
+    That saves the last tree from swallowing the whole graph on its way up.
+    """
+    status, duals = state.status[0], state.duals
+    status["penalty"] = (duals["intercept"] + duals["label"] * status["now"]).max()
+    state.due[:] = np.arange(len(duals))
+    state.vertices["is_due"] = True
+    status["first_due"], status["n_due"] = 0, len(duals)
+
+
+@kernel_entry
+def _fill_adjacency(edges: np.ndarray, costs: np.ndarray, graph: Adjacency) -> None:
+    starts = graph.starts
+    for edge in range(len(edges)):
+        starts[edges[edge, 0]] += 1
+        starts[edges[edge, 1]] += 1
+    for vertex in range(1, len(starts)):
+        starts[vertex] += starts[vertex - 1]
+    for edge in range(len(edges) - 1, -1, -1):
+        for end in range(2):
+            vertex = edges[edge, end]
+            starts[vertex] -= 1
+            graph.neighbors[starts[vertex]] = edges[edge, 1 - end]
+            graph.costs[starts[vertex]] = costs[edge]
+
+
+@kernel_entry
+def _start(graph: Adjacency, state: State) -> None:
+    """Raise each potential as far as it goes, match along edges without slack, and plant trees."""
+    duals, vertices, status = state.duals, state.vertices, state.status[0]
+    for vertex in range(len(vertices)):
+        links, blossom = vertices[vertex], state.blossoms[vertex]
+        duals[vertex].head = links.top = links.root = links.before = links.after = vertex
+        blossom.head = blossom.tail = blossom.base = vertex
+        links.mate = links.slot = NONE
+        blossom.size = 1
+        cheapest = NEVER
+        for edge in range(graph.starts[vertex], graph.starts[vertex + 1]):
+            cheapest = min(cheapest, graph.costs[edge])
+        duals[vertex].intercept = 0 if cheapest == NEVER else cheapest >> 1
+
+    for vertex in range(len(vertices)):
+        if vertices[vertex].mate != NONE:
+            continue
+        highest, mate = NEVER, NONE
+        for edge in range(graph.starts[vertex], graph.starts[vertex + 1]):
+            neighbor = graph.neighbors[edge]
+            room = graph.costs[edge] - duals[neighbor].intercept
+            if room < highest:
+                highest, mate = room, NONE
+            if room == highest and mate == NONE and vertices[neighbor].mate == NONE:
+                mate = neighbor
+        if highest != NEVER:
+            duals[vertex].intercept = highest
+        if mate != NONE:
+            vertices[vertex].mate, vertices[mate].mate = mate, vertex
+
+    for vertex in range(len(vertices)):
+        if vertices[vertex].mate == NONE:
+            duals[vertex].intercept &= ~1
+            duals[vertex].label = OUTER
+            status.n_trees += 1
+            wake(state, np.int32(vertex))
+    status.n_unmatched = status.n_trees
+
+
+@kernel_entry
+def _finish(state: State, order: np.ndarray, places: np.ndarray, cycles: np.ndarray) -> None:
+    """Write each cycle as (start, stop, dual) over ``order``, then open it to fix the mates."""
+    blossoms, n_vertices = state.blossoms, len(state.vertices)
+    place = 0
+    for head in range(n_vertices):
+        if state.duals[head].head == head:
+            vertex = np.int32(head)
+            for _ in range(blossoms[top(state, vertex)].size):
+                order[place], places[vertex] = vertex, place
+                place, vertex = place + 1, state.vertices[vertex].successor
+
+    row = 0
+    for number in range(n_vertices, len(blossoms)):
+        cycle = blossoms[number]
+        if cycle.size > 0:
+            dual = potential(state, cycle.head) - cycle.birth
+            if cycle.parent != NONE:  # the gain since the parent closed belongs to the parent
+                parent = blossoms[cycle.parent]
+                dual -= potential(state, parent.head) - parent.birth
+            cycles[row, 0] = places[cycle.head]
+            cycles[row, 1] = places[cycle.head] + cycle.size
+            cycles[row, 2] = dual
+            row += 1
+
+    for index in range(n_vertices):
+        vertex = np.int32(index)
+        while top(state, vertex) != vertex:
+            open_cycle(state, top(state, vertex))

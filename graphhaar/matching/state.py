@@ -1,0 +1,134 @@
+"""The state of the Blossom search, in flat arrays of records.
+
+A *vertex* is a node of the graph. A *blossom* is a single vertex, numbered like it, or an odd
+cycle of smaller blossoms, numbered from ``n_vertices`` up. A *top* blossom lies in no other.
+
+Every unmatched top blossom is the root of a tree whose paths alternate between unmatched and
+matched edges. Tops at even depth are OUTER, those at odd depth INNER, and the rest FREE. As the
+clock advances, the potential of each vertex moves at the rate that its label stands for.
+Between events these invariants hold:
+
+1. An edge between two tops has ``slack = cost - potential(u) - potential(v) >= 0``.
+2. Matched edges and tree edges have no slack, and an edge of a cycle had none when it closed.
+3. A cycle's dual, which is what its vertices have gained since it closed, is not negative.
+4. No potential exceeds the penalty for staying unmatched, and an unmatched top that is not a
+   root has reached it.
+
+Once no tree is left they are the optimality conditions of ``certificate.py``.
+Costs are even and roots start even, so all vertices in trees share the clock's parity,
+the slack between two of them is even, and every event falls on a whole time.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphhaar.runtime.kernel import kernel
+
+# Kernels here allocate nothing, so they need no reference counts, which would double their time.
+kernel_entry = kernel(_nrt=False)
+kernel_step = kernel(_nrt=False, no_cpython_wrapper=True)  # called by other kernels only
+
+# Every index and label is an int32, constants included, so that each kernel compiles once.
+NONE = np.int32(-1)
+OUTER, FREE, INNER = np.int32(1), np.int32(0), np.int32(-1)
+NEVER = 2**63 - 1
+
+# All that a scan reads about a neighbour, in 16 bytes.
+DUAL = np.dtype(
+    [
+        ("intercept", "i8"),  # potential = intercept + label * now
+        ("label", "i4"),
+        ("head", "i4"),  # the first vertex of the top blossom round this one
+    ],
+    align=True,
+)
+VERTEX = np.dtype(
+    [
+        ("mate", "i4"),  # up to date only for the base of a top blossom
+        ("top", "i4"),  # up to date only for a head
+        ("successor", "i4"),  # the next vertex of the same blossom
+        ("root", "i4"),  # names the tree
+        ("before", "i4"),  # the vertices of a tree form a ring
+        ("after", "i4"),
+        ("slot", "i4"),  # place in the heap, or NONE
+        ("is_due", "i4"),
+    ],
+    align=True,
+)
+BLOSSOM = np.dtype(
+    [
+        ("birth", "i8"),  # the head's potential when the cycle closed
+        ("visit", "i8"),  # the last search for a common ancestor that passed here
+        ("head", "i4"),  # first, last and number of its vertices; no vertices while unused
+        ("tail", "i4"),
+        ("size", "i4"),
+        ("base", "i4"),  # the vertex that is matched outside, or not at all
+        ("entry", "i4"),  # when INNER, the tree edge runs from source, outside, to entry
+        ("source", "i4"),
+        ("parent", "i4"),
+        ("child", "i4"),  # the largest one, which lends its head
+        ("sibling", "i4"),  # the next on the parent's cycle, by the edge from exit to arrival
+        ("exit", "i4"),
+        ("arrival", "i4"),
+    ],
+    align=True,
+)
+ALARM = np.dtype([("time", "i8"), ("vertex", "i4")], align=True)
+STATUS = np.dtype(
+    [
+        ("now", "i8"),
+        ("penalty", "i8"),
+        ("n_trees", "i8"),
+        ("n_unmatched", "i8"),
+        ("n_alarms", "i8"),
+        ("first_due", "i8"),
+        ("n_due", "i8"),
+        ("n_visits", "i8"),
+        ("n_cycles", "i8"),
+    ]
+)
+
+
+class Adjacency(NamedTuple):
+    """Each edge from both ends, in compressed rows, with even integer costs."""
+
+    starts: np.ndarray
+    neighbors: np.ndarray
+    costs: np.ndarray
+
+
+class State(NamedTuple):
+    """Everything that the search changes, so that it can pause between any two events."""
+
+    duals: np.ndarray
+    vertices: np.ndarray
+    blossoms: np.ndarray
+    spare: np.ndarray  # from n_cycles on, the blossom numbers not in use
+    due: np.ndarray  # a circular queue of the vertices to examine before the clock moves
+    alarms: np.ndarray  # a heap of the vertices to examine later
+    status: np.ndarray  # one record
+
+
+def allocate_state(n_vertices: int) -> State:
+    n_blossoms = n_vertices + n_vertices // 2
+    return State(
+        duals=np.zeros(n_vertices, DUAL),
+        vertices=np.zeros(n_vertices, VERTEX),
+        blossoms=np.zeros(n_blossoms, BLOSSOM),
+        spare=np.arange(n_vertices, n_blossoms, dtype=np.int32),
+        due=np.empty(n_vertices, np.int32),
+        alarms=np.empty(n_vertices, ALARM),
+        status=np.zeros(1, STATUS),
+    )
+
+
+@kernel_step
+def potential(state: State, vertex: np.int32) -> int:
+    dual = state.duals[vertex]
+    return dual.intercept + dual.label * state.status[0].now
+
+
+@kernel_step
+def top(state: State, vertex: np.int32) -> np.int32:
+    return state.vertices[state.duals[vertex].head].top

@@ -1,0 +1,74 @@
+"""Growing an alternating tree, flipping a path in it, and taking it apart."""
+
+import numpy as np
+
+from graphhaar.matching.agenda import wake
+from graphhaar.matching.state import FREE, INNER, NONE, OUTER, State, kernel_step, top
+
+
+@kernel_step
+def relabel(state: State, blossom: np.int32, label: np.int32, root: np.int32) -> None:
+    """Change a blossom's label, and so join or leave the tree of ``root``. O(size)."""
+    vertices = state.vertices
+    vertex = state.blossoms[blossom].head
+    old_label = state.duals[vertex].label
+    for _ in range(state.blossoms[blossom].size):
+        links = vertices[vertex]
+        if old_label == FREE:
+            links.root, links.before, links.after = root, root, vertices[root].after
+            vertices[links.after].before = vertex
+            vertices[root].after = vertex
+        elif label == FREE:
+            vertices[links.before].after = links.after
+            vertices[links.after].before = links.before
+        _change_rate(state, vertex, label)
+        vertex = links.successor
+
+
+@kernel_step
+def grow(state: State, source: np.int32, entry: np.int32) -> None:
+    """Hang the free blossom round ``entry``, and its mate, below the outer vertex ``source``."""
+    root = state.vertices[source].root
+    inner = top(state, entry)
+    blossom = state.blossoms[inner]
+    blossom.source, blossom.entry = source, entry
+    relabel(state, inner, INNER, root)
+    relabel(state, top(state, state.vertices[blossom.base].mate), OUTER, root)
+    if blossom.size > 1:
+        wake(state, blossom.head)  # the head watches the cycle's dual, which now falls
+
+
+@kernel_step
+def rematch(state: State, vertex: np.int32, mate: np.int32) -> None:
+    """Give ``vertex`` a new mate, or NONE, flip the path from it to its root, and free the tree.
+
+    Only tops are rematched: the pairs inside a cycle are settled when it is opened.
+    Other trees stay as they are. O(size of the tree).
+    """
+    vertices, blossoms = state.vertices, state.blossoms
+    root = vertices[vertex].root
+    is_in_tree = state.duals[vertex].label == OUTER
+    while True:
+        outer = blossoms[top(state, vertex)]
+        old_mate = vertices[outer.base].mate
+        outer.base, vertices[vertex].mate = vertex, mate
+        if old_mate == NONE:
+            break
+        inner = blossoms[top(state, old_mate)]
+        vertex, mate = inner.source, inner.entry
+        inner.base, vertices[mate].mate = mate, vertex
+    if is_in_tree:
+        state.status[0].n_trees -= 1
+        vertex = root
+        while state.duals[vertex].label != FREE:
+            _change_rate(state, vertex, FREE)
+            vertex = vertices[vertex].after
+
+
+@kernel_step
+def _change_rate(state: State, vertex: np.int32, label: np.int32) -> None:
+    dual = state.duals[vertex]
+    if label > dual.label:
+        wake(state, vertex)
+    dual.intercept += (dual.label - label) * state.status[0].now
+    dual.label = label

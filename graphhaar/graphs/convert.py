@@ -109,10 +109,11 @@ def _from_networkx(graph: nx.Graph) -> GraphArrays:
                 f"The weight of edge ({first!r}, {second!r}) is {weight!r}, not a number."
             ) from None
     edges = np.array(ends, dtype=np.int64).reshape(-1, 2)
-    return _simple_graph(nodes, edges, np.array(weights), _positions(graph))
+    return _simple_graph(nodes, edges, np.array(weights), node_positions(graph))
 
 
-def _positions(graph: nx.Graph) -> np.ndarray | None:
+def node_positions(graph: nx.Graph) -> np.ndarray | None:
+    """The ``"pos"`` of the nodes, as in :attr:`GraphArrays.positions`."""
     given = [position for _, position in graph.nodes(data="pos")]
     placed = [index for index, position in enumerate(given) if position is not None]
     if not placed:

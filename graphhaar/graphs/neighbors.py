@@ -22,13 +22,14 @@ def nearby_pairs(points: np.ndarray, n_neighbors: int, radius: float | None) -> 
     return np.column_stack(np.divmod(keys[np.diff(keys, prepend=-1) > 0], len(points)))
 
 
-def chord(angle: float | None) -> float | None:
+def chord(angle: float) -> float:
     """The straight distance between two unit vectors that are ``angle`` radians apart."""
-    if angle is None:
-        return None
-    if not isinstance(angle, Real) or not angle > 0:
-        raise ValueError(f"radius must be a positive number, got {angle!r}.")
     return 2 * np.sin(angle / 2) if angle < np.pi else np.inf
+
+
+def check_radius(radius: float | None) -> None:
+    if radius is not None and not (isinstance(radius, Real) and radius > 0):
+        raise ValueError(f"radius must be a positive number, got {radius!r}.")
 
 
 def checked_count(name: str, value: int, least: int = 1) -> int:

@@ -5,8 +5,10 @@ Each is empty when called with no arguments, which is how networkx starts a copy
 
 import networkx as nx
 import numpy as np
+from numpy.typing import ArrayLike
 
-from graphhaar.graphs.neighbors import checked_count, chord, nearby_pairs
+from graphhaar.graphs.convert import node_positions
+from graphhaar.graphs.neighbors import check_radius, checked_count, chord, nearby_pairs
 
 
 class Ring(nx.Graph):
@@ -24,6 +26,46 @@ class Ring(nx.Graph):
         angles = np.linspace(0, 2 * np.pi, n_nodes, endpoint=False)
         edges = np.column_stack([nodes, np.roll(nodes, -1)]) if n_nodes > 1 else np.empty((0, 2))
         _fill(self, np.column_stack([np.cos(angles), np.sin(angles)]), edges)
+
+    def sample_gaussian(
+        self,
+        n_samples: int,
+        correlation: ArrayLike = (1, 0.44, 0.06),
+        random_state: int | np.random.Generator | None = 0,
+    ) -> np.ndarray:
+        """Draw signals from a stationary Gaussian process of mean zero on the ring.
+
+        Nodes ``k`` steps apart have the covariance ``correlation[k]``, and 0 past its end.
+
+        Returns
+        -------
+        X : ndarray of shape (n_samples, n_nodes), float64
+
+        Examples
+        --------
+        >>> X = Ring(64).sample_gaussian(20_000, correlation=(1, 0.4))
+        >>> np.cov(X.T)[0, 1].round(1).item()
+        0.4
+        """
+        n_nodes = len(self)
+        degrees = {degree for _, degree in self.degree}
+        if degrees != {min(n_nodes - 1, 2)} or not nx.is_connected(self):
+            raise ValueError("sample_gaussian needs nodes that form one cycle.")
+        given = np.asarray(correlation, dtype=np.float64)
+        if given.ndim != 1 or not given.size or not np.isfinite(given).all():
+            raise ValueError(f"correlation must list one number a lag, got {correlation!r}.")
+        lags = np.minimum(np.arange(n_nodes), np.arange(n_nodes, 0, -1))
+        spectrum = np.fft.rfft(np.pad(given, (0, n_nodes))[lags]).real
+        if spectrum.min() < -1e-9 * spectrum.max():
+            raise ValueError(
+                f"No process on a ring of {n_nodes} nodes has this correlation: "
+                f"its spectrum falls to {spectrum.min():.3g}, below zero."
+            )
+        shape = (checked_count("n_samples", n_samples), n_nodes)
+        noise = np.random.default_rng(random_state).standard_normal(shape)
+        signals = np.fft.irfft(np.fft.rfft(noise) * np.sqrt(spectrum.clip(0)), n_nodes)
+        step = {node: index for index, node in enumerate(nx.dfs_preorder_nodes(self))}
+        return signals.take([step[node] for node in self], axis=1)
 
 
 class Path(nx.Graph):
@@ -97,10 +139,58 @@ class Sphere(nx.Graph):
         random_state: int | np.random.Generator | None = 0,
     ) -> None:
         super().__init__()
+        check_radius(radius)
         if checked_count("n_nodes", n_nodes, least=0):
             points = np.random.default_rng(random_state).standard_normal((n_nodes, 3))
             points /= np.linalg.norm(points, axis=1, keepdims=True)
-            _fill(self, points, nearby_pairs(points, n_neighbors, chord(radius)))
+            _fill(self, points, nearby_pairs(points, n_neighbors, radius and chord(radius)))
+
+    def sample_mnist(
+        self,
+        n_samples: int | None = None,
+        rotation: str = "small",
+        subset: str = "bundled",
+        random_state: int | np.random.Generator | None = 0,
+        n_jobs: int | None = None,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Project the MNIST digits 0 to 8 on the sphere, each in a random frame.
+
+        With the frame ``Q`` and ``c = Q.T @ pos``, a node with ``c[0] > 0`` reads the image, which
+        spans ``[-1, 1]`` both ways, at ``h * (c[1], c[2]) / c[0]`` by bilinear interpolation.
+        The zoom ``h`` is uniform in [0.75, 0.95]. All other nodes are 0.
+
+        Parameters
+        ----------
+        n_samples : int, optional
+            Take the first so many digits; by default all, which is 4,500 for ``"bundled"``.
+        rotation : {"small", "uniform"}, default="small"
+            Turns of about 14 degrees, or any rotation with equal probability.
+        subset : {"bundled", "train", "test"}, default="bundled"
+            As for :func:`graphhaar.datasets.load_mnist`.
+        random_state : int, numpy.random.Generator or None, default=0
+        n_jobs : int, optional
+
+        Returns
+        -------
+        X : ndarray of shape (n_samples, n_nodes), float32, from 0 to 255
+        y : ndarray of shape (n_samples,), int64
+
+        Examples
+        --------
+        >>> X, y = Sphere(1024).sample_mnist(100, rotation="uniform")
+        >>> X.shape, int(y.max())
+        ((100, 1024), 8)
+        """
+        # Imported here because the readers in that package import this one.
+        from graphhaar.datasets.sphere_digits import digits_on_sphere
+
+        points = node_positions(self)
+        if points is None or points.shape[1] != 3 or np.isnan(points).any():
+            raise ValueError('sample_mnist needs nodes that each have a "pos" in three dimensions.')
+        if n_samples is not None:
+            checked_count("n_samples", n_samples)
+        rng = np.random.default_rng(random_state)
+        return digits_on_sphere(points, n_samples, rotation, subset, rng, n_jobs)
 
 
 def _fill(graph: nx.Graph, positions: np.ndarray, edges: np.ndarray) -> None:

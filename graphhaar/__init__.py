@@ -1,3 +1,45 @@
 """Classify signals on graphs by Haar scattering, whether or not the graph is known."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from graphhaar import analysis as analysis
+    from graphhaar import datasets as datasets
+    from graphhaar.classify import *  # noqa: F403
+    from graphhaar.graphs import *  # noqa: F403
+    from graphhaar.matching import *  # noqa: F403
+    from graphhaar.scattering import *  # noqa: F403
+
+# Names are imported on first use, so that "import graphhaar" loads none of the dependencies.
+_EXPORTS = {
+    "classify": ["GaussianSVC", "OrthogonalLeastSquares"],
+    "graphs": ["Grid", "Path", "Ring", "Sphere", "graph_from_coordinates"],
+    "matching": ["match"],
+    "scattering": [
+        "FreeHaarScattering",
+        "HaarScattering",
+        "Partition",
+        "learn_partition",
+        "pair_costs",
+        "scatter",
+    ],
+}
+_SUBPACKAGES = ["analysis", "classify", "datasets", "graphs", "matching", "scattering"]
+_HOME = {name: module for module, names in _EXPORTS.items() for name in names}
+
+__all__ = ["analysis", "datasets", *_HOME]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBPACKAGES:
+        return import_module(f"{__name__}.{name}")
+    if name in _HOME:
+        return getattr(import_module(f"{__name__}.{_HOME[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

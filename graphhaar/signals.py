@@ -1,6 +1,5 @@
 """The one conversion from a user's signals to a ``(samples, nodes, channels)`` array."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -14,7 +13,11 @@ _VALUES_PER_BLOCK = 1 << 20
 
 
 def check_signals(
-    X: Any, image_shape: tuple[int, int] | None = None, *, finite: bool = True
+    X: Any,
+    image_shape: tuple[int, int] | None = None,
+    *,
+    finite: bool = True,
+    names: Sequence[str] | None = None,
 ) -> np.ndarray:
     """Return ``X`` as ``(samples, nodes, channels)``; a numeric array is not copied.
 
@@ -34,7 +37,7 @@ def check_signals(
         )
     signals = np.atleast_3d(signals)
     if finite:
-        require_finite(signals, column_names(X))
+        require_finite(signals, names or column_names(X))
     return signals
 
 
@@ -97,18 +100,15 @@ def order_by_name(columns: Sequence[str] | None, nodes: Sequence[str] | None) ->
             raise ValueError(f"Cannot match by name: {count} {kind}s are called {name!r}.")
     unused = {name: index for index, name in enumerate(columns)}
     if missing := [name for name in nodes if name not in unused]:
-        raise ValueError(f"X has no column for {len(missing)} node(s): {_some(missing)}.")
+        raise ValueError(f"X has no column for {len(missing)} node(s): {some_of(missing)}.")
     order = [unused.pop(name) for name in nodes]
     return np.array(order + list(unused.values()))
 
 
-def warn_of_isolated(columns: Sequence[str]) -> None:
-    warnings.warn(
-        f"{len(columns)} column(s) are not in the graph and become isolated nodes: "
-        f"{_some(columns)}.",
-        stacklevel=4,
-    )
-
-
-def _some(names: Sequence[str]) -> str:
+def some_of(names: Sequence[str]) -> str:
     return ", ".join(map(repr, names[:5])) + (", ..." if len(names) > 5 else "")
+
+
+def check_count(name: str, value: Any, least: int) -> None:
+    if not isinstance(value, int | np.integer) or value < least:
+        raise ValueError(f"{name} must be an integer of at least {least}, got {value!r}.")

@@ -26,6 +26,8 @@ class GraphArrays:
         A row of NaN for a node without a position; None when no node has one.
     image_shape : (rows, columns) or None
         Set when the nodes, in order, fill a row-major grid of unit spacing. A path is one row.
+    is_labelled : bool
+        False for a bare matrix, whose ``nodes`` are mere places and never matched by name.
     """
 
     nodes: list[Hashable]
@@ -33,6 +35,7 @@ class GraphArrays:
     weights: np.ndarray
     positions: np.ndarray | None = None
     image_shape: tuple[int, int] | None = None
+    is_labelled: bool = True
 
     @property
     def n_nodes(self) -> int:
@@ -157,7 +160,8 @@ def _from_matrix(matrix: Any, nodes: list[Hashable] | None = None) -> GraphArray
     entries.sum_duplicates()
     entries.eliminate_zeros()
     edges = np.column_stack([entries.row, entries.col]).astype(np.int64)
-    return _simple_graph(nodes or list(range(matrix.shape[0])), edges, entries.data, None)
+    graph = _simple_graph(nodes or list(range(matrix.shape[0])), edges, entries.data, None)
+    return replace(graph, is_labelled=nodes is not None)
 
 
 def _simple_graph(

@@ -17,14 +17,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function, /) -> Function: ...
 @overload
 def kernel(**options: Any) -> Callable[[Function], Function]: ...
-def kernel(function: Any = None, /, **options: Any) -> Any:
+def kernel(function: Any = None, /, *, allocates: bool = True, **options: Any) -> Any:
     """Compile ``function`` on its first call, without the GIL, and cache it on disk.
 
-    ``options`` go to :func:`numba.njit`.
+    A kernel that makes no arrays can say ``allocates=False``, which removes reference counting
+    from its loops. ``options`` go to :func:`numba.njit`.
     """
     if function is None:
-        return partial(kernel, **options)
+        return partial(kernel, allocates=allocates, **options)
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    if not allocates:
+        options["_nrt"] = False
     dispatcher = numba.njit(function, **options)
     with suppress(RuntimeError):  # no folder is writable: compile in every process instead
         dispatcher._cache = _PackageCache(function)

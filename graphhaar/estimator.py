@@ -1,0 +1,74 @@
+"""Input validation shared by the estimators that take signals on a graph."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
+
+from graphhaar.graphs import GraphArrays, as_arrays
+from graphhaar.graphs.alignment import align_with_graph
+from graphhaar.signals import as_names, check_signals, column_names, order_by_name
+
+
+class SignalsMixin:
+    """Validation for estimators whose input is signals on the nodes of a graph.
+
+    Attributes
+    ----------
+    n_channels_ : int
+    node_names_ : list of str or None
+        The nodes' labels, from the graph or the DataFrame.
+    """
+
+    def _fit_signals(self, X: Any, graph: Any) -> tuple[np.ndarray, GraphArrays | None]:
+        """Return the signals with columns in node order, and remember how to get that order."""
+        graph = None if graph is None else as_arrays(graph)
+        self.image_shape_ = None if graph is None else graph.image_shape
+        self.column_order_ = None
+        self.node_names_ = column_names(X)
+        signals = self._validate(X, reset=True)
+        self.n_channels_ = signals.shape[2]
+        if graph is not None:
+            self.column_order_, graph = align_with_graph(signals, column_names(X), graph)
+            if self.node_names_ is None and graph.is_labelled:
+                self.node_names_ = as_names(graph.nodes)
+        self.aligns_by_name_ = graph is not None or not hasattr(self, "feature_names_in_")
+        if self.column_order_ is None or self.node_names_ is None:
+            return signals, graph
+        self.node_names_ = [self.node_names_[index] for index in self.column_order_]
+        return signals[:, self.column_order_], graph
+
+    def _fitted_signals(self, X: Any) -> np.ndarray:
+        """Return new signals in the form that ``_fit_signals`` gave the training ones."""
+        check_is_fitted(self, "n_channels_")
+        if self.aligns_by_name_:
+            X = self._in_training_order(X)
+        signals = self._validate(X, reset=False)
+        if signals.shape[2] != self.n_channels_:
+            raise ValueError(
+                f"X has {signals.shape[2]} channel(s), but {type(self).__name__} was fitted "
+                f"on {self.n_channels_}."
+            )
+        return signals if self.column_order_ is None else signals[:, self.column_order_]
+
+    def _in_training_order(self, X: Any) -> Any:
+        order = order_by_name(column_names(X), self.node_names_)
+        if order is None:
+            return X
+        if self.column_order_ is not None and len(order) == len(self.column_order_):
+            order = order[np.argsort(self.column_order_)]
+        return X if (np.diff(order) == 1).all() else X[[X.columns[index] for index in order]]
+
+    def _validate(self, X: Any, reset: bool) -> np.ndarray:
+        names = column_names(X)
+        if self.image_shape_ and names is None and np.ndim(X) > 2:
+            X = check_signals(X, self.image_shape_, finite=False)
+        if np.ma.is_masked(X):
+            check_signals(X)
+        X = validate_data(self, X, reset=reset, allow_nd=True, ensure_all_finite=False)
+        return check_signals(X, names=names)
+
+
+def private_random_state(seed: Any) -> np.random.RandomState:
+    """As scikit-learn reads ``random_state``, but ``None`` leaves NumPy's global state alone."""
+    return np.random.RandomState() if seed is None else check_random_state(seed)

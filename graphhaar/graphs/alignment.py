@@ -1,0 +1,32 @@
+"""Lines up the columns of signals with the nodes of a graph."""
+
+import warnings
+
+import numpy as np
+
+from graphhaar.graphs.convert import GraphArrays
+from graphhaar.signals import as_names, order_by_name, some_of
+
+
+def align_with_graph(
+    signals: np.ndarray, columns: list[str] | None, graph: GraphArrays
+) -> tuple[np.ndarray | None, GraphArrays]:
+    """Return the column of each node (``None`` if they are in order already), and the graph.
+
+    Columns that the graph lacks become isolated nodes after its own.
+    """
+    order = order_by_name(columns, as_names(graph.nodes) if graph.is_labelled else None)
+    if order is None or columns is None:
+        if signals.shape[1] != graph.n_nodes:
+            raise ValueError(
+                f"The graph has {graph.n_nodes} nodes, but X has {signals.shape[1]} columns."
+                + (" Is X transposed?" if len(signals) == graph.n_nodes else "")
+            )
+        return None, graph
+    if extra := [columns[index] for index in order[graph.n_nodes :]]:
+        warnings.warn(
+            f"{len(extra)} column(s) are not in the graph and become isolated nodes: "
+            f"{some_of(extra)}.",
+            stacklevel=3,
+        )
+    return (None if (np.diff(order) == 1).all() else order), graph.with_isolated(extra)

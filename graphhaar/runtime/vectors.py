@@ -1,0 +1,228 @@
+"""A vector type for kernels: one cache line of floats, kept in registers.
+
+LLVM maps it to whatever the processor has: one AVX-512 register, two of AVX2 or four of NEON.
+Vectors support ``+``, ``-``, ``*`` and ``abs``, and a scalar on either side is broadcast.
+Arrays are C-contiguous, indexed by flat element position, and not bounds-checked.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import extending
+from numba.core import cgutils, types
+from numba.core.typing import templates
+from numba.extending import lower_builtin, models, register_model
+
+VECTOR_BYTES = 64
+
+intrinsic: Callable[..., Any] = extending.intrinsic  # kernels call these without the first argument
+
+
+def lane_count(dtype: np.dtype) -> int:
+    """How many values of ``dtype`` a vector holds."""
+    return VECTOR_BYTES // dtype.itemsize
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = math.prod(shape)
+    padded = np.zeros(size + lane_count(dtype), dtype)
+    start = -padded.ctypes.data % VECTOR_BYTES // dtype.itemsize
+    return padded[start : start + size].reshape(shape)
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: types.Float) -> None:
+        self.dtype = dtype
+        self.lanes = 8 * VECTOR_BYTES // dtype.bitwidth
+        super().__init__(f"Vector({dtype})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
+
+
+def _address(
+    context: Any, builder: Any, array_type: Any, array: Any, index: Any, lanes: int
+) -> Any:
+    first = builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+    vector = ir.VectorType(context.get_value_type(array_type.dtype), lanes)
+    return builder.bitcast(first, vector.as_pointer())
+
+
+def _shuffle(builder: Any, first: Any, second: Any, lanes: Sequence[int]) -> Any:
+    mask = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), list(lanes))
+    return builder.shuffle_vector(first, second, mask)
+
+
+def _broadcast(context: Any, builder: Any, value: Any, value_type: Any, vector: Vector) -> Any:
+    if value_type == vector:
+        return value
+    scalar = context.cast(builder, value, value_type, vector.dtype)
+    empty = ir.Constant(context.get_value_type(vector), None)
+    single = builder.insert_element(empty, scalar, ir.IntType(32)(0))
+    return _shuffle(builder, single, empty, [0] * vector.lanes)
+
+
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    kind = vectors[0].type
+    function = cgutils.get_or_insert_function(
+        builder.module,
+        ir.FunctionType(kind, [kind] * len(vectors)),
+        f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}",
+    )
+    return builder.call(function, vectors)
+
+
+def _lanewise(function: Any, n_operands: int, emit: Callable[..., Any]) -> None:
+    """Make ``function`` act lane by lane in a kernel whenever an operand is a vector."""
+
+    class Typing(templates.AbstractTemplate):
+        def generic(self, operands: Any, keywords: Any) -> Any:
+            vectors = [each for each in operands if isinstance(each, Vector)]
+            return vectors[0](*operands) if vectors else None
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        operands = zip(values, signature.args, strict=True)
+        vector = signature.return_type
+        return emit(builder, *(_broadcast(context, builder, *each, vector) for each in operands))
+
+    templates.infer_global(function)(Typing)
+    for position in range(n_operands):
+        for kinds in np.ndindex((2,) * (n_operands - position - 1)):
+            rest = [(Vector, types.Number)[kind] for kind in kinds]
+            lower_builtin(function, *[types.Number] * position, Vector, *rest)(lower)
+
+
+def multiply_add(a: Any, b: Any, c: Any) -> Any:
+    """``a * b + c``, in one instruction where the processor has it."""
+    return a * b + c
+
+
+def positive_part(a: Any) -> Any:
+    """``max(a, 0)``; NaN stays NaN."""
+    return np.maximum(a, 0)
+
+
+def signed_root(a: Any) -> Any:
+    """The square root of ``abs(a)``, with the sign of ``a``."""
+    return np.copysign(np.sqrt(np.abs(a)), a)
+
+
+def _emit_positive_part(builder: Any, a: Any) -> Any:
+    zero = ir.Constant(a.type, None)
+    return builder.select(builder.fcmp_ordered("<", a, zero), zero, a)
+
+
+def _emit_signed_root(builder: Any, a: Any) -> Any:
+    return _call(builder, "copysign", _call(builder, "sqrt", _call(builder, "fabs", a)), a)
+
+
+_lanewise(operator.add, 2, ir.IRBuilder.fadd)
+_lanewise(operator.sub, 2, ir.IRBuilder.fsub)
+_lanewise(operator.mul, 2, ir.IRBuilder.fmul)
+_lanewise(abs, 1, lambda builder, a: _call(builder, "fabs", a))
+_lanewise(multiply_add, 3, lambda builder, *operands: _call(builder, "fmuladd", *operands))
+_lanewise(positive_part, 1, _emit_positive_part)
+_lanewise(signed_root, 1, _emit_signed_root)
+
+
+@intrinsic
+def lanes_of(typing_context: Any, array: Any) -> Any:
+    """How many values of ``array`` a vector holds, as a compile-time constant."""
+    lanes = Vector(array.dtype).lanes
+    return types.intp(array), lambda context, *_: context.get_constant(types.intp, lanes)
+
+
+@intrinsic
+def zero_vector(typing_context: Any, array: Any) -> Any:
+    """A vector of zeros of the type of ``array``."""
+    vector = Vector(array.dtype)
+    return vector(array), lambda context, *_: ir.Constant(context.get_value_type(vector), None)
+
+
+@intrinsic
+def load(typing_context: Any, array: Any, index: Any) -> Any:
+    """The vector that starts at ``array.flat[index]``."""
+    vector = Vector(array.dtype)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, array, values[0], values[1], vector.lanes), align=1)
+
+    return vector(array, types.intp), lower
+
+
+@intrinsic
+def store(typing_context: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Write ``vector`` from ``array.flat[index]`` on."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, array, values[0], values[1], vector.lanes)
+        builder.store(values[2], address, align=1)
+
+    return types.void(array, types.intp, Vector(array.dtype)), lower
+
+
+@intrinsic
+def lane_sum(typing_context: Any, vector: Any) -> Any:
+    """The sum of a vector's lanes, as float64."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        total = values[0]
+        while half := total.type.count // 2:
+            halves = (_shuffle(builder, total, total, range(at, at + half)) for at in (0, half))
+            total = builder.fadd(*halves)
+        scalar = builder.extract_element(total, ir.IntType(32)(0))
+        return context.cast(builder, scalar, vector.dtype, types.float64)
+
+    return types.float64(vector), lower
+
+
+@intrinsic
+def transpose_tile(
+    typing_context: Any,
+    source: Any,
+    source_start: Any,
+    source_stride: Any,
+    target: Any,
+    target_start: Any,
+    target_stride: Any,
+) -> Any:
+    """Transpose a square whose side is half a vector; strides are distances between rows."""
+    side = Vector(source.dtype).lanes // 2
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        def row(kind: Any, matrix: Any, number: int) -> Any:
+            array, start, stride = matrix
+            index = builder.add(start, builder.mul(stride, stride.type(number)))
+            return _address(context, builder, kind, array, index, side)
+
+        rows = [builder.load(row(source, values[:3], number), align=1) for number in range(side)]
+        for number, column in enumerate(_emit_transpose(builder, rows)):
+            builder.store(column, row(target, values[3:], number), align=1)
+
+    return types.void(source, types.intp, types.intp, target, types.intp, types.intp), lower
+
+
+def _emit_transpose(builder: Any, rows: list[Any]) -> list[Any]:
+    """Transpose the four quarters, then swap two: only that last step crosses 128-bit halves."""
+    side, half, quarter = len(rows), len(rows) // 2, len(rows) // 4
+    low = [at + lane + row for at in (0, half) for lane in range(quarter) for row in (0, side)]
+    zips = low, [lane + quarter for lane in low]
+
+    def transpose_quarters(rows: list[Any]) -> list[Any]:
+        for _ in range(half.bit_length() - 1):
+            pairs = zip(rows[:quarter], rows[quarter:], strict=True)
+            rows = [_shuffle(builder, *pair, lanes) for pair in pairs for lanes in zips]
+        return rows
+
+    pairs = list(zip(transpose_quarters(rows[:half]), transpose_quarters(rows[half:]), strict=True))
+    swaps = [[at + lane + row for row in (0, side) for lane in range(half)] for at in (0, half)]
+    return [_shuffle(builder, *pair, lanes) for lanes in swaps for pair in pairs]

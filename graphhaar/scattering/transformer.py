@@ -1,0 +1,105 @@
+"""What the three scattering transformers share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
+
+from graphhaar.estimator import SignalsMixin, private_random_state
+from graphhaar.graphs import GraphArrays
+from graphhaar.runtime.parallel import is_distributed, run_tasks, slices
+from graphhaar.scattering.circuit import Circuit, Stage
+from graphhaar.scattering.engine import run_circuit
+from graphhaar.signals import check_count, float_type
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SAMPLES_PER_TASK = 2048
+_FEWEST_TO_PAIR = 100  # samples; smaller disjoint subsets give noisy pairs
+_ENOUGH_TO_PAIR = 1000
+
+
+class ScatteringTransformer(SignalsMixin, TransformerMixin, BaseEstimator, ABC):
+    """A subclass learns its pairings, translates them into stages, and describes the columns."""
+
+    n_jobs: int | None
+    verbose: bool
+
+    @abstractmethod
+    def _learn(self, signals: np.ndarray, graph: GraphArrays | None) -> None: ...
+
+    @abstractmethod
+    def _stages(self) -> Iterator[Stage]: ...
+
+    @abstractmethod
+    def _describe_columns(self) -> Iterator[dict[str, Any]]: ...
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the transform from the signals ``X``. Labels are not used."""
+        self._learn(*self._fit_signals(X, getattr(self, "graph", None)))
+        self._build()
+        return self
+
+    def _build(self) -> None:
+        """Derive what ``transform`` runs from the public attributes, which alone are saved."""
+        self._circuit = Circuit.of(list(self._stages()))
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Return the coefficients of each signal, in the order of :meth:`feature_table`."""
+        signals = self._fitted_signals(X)
+        dtype, progress = float_type(signals), "scattering" if self.verbose else None
+        if not is_distributed():
+            return run_circuit(self._circuit, signals, dtype, self.n_jobs, progress)
+        blocks = slices(len(signals), _SAMPLES_PER_TASK)
+        tasks = [(self._circuit, signals[rows], dtype) for rows in blocks]
+        return np.concatenate(run_tasks(run_circuit, tasks, self.n_jobs, progress))
+
+    def feature_table(self) -> "pd.DataFrame":
+        """Describe each output column; the index holds :meth:`get_feature_names_out`.
+
+        ``transform`` and ``channel`` count from 0, and ``nodes`` are the node numbers (places in
+        ``list(graph)``) that the column depends on. Where defined, ``order`` is the number of
+        absolute differences behind it and ``scales`` are the levels at which they were taken.
+        """
+        import pandas as pd
+
+        check_is_fitted(self)
+        return pd.DataFrame(self._describe_columns()).set_index("name")
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the name of each output column."""
+        check_is_fitted(self)
+        _check_feature_names_in(self, input_features, generate_names=False)
+        return np.array([column["name"] for column in self._describe_columns()], dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def learn_each_transform(
+    learn: Callable[[np.ndarray], Any], signals: np.ndarray, estimator: Any
+) -> list[list[Any]]:
+    """Call ``learn`` on each channel of a different subset of the samples for each transform."""
+    (n_samples, _, n_channels), n_transforms = signals.shape, estimator.n_transforms
+    check_count("n_transforms", n_transforms, 1)
+    random = private_random_state(estimator.random_state)
+    if n_transforms == 1 or n_samples >= n_transforms * _FEWEST_TO_PAIR:
+        size = min(n_samples // n_transforms, _ENOUGH_TO_PAIR * max(1, 10 // n_transforms))
+        subsets = np.split(random.permutation(n_samples)[: size * n_transforms], n_transforms)
+    else:
+        size = min(-(-n_samples // 2), _FEWEST_TO_PAIR)
+        subsets = [random.choice(n_samples, size, replace=False) for _ in range(n_transforms)]
+    tasks = [
+        (signals[np.sort(rows), :, channel : channel + 1],)
+        for rows in subsets
+        for channel in range(n_channels)
+    ]
+    results = run_tasks(learn, tasks, estimator.n_jobs, "pairing" if estimator.verbose else None)
+    return [results[each] for each in slices(len(results), n_channels)]

@@ -154,7 +154,9 @@ def load(typing_context: Any, array: Any, index: Any) -> Any:
     vector = Vector(array.dtype)
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, values[0], values[1], vector.lanes), align=1)
+        return builder.load(
+            _address(context, builder, array, values[0], values[1], vector.lanes), align=1
+        )
 
     return vector(array, types.intp), lower
 

@@ -56,7 +56,9 @@ def signals_on(partition: Partition, X: Any, *, finite: bool = True) -> np.ndarr
         raise TypeError(f"Expected a Partition, got a {type(partition).__name__}.")
     names, shape = column_names(X), np.shape(X)
     is_image = len(shape) > 2 and shape[1] * shape[2] == partition.n_nodes
-    signals = check_signals(X, (shape[1], shape[2]) if is_image else None, finite=finite or bool(names))
+    signals = check_signals(
+        X, (shape[1], shape[2]) if is_image else None, finite=finite or bool(names)
+    )
     if (order := order_by_name(names, partition.names)) is not None:
         signals = signals[:, order]
     if signals.shape[1] != partition.n_nodes:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from graphhaar import analysis as analysis
-    from graphhaar import datasets as datasets
+    import graphhaar.analysis as analysis
+    import graphhaar.datasets as datasets
     from graphhaar.classify import *  # noqa: F403
     from graphhaar.graphs import *  # noqa: F403
     from graphhaar.matching import *  # noqa: F403

@@ -1,6 +1,6 @@
 """Runs circuits. A cell is a vector that holds one value for each of 16 samples (8 in float64)."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -67,7 +67,8 @@ def _run_block(circuit: Circuit, block: np.ndarray, scratch: _Scratch, output: n
     """Fill ``output`` and return whether all of it is finite."""
     inputs, cells, pooled = scratch
     lanes, n_inputs, n_columns = lanes_of(cells), block.shape[1], output.shape[1]
-    bounds, origin = circuit.bounds, np.int64(0)
+    bounds = circuit.bounds
+    origin: Any = np.int64(0)  # a literal 0 would compile _transpose once more
     nan_if_not_finite = zero_vector(cells)
     for first in range(0, len(block), lanes):
         n_samples = min(lanes, len(block) - first)

@@ -9,9 +9,13 @@ from scipy.spatial.distance import cdist
 
 from graphhaar.runtime.kernel import kernel
 from graphhaar.runtime.parallel import run_blocks, slices
+from graphhaar.signals import float_type
 
 _BLOCK_VALUES = 1 << 18
 _BLOCK_COLUMNS = 1024
+_MEDIAN_ROWS = 15
+_FLOAT32_FEATURES = 32
+_FLOAT32_AMPLIFICATION = 2000
 # Past this half norm, |x|² + |z|² - 2 x·z cancels even in float64.
 _LARGEST_HALF_NORM = 1e9
 
@@ -37,20 +41,55 @@ class Placement:
     gamma: float
     dtype: np.dtype
 
-    def place(self, X: NDArray, rows: NDArray[np.intp], n_jobs: int | None = 1) -> Points:
-        points = Points(np.empty((len(rows), X.shape[1]), self.dtype), np.empty(len(rows)))
-        scale = np.sqrt(2 * self.gamma)
+    @classmethod
+    def choose(
+        cls, table: NDArray, gamma: float, penalty: float, n_jobs: int | None
+    ) -> "Placement":
+        """Centre on a median, which no glitch can drag away, and use float32 where it is safe."""
+        few = np.sort(table[:: max(1, len(table) // _MEDIAN_ROWS)], axis=0)
+        centre = few[len(few) // 2].astype(np.float64)
+        # float32 errs by about 1e-7 of the largest exponent, and the penalty multiplies that.
+        largest_exponent = gamma * squared_distances(table, centre, n_jobs).max()
+        is_safe = max(1, largest_exponent) * max(1, penalty) <= _FLOAT32_AMPLIFICATION
+        is_faster = table.shape[1] >= _FLOAT32_FEATURES
+        return cls(centre, gamma, np.dtype(np.float32 if is_safe and is_faster else np.float64))
 
-        def fill(block: slice) -> None:
-            samples = X[rows[block]].astype(np.result_type(X.dtype, self.dtype), copy=False)
-            placed = points.at(block)
-            _place(np.ascontiguousarray(samples), self.centre, scale, *placed)
+    def place(
+        self, parts: list[tuple[NDArray, NDArray[np.intp]]], n_jobs: int | None = 1
+    ) -> Points:
+        """Return the points for ``table[rows]`` of each ``(table, rows)``, one after another."""
+        n_points, n_features = sum(len(rows) for _, rows in parts), len(self.centre)
+        points = Points(np.empty((n_points, n_features), self.dtype), np.empty(n_points))
+        blocks, remaining = [], points
+        for table, rows in parts:
+            blocks += [
+                (table, rows[block], remaining.at(block))
+                for block in _row_blocks(len(rows), n_features)
+            ]
+            remaining = remaining.at(slice(len(rows), None))
 
-        run_blocks(fill, row_blocks(len(rows), X.shape[1]), n_jobs)
+        def fill(block: tuple[NDArray, NDArray, Points]) -> None:
+            table, rows, placed = block
+            samples = np.ascontiguousarray(
+                table[rows], np.promote_types(float_type(table), self.dtype)
+            )
+            _place(samples, self.centre, np.sqrt(2 * self.gamma), *placed)
+
+        run_blocks(fill, blocks, n_jobs)
         return points
 
 
-def row_blocks(n_rows: int, n_columns: int) -> list[slice]:
+def squared_distances(table: NDArray, centre: NDArray[np.float64], n_jobs: int | None) -> NDArray:
+    """Return the squared distance from each row of ``table`` to ``centre``."""
+
+    def measure(rows: slice) -> NDArray[np.float64]:
+        centred = np.subtract(table[rows], centre, order="C")
+        return np.vecdot(centred, centred)
+
+    return np.concatenate(run_blocks(measure, _row_blocks(*table.shape), n_jobs))
+
+
+def _row_blocks(n_rows: int, n_columns: int) -> list[slice]:
     """Cut the rows of a table into blocks that stay in the processor's cache."""
     return slices(n_rows, max(1, _BLOCK_VALUES // n_columns))
 
@@ -97,7 +136,7 @@ def _exponentiate(products: NDArray, row_halves: NDArray, column_halves: NDArray
         half = row_halves[row]
         for column in range(len(column_halves)):
             x = products[row, column] - half - column_halves[column]
-            x = x if x > -50.0 else -50.0
+            x = x if (x > -50.0) & (x < 1.0) else -50.0  # only an overflow gives more than 1
             x = x / 128 if x < 0.0 else 0.0
             value = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120)))))
             for _ in range(7):

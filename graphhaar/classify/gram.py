@@ -1,126 +1,145 @@
 """Inner products of a table's columns, once each is centred and scaled to unit norm."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import partial
-from itertools import combinations_with_replacement
+from itertools import chain, combinations_with_replacement
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graphhaar.classify.products import centred_products
 from graphhaar.runtime.kernel import kernel
 from graphhaar.runtime.parallel import run_blocks, slices
+from graphhaar.signals import float_type, require_finite
 
 _CHUNK_VALUES = 1 << 25
-_PANEL_COLUMNS = 1024
+_CHUNK_ROWS = 2560  # sums run in float32 within a chunk, and in float64 across chunks
+_CHUNKS_AT_ONCE = 8
 _TILE_COLUMNS = 512
-_FLOAT32_SUM_TERMS = 2048
-_SMALL_TABLE_VALUES = 1 << 21
+_SMALL_TABLE_VALUES = 1 << 21  # float64 costs nothing up to here
 
 
 class UnitColumns:
     """The columns of ``X`` as ``(x - mean) * inverse_norm``, with no copy of ``X`` kept.
 
     A constant column has an ``inverse_norm`` of zero. Row ``c`` of ``class_sums`` holds the
-    inner products of the unit columns with the indicator of class ``c``.
+    inner products of the unit columns with the indicator of class ``c``. ``names`` label the
+    columns in errors.
     """
 
-    def __init__(self, X: NDArray, codes: NDArray[np.intp], n_classes: int, n_jobs: int | None):
+    def __init__(
+        self,
+        X: NDArray,
+        codes: NDArray[np.intp],
+        n_jobs: int | None,
+        names: list[str] | None = None,
+    ) -> None:
         self.X = X
         self.n_jobs = n_jobs
         self.n_samples, self.n_features = X.shape
-        is_small = X.size <= _SMALL_TABLE_VALUES
-        self.dtype = np.result_type(X.dtype, np.float64 if is_small else np.float32)
-        self._panels = [(each.start, each.stop) for each in slices(self.n_features, _PANEL_COLUMNS)]
-
+        self.dtype = np.dtype(np.float64) if X.size <= _SMALL_TABLE_VALUES else float_type(X)
+        counts = np.bincount(codes)
         # Moments about the first sample lose nothing to an offset, and are 0 for a constant.
         origin = X[0].astype(np.float64)
-        sums = np.zeros((n_classes, self.n_features))
-        squares = np.zeros(self.n_features)
-        for rows, chunk in self._chunks():
-            add = partial(_add_moments, chunk, codes[rows], origin, sums, squares)
-            run_blocks(add, self._panels, n_jobs)
+
+        def moments_of(rows: slice, chunk: NDArray) -> NDArray[np.float64]:
+            moments = np.zeros((len(counts) + 1, self.n_features))
+            _add_moments(chunk, codes[rows], origin, moments[:-1], moments[-1])
+            return moments
+
+        moments = self._sum_over_chunks(moments_of)
+        sums, squares = moments[:-1], moments[-1]
+        if not np.isfinite(squares).all():
+            require_finite(X[:, :, None], names)
+            raise ValueError("X has values too large to square in float64: rescale it.")
         shift = sums.sum(axis=0) / self.n_samples
         norms = np.sqrt(np.maximum(squares - self.n_samples * shift**2, 0))
         self.mean = origin + shift
         self.inverse_norm = np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)
-        counts = np.bincount(codes, minlength=n_classes)
         self.class_sums = (sums - np.outer(counts, shift)) * self.inverse_norm
 
     def gram_rows(self, features: NDArray[np.intp]) -> NDArray[np.float64]:
         """Return the rows of the Gram matrix for ``features``, in one pass over ``X``."""
-        products = np.zeros((len(features), self.n_features))
+        # Rounding the centre is harmless: the unit columns are orthogonal to any constant.
         centre = self.mean.astype(self.dtype)
-        for _, chunk in self._chunks():
-            chosen = self._unit(chunk.take(features, axis=1), features).astype(self.dtype)
 
-            def add(
-                ends: tuple[int, int], chunk: NDArray = chunk, chosen: NDArray = chosen
-            ) -> None:
-                panel = slice(*ends)
-                for rows in slices(len(chunk), 128):
-                    products[:, panel] += chosen[rows].T @ (chunk[rows, panel] - centre[panel])
+        def products_of(rows: slice, chunk: NDArray) -> NDArray:
+            chosen = self._unit(chunk.take(features, axis=1), features)
+            return centred_products(chosen, chunk, centre)
 
-            run_blocks(add, self._panels, self.n_jobs)
-        products *= self.inverse_norm
-        return products
+        return self._sum_over_chunks(products_of) * self.inverse_norm
 
     def gram(self) -> NDArray[np.float64]:
         """Return the whole Gram matrix."""
         gram = np.zeros((self.n_features, self.n_features))
         strips = slices(self.n_features, _TILE_COLUMNS)
         tiles = list(combinations_with_replacement(strips, 2))
-        unit = np.empty((min(self.n_samples, _FLOAT32_SUM_TERMS), self.n_features), self.dtype)
+        unit = np.empty((min(self.n_samples, _CHUNK_ROWS), self.n_features), self.dtype)
 
-        def load(rows: slice, strip: slice) -> None:
-            unit[: rows.stop - rows.start, strip] = self._unit(self.X[rows, strip], strip)
+        def load(chunk: NDArray, rows: slice) -> None:
+            unit[rows] = self._unit(chunk[rows], slice(None))
 
         def add(n_rows: int, tile: tuple[slice, ...]) -> None:
             gram[tile] += unit[:n_rows, tile[0]].T @ unit[:n_rows, tile[1]]
 
         for rows in slices(self.n_samples, len(unit)):
-            run_blocks(partial(load, rows), strips, self.n_jobs)
-            run_blocks(partial(add, rows.stop - rows.start), tiles, self.n_jobs)
+            chunk = self.X[rows]
+            blocks = slices(len(chunk), max(1, (1 << 17) // self.n_features))
+            run_blocks(partial(load, chunk), blocks, self.n_jobs)
+            run_blocks(partial(add, len(chunk)), tiles, self.n_jobs)
         for first, second in tiles:
             gram[second, first] = gram[first, second].T
         return gram
 
     def precise_grams(self, groups: list[NDArray[np.intp]]) -> list[NDArray[np.float64]]:
         """Return the Gram matrix of each group of features, computed in float64."""
+        features = np.concatenate(groups)
+        ends = np.cumsum([len(group) for group in groups])[:-1]
 
-        def gram_of(features: NDArray[np.intp]) -> NDArray[np.float64]:
-            gram = np.zeros((len(features), len(features)))
-            for rows in slices(self.n_samples, 1024):
-                unit = self._unit(self.X[rows, features], features)
-                gram += unit.T @ unit
-            return gram
+        def grams_of(rows: slice, chunk: NDArray) -> NDArray[np.float64]:
+            unit = self._unit(chunk.take(features, axis=1), features)
+            return np.concatenate([(own.T @ own).ravel() for own in np.split(unit, ends, axis=1)])
 
-        return run_blocks(gram_of, groups, self.n_jobs)
+        flat_ends = np.cumsum([len(group) ** 2 for group in groups])[:-1]
+        flat = np.split(self._sum_over_chunks(grams_of), flat_ends)
+        return [
+            gram.reshape(len(group), len(group)) for gram, group in zip(flat, groups, strict=True)
+        ]
 
     def _unit(self, values: NDArray, features: slice | NDArray[np.intp]) -> NDArray[np.float64]:
         unit = values - self.mean[features]
         unit *= self.inverse_norm[features]
         return unit
 
-    def _chunks(self) -> Iterator[tuple[slice, NDArray]]:
-        """Yield consecutive rows of ``X`` in the one layout that the kernels are compiled for."""
-        for rows in slices(self.n_samples, max(1, _CHUNK_VALUES // self.n_features)):
+    def _sum_over_chunks(self, term: Callable[[slice, NDArray], NDArray]) -> NDArray[np.float64]:
+        """Add up ``term(rows, X[rows])`` on threads, in an order fixed by the shape of ``X``."""
+
+        def term_of(rows: slice) -> NDArray:
             chunk = np.ascontiguousarray(self.X[rows], dtype=self.dtype).view()
-            chunk.flags.writeable = False
-            yield rows, chunk
+            chunk.flags.writeable = False  # so that read-only input compiles nothing more
+            return term(rows, chunk)
+
+        n_chunks = max(-(-self.n_samples // _CHUNK_ROWS), -(-self.X.size // _CHUNK_VALUES))
+        if self.X.size > _SMALL_TABLE_VALUES:
+            n_chunks += n_chunks % 2  # shares out evenly
+        chunks = slices(self.n_samples, -(-self.n_samples // n_chunks))
+        terms = chain.from_iterable(
+            run_blocks(term_of, chunks[batch], self.n_jobs)
+            for batch in slices(len(chunks), _CHUNKS_AT_ONCE)
+        )
+        total = next(terms).astype(np.float64)
+        for more in terms:
+            total += more
+        return total
 
 
 @kernel
 def _add_moments(
-    chunk: NDArray,
-    codes: NDArray,
-    origin: NDArray,
-    sums: NDArray,
-    squares: NDArray,
-    panel: tuple[int, int],
+    chunk: NDArray, codes: NDArray, origin: NDArray, sums: NDArray, squares: NDArray
 ) -> None:
     for sample in range(len(chunk)):
         code = codes[sample]
-        for column in range(np.uintp(panel[0]), np.uintp(panel[1])):  # unsigned, to vectorise
+        for column in range(len(origin)):
             value = chunk[sample, column] - origin[column]
             sums[code, column] += value
             squares[column] += value * value

@@ -7,16 +7,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_scalar
-from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
+from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
 from graphhaar.classify.blocks import FeatureBlocks
 from graphhaar.classify.gram import UnitColumns
 from graphhaar.classify.labels import encode_labels
 from graphhaar.classify.screening import screen_features
 from graphhaar.classify.selection import orthonormalize, select_features
+from graphhaar.classify.tables import check_table
 from graphhaar.runtime.parallel import run_blocks, single_threaded_blas, slices
+from graphhaar.signals import column_names, float_type
 
-_HELD_VALUES = 50_000_000
+_HELD_VALUES = 250_000_000
 
 
 class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
@@ -79,17 +81,17 @@ class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Select from all the columns of ``X``, of shape (n_samples, n_features), exactly."""
         is_mapped = isinstance(X, np.memmap)
-        table = validate_data(self, X)
+        table = check_table(self, X, reset=True, finite=False)
         self.classes_, codes = encode_labels(y, len(table))
         if not is_mapped:  # convert once, rather than in every pass
-            table = np.ascontiguousarray(table, dtype=np.result_type(table.dtype, np.float32))
-        self._select(table, codes)
+            table = np.ascontiguousarray(table, dtype=float_type(table))
+        self._select(table, codes, column_names(X))
         return self
 
     def fit_transform_blocks(self, blocks: FeatureBlocks, y: ArrayLike) -> NDArray[np.float32]:
         """Fit on features that are too many to hold, and return the transformed samples.
 
-        Up to 50 million values this equals ``fit_transform``. Past that, OLS on subsamples
+        Up to 250 million values this equals ``fit_transform``. Past that, OLS on subsamples
         nominates a pool of features, and the selection is exact on all samples within the pool.
         """
         self.classes_, codes = encode_labels(y, blocks.n_samples)
@@ -109,7 +111,7 @@ class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
     def transform(self, X: ArrayLike) -> NDArray:
         """Return the orthonormalised selected features, of shape (n_samples, n_components_)."""
         check_is_fitted(self)
-        return self._project(validate_data(self, X, reset=False))
+        return self._project(check_table(self, X, reset=False))
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray:
         """Name each output column after its input column and its class, as ``x7|cat``."""
@@ -127,9 +129,11 @@ class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
         served = range(min(n_classes, self.n_components))
         return {code: len(range(code, self.n_components, n_classes)) for code in served}
 
-    def _select(self, table: NDArray, codes: NDArray[np.intp]) -> None:
+    def _select(
+        self, table: NDArray, codes: NDArray[np.intp], names: list[str] | None = None
+    ) -> None:
         quotas = self._quotas()
-        columns = UnitColumns(table, codes, len(self.classes_), self.n_jobs)
+        columns = UnitColumns(table, codes, self.n_jobs, names)
         if not columns.inverse_norm.any():
             raise ValueError("Every column of X is constant, so there is nothing to select.")
         picks = select_features(columns, quotas, self._progress("Selecting features"))
@@ -155,7 +159,7 @@ class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
         by_class = np.argsort(in_turn)
         features, mean = self.selected_[by_class], self.mean_[by_class]
         ends = np.cumsum(counts)
-        output = np.empty((len(table), len(features)), np.result_type(table.dtype, np.float32))
+        output = np.empty((len(table), len(features)), float_type(table))
 
         def project(rows: slice) -> None:
             centred = table[rows].take(features, axis=1) - mean

@@ -7,9 +7,10 @@ from graphhaar.classify.blocks import FeatureBlocks
 from graphhaar.classify.gram import UnitColumns
 from graphhaar.classify.selection import select_features
 
+N_SUBSAMPLES = 2
 _SUBSAMPLE_VALUES = 200_000_000
 _SUBSAMPLE_ROWS = 8000
-_N_SUBSAMPLES = 2
+_RARE_CLASS_ROWS = 20
 
 
 def screen_features(
@@ -19,15 +20,24 @@ def screen_features(
     n_jobs: int | None,
     progress: str | None,
 ) -> NDArray[np.intp]:
-    """Return the features that OLS picks on any of a few disjoint, stratified subsamples."""
+    """Return the features that OLS picks on any of a few stratified subsamples."""
     n_rows = max(1, min(_SUBSAMPLE_ROWS, _SUBSAMPLE_VALUES // blocks.n_features))
-    stride = max(_N_SUBSAMPLES, -(-blocks.n_samples // n_rows))
-    by_class = np.argsort(codes, kind="stable")
     picks = []
-    for offset in range(_N_SUBSAMPLES):
-        rows = np.sort(by_class[offset::stride])
-        table = blocks.gather(rows, None, n_jobs, progress)
-        columns = UnitColumns(table, codes[rows], codes.max() + 1, n_jobs)
+    for number in range(N_SUBSAMPLES):
+        rows = _subsample(codes, n_rows, number)
+        columns = UnitColumns(blocks.gather(rows, None, n_jobs, progress), codes[rows], n_jobs)
         picks += select_features(columns, quotas, progress)
-        del table, columns  # before the next subsample is allocated
+        del columns  # before the next subsample is allocated
     return np.unique(np.concatenate(picks))
+
+
+def _subsample(codes: NDArray[np.intp], n_rows: int, number: int) -> NDArray[np.intp]:
+    """Return about ``n_rows`` evenly spaced samples; subsamples overlap only in rare classes."""
+    counts = np.bincount(codes)
+    stride = max(N_SUBSAMPLES, -(-len(codes) // n_rows))
+    fewest = max(1, min(_RARE_CLASS_ROWS, n_rows // (4 * len(counts))))
+    strides = np.clip(counts // fewest, 1, stride)
+    members = [
+        np.flatnonzero(codes == code)[number % step :: step] for code, step in enumerate(strides)
+    ]
+    return np.sort(np.concatenate(members))

@@ -1,16 +1,20 @@
 """Greedy orthogonal least squares, one class against the rest, from rows of the Gram matrix."""
 
+from itertools import cycle, islice
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import solve_triangular
 
 from graphhaar.classify.gram import UnitColumns
-from graphhaar.runtime.parallel import progress_bar, single_threaded_blas
+from graphhaar.classify.products import GROUP
+from graphhaar.runtime.parallel import progress_bar, run_blocks, single_threaded_blas
 
 # A unit column with less squared norm than this outside the picks is rounding noise.
 _NOISE = {"float32": 1e-5, "float64": 1e-10}
-_ROWS_PER_PASS = 10
 _CACHE_VALUES = 1 << 25
+_THREADED_FEATURES = 8192
+_WHOLE_GRAM_FEATURES = 8192
 
 
 def select_features(
@@ -25,13 +29,10 @@ def select_features(
     searches = [_Search(columns, code, min(quota, rank_bound)) for code, quota in quotas.items()]
     total = sum(search.quota for search in searches)
     with single_threaded_blas(), progress_bar(progress, total) as advance:
-        whole_is_cheaper = columns.n_features <= min(max(3 * total, 512), 8192)
-        rows = dict(enumerate(columns.gram())) if whole_is_cheaper else {}
+        rows = dict(enumerate(columns.gram())) if _whole_gram_pays(columns, searches) else {}
+        n_jobs = columns.n_jobs if columns.n_features >= _THREADED_FEATURES else 1
         while True:
-            for search in searches:
-                while search.best in rows:
-                    search.take_best(rows[search.best])
-                    advance(1)
+            advance(sum(run_blocks(lambda search: search.advance(rows), searches, n_jobs)))
             waiting = [search for search in searches if search.best >= 0]
             if not waiting:
                 return [np.array(search.picks, dtype=np.intp) for search in searches]
@@ -73,7 +74,14 @@ class _Search:
         self.squared_norms = is_varying.astype(np.float64)
         self._rank_features()
 
-    def take_best(self, gram_row: NDArray) -> None:
+    def advance(self, gram_rows: dict[int, NDArray]) -> int:
+        """Pick features for as long as their rows are known; return how many."""
+        n_before = len(self.picks)
+        while self.best in gram_rows:
+            self._take_best(gram_rows[self.best])
+        return len(self.picks) - n_before
+
+    def _take_best(self, gram_row: NDArray) -> None:
         earlier = self.projections[: len(self.picks)]
         norm = np.sqrt(self.squared_norms[self.best])
         projection = (gram_row - earlier[:, self.best] @ earlier) / norm
@@ -92,5 +100,19 @@ class _Search:
         self.best = best if len(self.picks) < self.quota and self.gains[best] >= 0 else -1
 
 
+def _whole_gram_pays(columns: UnitColumns, searches: list[_Search]) -> bool:
+    """Compare half the Gram matrix with the passes, in units of one row of a large product."""
+    quotas = [search.quota for search in searches]
+    passes_cost = 1.5 * sum(quotas) + 4 * max(quotas)
+    return columns.n_features <= min(max(2 * passes_cost, 256), _WHOLE_GRAM_FEATURES)
+
+
 def _next_rows(waiting: list[_Search], known: dict[int, NDArray]) -> list[int]:
-    return list(dict.fromkeys(search.best for search in waiting))
+    """Return the features that the classes wait for, and runners-up to fill the pass."""
+    wanted = list(dict.fromkeys(search.best for search in waiting))
+    n_rows = -(-len(wanted) // GROUP) * GROUP
+    for search in islice(cycle(waiting), n_rows - len(wanted)):
+        search.gains[[*known, *wanted]] = -1
+        if search.gains.max() >= 0:
+            wanted.append(int(search.gains.argmax()))
+    return wanted

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from graphhaar.classify.gaussian import Placement, Points, kernel_block, row_blocks
+from graphhaar.classify import voting
+from graphhaar.classify.gaussian import Placement, Points, squared_distances
 from graphhaar.classify.labels import encode_labels
-from graphhaar.classify.pairs import Solution, solve_pairs
-from graphhaar.runtime.parallel import run_blocks, slices
+from graphhaar.classify.pairs import ClassSamples, Solution, solve_pairs
+from graphhaar.classify.tables import check_table
 
 MAX_SAMPLES = 500_000
 
@@ -85,20 +86,34 @@ class GaussianSVC(ClassifierMixin, BaseEstimator):
         """Train on ``X``, of shape (n_samples, n_features), and its labels ``y``."""
         _check_positive(self.C, "C")
         _check_positive(self.tol, "tol")
-        table = validate_data(self, X)
+        table = check_table(self, X, reset=True)
         check_sample_limit(len(table))
         self.classes_, codes = encode_labels(y, len(table))
         self.class_weight_ = compute_class_weight(
             self.class_weight, classes=self.classes_, y=self.classes_[codes]
         )
         penalties = self.C * self.class_weight_
-        placement = self._choose_placement(table, penalties.max())
+        if not (np.isfinite(penalties).all() and penalties.min() >= 0):
+            raise ValueError(f"class_weight must be finite and not negative: {self.class_weight}.")
+        classes = [
+            ClassSamples(table, np.flatnonzero(codes == code), penalty)
+            for code, penalty in enumerate(penalties)
+        ]
+        self.gamma_ = self._resolve_gamma(table)
+        placement = Placement.choose(table, self.gamma_, penalties.max(), self.n_jobs)
         progress = "Training the SVM" if self.verbose else None
-        solutions = solve_pairs(table, codes, penalties, placement, self.tol, self.n_jobs, progress)
-        self._collect(solutions, codes)
-        self.gamma_, self._centre = placement.gamma, placement.centre
-        self._coordinates, self._half_norms = placement.place(table, self.support_, self.n_jobs)
+        self._collect(
+            classes, solve_pairs(classes, placement, float(self.tol), self.n_jobs, progress)
+        )
+        self._centre = placement.centre
+        self._coordinates, self._half_norms = placement.place([(table, self.support_)], self.n_jobs)
         return self
+
+    @property
+    def support_vectors_(self) -> NDArray[np.float64]:
+        """The training samples at ``support_``, to the precision that the kernel works in."""
+        check_is_fitted(self)
+        return self._coordinates / np.sqrt(2 * self.gamma_) + self._centre
 
     def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
         """Return each class's votes plus a confidence within ±1/3, as (n_samples, n_classes).
@@ -106,86 +121,58 @@ class GaussianSVC(ClassifierMixin, BaseEstimator):
         With two classes, return the signed score of the second, as (n_samples,).
         """
         check_is_fitted(self)
-        if len(self.classes_) == 2:
-            return self._reduce_margins(X, lambda margins: margins[:, 0, 1])
-        return self._reduce_margins(X, _votes_with_confidence)
+        is_binary = len(self.classes_) == 2
+        return self._score(
+            X, voting.second_against_first if is_binary else voting.votes_with_confidence
+        )
 
     def predict(self, X: ArrayLike) -> NDArray:
         """Return the class that wins the most pairs, for each sample."""
         check_is_fitted(self)
-        if len(self.classes_) == 2:
-            return self.classes_[(self.decision_function(X) > 0).astype(np.intp)]
-        score = _votes_with_confidence if self.break_ties else _votes
-        return self.classes_[self._reduce_margins(X, lambda margins: score(margins).argmax(axis=1))]
+        winner = voting.most_confident if self.break_ties else voting.first_most_voted
+        return self.classes_[self._score(X, winner)]
 
-    def _choose_placement(self, table: NDArray, largest_penalty: float) -> Placement:
-        n_samples, n_features = table.shape
-        blocks = row_blocks(n_samples, n_features)
-        centre = table.mean(axis=0, dtype=np.float64)
-
-        def squared_radii(rows: slice) -> NDArray[np.float64]:
-            centred = table[rows] - centre
-            return np.vecdot(centred, centred)
-
-        radii = np.concatenate(run_blocks(squared_radii, blocks, self.n_jobs))
+    def _resolve_gamma(self, table: NDArray) -> float:
         if self.gamma == "auto":
-            gamma = 1 / n_features
-        elif self.gamma == "scale":
-            total_variance = radii.mean() + n_features * centre.var()
-            gamma = 1 / total_variance if total_variance > 0 else 1.0
-        else:
-            gamma = _check_positive(self.gamma, "gamma")
-        # float32 errs by about 1e-7 of the largest exponent, and the penalty multiplies that.
-        amplification = max(1, gamma * radii.max()) * max(1, largest_penalty)
-        float32_pays = n_features >= 32 and amplification <= 2000
-        return Placement(centre, float(gamma), np.dtype(np.float32 if float32_pays else np.float64))
+            return 1 / table.shape[1]
+        if self.gamma == "scale":
+            mean = np.full(table.shape[1], table.mean(dtype=np.float64))
+            spread = squared_distances(table, mean, self.n_jobs).mean()
+            return float(1 / spread) if spread > 0 else 1.0
+        return _check_positive(self.gamma, "gamma")
 
-    def _collect(self, solutions: list[Solution], codes: NDArray[np.intp]) -> None:
+    def _collect(self, classes: list[ClassSamples], solutions: list[Solution]) -> None:
         """Store the pairs' solutions in libsvm's layout, with support vectors grouped by class."""
-        n_classes = len(self.classes_)
-        support = np.unique(np.concatenate([solution.support for solution in solutions]))
-        self.support_ = support[np.argsort(codes[support], kind="stable")]
-        self.n_support_ = np.bincount(codes[support], minlength=n_classes)
-        column_of = np.empty(len(codes), dtype=np.intp)
-        column_of[self.support_] = np.arange(len(support))
-        self.dual_coef_ = np.zeros((n_classes - 1, len(support)))
-        pairs = combinations(range(n_classes), 2)
-        for (first, second), (rows, coefficients, _) in zip(pairs, solutions, strict=True):
-            rival = np.where(codes[rows] == first, second - 1, first)
-            self.dual_coef_[rival, column_of[rows]] = coefficients
-        self.intercept_ = np.array([solution.intercept for solution in solutions])
-        if n_classes == 2:  # scikit-learn makes the second class the positive one
-            self.dual_coef_ *= -1
-            self.intercept_ *= -1
+        sizes = [len(each.rows) for each in classes]
+        starts = np.cumsum([0, *sizes])
+        coefficients = np.zeros((len(classes) - 1, starts[-1]))
+        pairs = combinations(range(len(classes)), 2)
+        for (first, second), solution in zip(pairs, solutions, strict=True):
+            values = np.zeros(sizes[first] + sizes[second])
+            values[solution.support] = solution.coefficients
+            coefficients[second - 1, starts[first] : starts[first + 1]] = values[: sizes[first]]
+            coefficients[first, starts[second] : starts[second + 1]] = values[sizes[first] :]
+        is_support = coefficients.any(axis=0)
+        self.support_ = np.concatenate([each.rows for each in classes])[is_support]
+        self.n_support_ = np.add.reduceat(is_support, starts[:-1], dtype=np.intp)
+        self.dual_coef_ = self._sign() * coefficients[:, is_support]
+        self.intercept_ = self._sign() * np.array([solution.intercept for solution in solutions])
 
-    def _reduce_margins(self, X: ArrayLike, reduce: Callable[[NDArray], NDArray]) -> NDArray:
-        """Apply ``reduce`` to blocks of ``margins[sample, a, b]``, the score of a against b."""
-        table = validate_data(self, X, reset=False)
-        n_classes = len(self.classes_)
-        support = Points(self._coordinates, self._half_norms)
-        placement = Placement(self._centre, self.gamma_, self._coordinates.dtype)
-        weights = np.ascontiguousarray(self.dual_coef_.T, dtype=placement.dtype)
-        ends = np.cumsum(self.n_support_)
-        chunks = [
-            (code, slice(end - count + part.start, end - count + part.stop))
-            for code, (count, end) in enumerate(zip(self.n_support_, ends, strict=True))
-            for part in slices(count, 1024)
-        ]
-        firsts, seconds = np.triu_indices(n_classes, 1)
+    def _sign(self) -> int:
+        """scikit-learn's attributes take the second class as positive when there are only two."""
+        return -1 if len(self.classes_) == 2 else 1
 
-        def score(rows: slice) -> NDArray:
-            points = placement.place(table, np.arange(rows.start, rows.stop))
-            sums = np.zeros((rows.stop - rows.start, n_classes, n_classes - 1))
-            for code, chunk in chunks:
-                sums[:, code] += kernel_block(points, support.at(chunk)) @ weights[chunk]
-            scores = sums[:, firsts, seconds - 1] + sums[:, seconds, firsts] + self.intercept_
-            margins = np.zeros((len(sums), n_classes, n_classes))
-            margins[:, firsts, seconds], margins[:, seconds, firsts] = scores, -scores
-            return reduce(margins).copy()
-
-        blocks = slices(len(table), max(1, min(512, (1 << 21) // n_classes**2)))
-        progress = "Predicting" if self.verbose else None
-        return np.concatenate(run_blocks(score, blocks, self.n_jobs, progress))
+    def _score(self, X: ArrayLike, summarise: Callable[[NDArray], NDArray]) -> NDArray:
+        table = check_table(self, X, reset=False)
+        dtype = self._coordinates.dtype
+        models = voting.PairModels(
+            Placement(self._centre, self.gamma_, dtype),
+            Points(self._coordinates, self._half_norms),
+            self.n_support_,
+            np.ascontiguousarray(self._sign() * self.dual_coef_.T, dtype=dtype),
+            self._sign() * self.intercept_,
+        )
+        return models.score(table, summarise, self.n_jobs, "Predicting" if self.verbose else None)
 
 
 def check_sample_limit(n_samples: int) -> None:
@@ -201,12 +188,3 @@ def _check_positive(value: object, name: str) -> float:
     if not (isinstance(value, Real) and 0 < float(value) < np.inf):
         raise ValueError(f"{name} must be a positive number, got {value!r}.")
     return float(value)
-
-
-def _votes(margins: NDArray[np.float64]) -> NDArray[np.intp]:
-    return np.count_nonzero(margins > 0, axis=2)
-
-
-def _votes_with_confidence(margins: NDArray[np.float64]) -> NDArray[np.float64]:
-    confidence = margins.sum(axis=2)
-    return _votes(margins) + confidence / (3 * (np.abs(confidence) + 1))

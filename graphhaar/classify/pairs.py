@@ -1,6 +1,6 @@
 """Training one SVM for each pair of classes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -54,9 +54,9 @@ def solve_pairs(
     progress: str | None,
 ) -> list[Solution]:
     """Solve each pair of classes, in the order of ``itertools.combinations``."""
-    kernel_values = _KERNEL_VALUES * (2 if len(classes) == 2 else 1)
     largest_pair = sum(sorted(len(each.rows) for each in classes)[-2:])
-    pair_values = min(largest_pair**2, kernel_values) + largest_pair * len(placement.centre)
+    kernel_values = min(largest_pair**2, _KERNEL_VALUES * (2 if len(classes) == 2 else 1))
+    pair_values = kernel_values + largest_pair * len(placement.centre)
     n_affordable = max(1, _ALL_PAIRS_VALUES // pair_values)
     n_at_once = n_jobs if thread_count(n_jobs) <= n_affordable else n_affordable
 
@@ -75,6 +75,7 @@ class _Solver:
     kernel_values: int
     n_jobs: int | None
     is_cancelled: bool = False  # set on Ctrl-C, so that other threads drop their pair
+    spare_storage: list[NDArray] = field(default_factory=list)  # fresh pages are slow to touch
 
     def share_if_small(self, samples: ClassSamples) -> ClassSamples:
         if len(samples.rows) > _SMALL_CLASS:
@@ -104,7 +105,11 @@ class _Solver:
 
     def _solve_growing(self, points: Points, dual: Dual) -> NDArray[np.intp]:
         """Solve on a working set that grows until no sample outside it violates optimality."""
-        working = WorkingSet(points, dual, self.kernel_values)
+        try:
+            storage = self.spare_storage.pop()
+        except IndexError:
+            storage = np.empty(self.kernel_values, dtype=np.float32)
+        working = WorkingSet(points, dual, storage)
         gap, intercept = gap_and_intercept(dual)
         while gap > self.tolerance and not self.is_cancelled:
             working.admit_violators(intercept, self.n_jobs)
@@ -117,6 +122,7 @@ class _Solver:
             gap, intercept = gap_and_intercept(dual)
             if not is_solved:  # the steps, not the kernel, now take the time: make them cheaper
                 working.dismiss_settled(intercept, gap)
+        self.spare_storage.append(storage)
         return working.order
 
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from graphhaar.runtime.kernel import kernel
 from graphhaar.runtime.vectors import (
     aligned_zeros,
+    intrinsic,
     lane_count,
     lanes_of,
     load,

@@ -14,18 +14,18 @@ _MOST_ADMITTED = 512
 class WorkingSet:
     """The first ``size`` samples of ``points`` and ``dual``, which it reorders in place.
 
-    ``kernel_rows[:size]`` holds their kernel with every sample, in at most ``max_values``
-    numbers. ``order`` gives each sample's original position.
+    ``kernel_rows[:size]`` holds their kernel with every sample, in the flat array ``storage``.
+    ``order`` gives each sample's original position.
     """
 
-    def __init__(self, points: Points, dual: Dual, max_values: int) -> None:
+    def __init__(self, points: Points, dual: Dual, storage: NDArray[np.float32]) -> None:
         n_samples = len(dual.residuals)
         self.points = points
         self.dual = dual
         self.order = np.arange(n_samples)
         self.size = 0
-        capacity = min(n_samples, max_values // n_samples)
-        self.kernel_rows = np.empty((capacity, n_samples), dtype=np.float32)
+        capacity = min(n_samples, len(storage) // n_samples)
+        self.kernel_rows = storage[: capacity * n_samples].reshape(capacity, n_samples)
 
     def admit_violators(self, intercept: float, n_jobs: int | None) -> None:
         """Add the samples outside that most violate optimality, making room if need be."""
@@ -46,7 +46,7 @@ class WorkingSet:
         old, new = self.size, self.size + int(np.count_nonzero(is_chosen))
         if new > old:
             self._swap(*_moves_to_front(is_chosen, old))
-            self.kernel_rows[old:new, :old] = self.kernel_rows[:old, old:new].T
+            _mirror(self.kernel_rows, old, new)
             admitted, onward = self.points.at(slice(old, new)), self.points.at(slice(old, None))
             fill_kernel(admitted, onward, self.kernel_rows[old:new, old:], n_jobs)
             self.size = new
@@ -89,6 +89,15 @@ def _moves_to_front(is_chosen: NDArray[np.bool_], offset: int) -> tuple[NDArray,
     count = np.count_nonzero(is_chosen)
     places, movers = np.flatnonzero(~is_chosen[:count]), count + np.flatnonzero(is_chosen[count:])
     return offset + places, offset + movers
+
+
+@kernel
+def _mirror(matrix: NDArray, old: int, new: int) -> None:
+    """Fill ``matrix[old:new, :old]`` by symmetry, in strips that stay in the cache."""
+    for strip in range(0, old, 32):
+        for row in range(old, new):
+            for column in range(strip, min(strip + 32, old)):
+                matrix[row, column] = matrix[column, row]
 
 
 @kernel

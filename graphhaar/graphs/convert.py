@@ -62,12 +62,13 @@ class GraphArrays:
         order = np.asarray(order, dtype=np.int64)
         if not np.array_equal(np.sort(order), np.arange(self.n_nodes)):
             raise ValueError(f"order must hold each of the {self.n_nodes} node indices once.")
-        return _simple_graph(
+        graph = simple_graph(
             [self.nodes[index] for index in order.tolist()],
             np.argsort(order)[self.edges],
             self.weights,
             None if self.positions is None else self.positions[order],
         )
+        return replace(graph, is_labelled=self.is_labelled)
 
 
 def as_arrays(graph: Any) -> GraphArrays:
@@ -112,7 +113,7 @@ def _from_networkx(graph: nx.Graph) -> GraphArrays:
                 f"The weight of edge ({first!r}, {second!r}) is {weight!r}, not a number."
             ) from None
     edges = np.array(ends, dtype=np.int64).reshape(-1, 2)
-    return _simple_graph(nodes, edges, np.array(weights), node_positions(graph))
+    return simple_graph(nodes, edges, np.array(weights), node_positions(graph))
 
 
 def node_positions(graph: nx.Graph) -> np.ndarray | None:
@@ -160,12 +161,15 @@ def _from_matrix(matrix: Any, nodes: list[Hashable] | None = None) -> GraphArray
     entries.sum_duplicates()
     entries.eliminate_zeros()
     edges = np.column_stack([entries.row, entries.col]).astype(np.int64)
-    graph = _simple_graph(nodes or list(range(matrix.shape[0])), edges, entries.data, None)
+    graph = simple_graph(nodes or list(range(matrix.shape[0])), edges, entries.data)
     return replace(graph, is_labelled=nodes is not None)
 
 
-def _simple_graph(
-    nodes: list[Hashable], edges: np.ndarray, weights: np.ndarray, positions: np.ndarray | None
+def simple_graph(
+    nodes: list[Hashable],
+    edges: np.ndarray,
+    weights: np.ndarray,
+    positions: np.ndarray | None = None,
 ) -> GraphArrays:
     """Drop self-loops, check the weights, merge parallel edges and sort."""
     is_link = edges[:, 0] != edges[:, 1]

@@ -56,16 +56,20 @@ def graph_from_coordinates(
     lengths = np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)
     if metric == "haversine":
         lengths = 2 * np.arcsin(np.minimum(lengths / 2, 1))
-    weights = 1 / (1 + lengths / (np.median(lengths[lengths > 0]) if lengths.any() else 1))
 
     graph = nx.Graph()
     graph.add_nodes_from(nodes)
     labels = [nodes[index] for index in placed.tolist()]
     for label, position in zip(labels, positions.tolist(), strict=True):
         graph.nodes[label]["pos"] = tuple(position)
-    for first, second, weight in zip(*pairs.T.tolist(), weights.tolist(), strict=True):
+    for first, second, weight in zip(*pairs.T.tolist(), closeness(lengths).tolist(), strict=True):
         graph.add_edge(labels[first], labels[second], weight=weight)
     return graph
+
+
+def closeness(lengths: np.ndarray) -> np.ndarray:
+    """Weights in (0, 1] that fall as edges get longer, whatever the unit of length."""
+    return 1 / (1 + lengths / (np.median(lengths[lengths > 0]) if lengths.any() else 1))
 
 
 def latitude_and_longitude(names: Iterable[Any]) -> list[int] | None:

@@ -48,6 +48,7 @@ def test_matrices(form):
     assert (arrays.nodes, arrays.positions) == ([0, 1, 2], None)
     assert_array_equal(arrays.adjacency().toarray(), [[0, 3, 5], [3, 0, 0], [5, 0, 0]])
     assert as_arrays(arrays) is arrays
+    assert arrays.take([2, 0, 1]).is_labelled == (form is pd.DataFrame)
 
 
 def test_stored_zeros_are_no_edges_and_stay_in_the_callers_matrix():

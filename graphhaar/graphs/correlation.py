@@ -1,0 +1,120 @@
+"""Correlations between the nodes of signals."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphhaar.runtime.parallel import run_blocks, slices
+
+_MOST_ROWS = 60_000  # samples times channels
+_MOST_PRODUCTS = 2e11  # rows times nodes squared
+_CLIP = 6.0  # standard deviations
+_SAME = 1 - 5e-6  # a correlation of 1, up to the rounding of float32 sums
+
+
+class Correlations(NamedTuple):
+    """Correlations between the nodes that vary.
+
+    Attributes
+    ----------
+    nodes : ndarray
+        The column of the signals behind each row of the matrix.
+    matrix : ndarray of shape (n_varying, n_varying), float32
+        A duplicate correlates with nothing here, so that it cannot crowd out true neighbours.
+    originals : ndarray
+        The row that each row duplicates, or else itself.
+    evidence : ndarray
+        Roughly how many samples each node's variance comes from: (Σ z²)² / Σ z⁴.
+    n_samples : int
+        How many samples were used.
+    """
+
+    nodes: np.ndarray
+    matrix: np.ndarray
+    originals: np.ndarray
+    evidence: np.ndarray
+    n_samples: int
+
+
+def correlate(signals: np.ndarray, rng: np.random.Generator, n_jobs: int | None) -> Correlations:
+    """Correlate the nodes over a bounded number of samples, averaging over channels."""
+    n_samples, n_nodes, n_channels = signals.shape
+    n_rows = np.clip(_MOST_PRODUCTS / n_nodes**2, 2000, _MOST_ROWS)
+    n_used = min(n_samples, max(int(n_rows / n_channels), 100))
+    samples = np.sort(rng.choice(n_samples, n_used, replace=False))
+    rows = np.empty((n_nodes, n_channels * n_used), np.float32)
+    evidence = np.empty(n_nodes)
+
+    def standardize(block: slice) -> None:
+        rows[block] = _standardized(signals[samples, block].transpose(1, 2, 0))
+        squares = rows[block] ** 2
+        evidence[block] = squares.sum(axis=1) ** 2 / (np.vecdot(squares, squares) + 1e-30)
+
+    run_blocks(standardize, slices(n_nodes, 32), n_jobs)
+    nodes = np.flatnonzero(evidence > 0)
+    matrix = _gram(rows if len(nodes) == n_nodes else rows[nodes], n_jobs)
+    originals = _silence_duplicates(matrix)
+    return Correlations(nodes, matrix, originals, evidence[nodes], n_used)
+
+
+def _standardized(readings: np.ndarray) -> np.ndarray:
+    """Turn (nodes, channels, samples) into one centred row of unit norm for each node."""
+    values = readings.astype(np.result_type(readings.dtype, np.float32), order="C")
+    # Constants become exact zeros, and no square overflows or vanishes.
+    values -= values[..., :1].copy()
+    largest = np.maximum(values.max(axis=2), -values.min(axis=2))
+    values /= np.where(largest > 0, largest, 1)[..., None]
+    values -= values.mean(axis=2, keepdims=True)
+    values /= np.sqrt(np.vecdot(values, values) / values.shape[2] + 1e-30)[..., None]
+    np.clip(values, -_CLIP, _CLIP, out=values)
+    values -= values.mean(axis=2, keepdims=True)
+    values = values.reshape(len(values), -1)
+    values /= np.sqrt(np.vecdot(values, values) + 1e-30)[:, None]
+    return values
+
+
+def _gram(rows: np.ndarray, n_jobs: int | None) -> np.ndarray:
+    matrix = np.empty((len(rows), len(rows)), np.float32)
+
+    def multiply(tile: tuple[slice, slice]) -> None:
+        first, second = tile
+        matrix[first, second] = product = rows[first] @ rows[second].T
+        matrix[second, first] = product.T
+
+    blocks = slices(len(rows), 256)
+    run_blocks(multiply, [(a, b) for i, a in enumerate(blocks) for b in blocks[i:]], n_jobs)
+    return matrix
+
+
+def _silence_duplicates(matrix: np.ndarray) -> np.ndarray:
+    """Zero the correlations of every duplicate, and return the original of each row."""
+    np.fill_diagonal(matrix, 1)
+    originals = np.arange(len(matrix))
+    for row, values in enumerate(matrix):
+        if (original := np.argmax(values > _SAME)) < row:
+            originals[row] = original
+            matrix[row] = matrix[:, row] = 0
+            matrix[row, row] = 1
+    return originals
+
+
+def few_factors_explain(correlations: Correlations, first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether a few common factors account for why these pairs of nodes correlate.
+
+    Nodes that mix two or three factors lie on a circle or a sphere of loadings, though no signal
+    is local there. In a true geometry, neighbours still correlate once the factors are removed.
+    """
+    nodes, places = np.unique([first, second], return_inverse=True)
+    matrix = correlations.matrix[np.ix_(nodes, nodes)].astype(np.float64)
+    n_factors = int(np.clip(len(nodes) // 5, 1, 4))
+    unique = np.zeros(len(nodes))
+    for _ in range(8):  # principal axis factoring
+        values, vectors = np.linalg.eigh(matrix - np.diag(unique))
+        top = vectors[:, -n_factors:]
+        residual = matrix - (top * values[-n_factors:]) @ top.T
+        unique = np.maximum(residual.diagonal(), 1e-4)
+    # In standard errors; with very many samples, the fit above would be the larger error.
+    scores = residual / np.sqrt(np.outer(unique, unique) / min(correlations.n_samples, 1000))
+    between_pairs = np.median(scores[tuple(places.reshape(2, -1))])
+    between_all = np.sqrt(np.mean(scores[np.triu_indices(len(nodes), 1)] ** 2))
+    return bool(between_pairs < 2.5 and between_all < 1.5)

@@ -1,8 +1,11 @@
 """Inner products of a table's columns, once each is centred and scaled to unit norm."""
 
+import math
 from collections.abc import Callable
+from copy import copy
 from functools import partial
 from itertools import chain, combinations_with_replacement
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +15,7 @@ from graphhaar.runtime.kernel import kernel
 from graphhaar.runtime.parallel import run_blocks, slices
 from graphhaar.signals import float_type, require_finite
 
-_CHUNK_VALUES = 1 << 25
+_CHUNK_BYTES = 1 << 27
 _CHUNK_ROWS = 2560  # sums run in float32 within a chunk, and in float64 across chunks
 _CHUNKS_AT_ONCE = 8
 _TILE_COLUMNS = 512
@@ -57,6 +60,12 @@ class UnitColumns:
         self.mean = origin + shift
         self.inverse_norm = np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)
         self.class_sums = (sums - np.outer(counts, shift)) * self.inverse_norm
+
+    def in_float64(self) -> Self:
+        """Return the same columns, with their products computed in float64."""
+        precise = copy(self)
+        precise.dtype = np.dtype(np.float64)
+        return precise
 
     def gram_rows(self, features: NDArray[np.intp]) -> NDArray[np.float64]:
         """Return the rows of the Gram matrix for ``features``, in one pass over ``X``."""
@@ -119,10 +128,11 @@ class UnitColumns:
             chunk.flags.writeable = False  # so that read-only input compiles nothing more
             return term(rows, chunk)
 
-        n_chunks = max(-(-self.n_samples // _CHUNK_ROWS), -(-self.X.size // _CHUNK_VALUES))
+        n_bytes = self.X.size * self.dtype.itemsize
+        n_chunks = math.ceil(max(self.n_samples / _CHUNK_ROWS, n_bytes / _CHUNK_BYTES))
         if self.X.size > _SMALL_TABLE_VALUES:
             n_chunks += n_chunks % 2  # shares out evenly
-        chunks = slices(self.n_samples, -(-self.n_samples // n_chunks))
+        chunks = slices(self.n_samples, math.ceil(self.n_samples / n_chunks))
         terms = chain.from_iterable(
             run_blocks(term_of, chunks[batch], self.n_jobs)
             for batch in slices(len(chunks), _CHUNKS_AT_ONCE)

@@ -136,7 +136,7 @@ class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
         columns = UnitColumns(table, codes, self.n_jobs, names)
         if not columns.inverse_norm.any():
             raise ValueError("Every column of X is constant, so there is nothing to select.")
-        picks = select_features(columns, quotas, self._progress("Selecting features"))
+        picks = select_features(columns, quotas, self._progress("Selecting features"), exact=True)
 
         # Selection may run in float32, which is too coarse to give orthonormal columns.
         self.weights_ = []

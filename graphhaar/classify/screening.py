@@ -26,7 +26,7 @@ def screen_features(
     for number in range(N_SUBSAMPLES):
         rows = _subsample(codes, n_rows, number)
         columns = UnitColumns(blocks.gather(rows, None, n_jobs, progress), codes[rows], n_jobs)
-        picks += select_features(columns, quotas, progress)
+        picks += select_features(columns, quotas, progress, exact=False)
         del columns  # before the next subsample is allocated
     return np.unique(np.concatenate(picks))
 

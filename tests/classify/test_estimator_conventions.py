@@ -95,7 +95,7 @@ def test_verbose_shows_progress_on_standard_error(estimator, capsys):
 
 @each_estimator
 def test_memory_mapped_input_is_not_copied(estimator, tmp_path, monkeypatch):
-    monkeypatch.setattr(gram, "_CHUNK_VALUES", 1 << 20)
+    monkeypatch.setattr(gram, "_CHUNK_BYTES", 1 << 22)
     narrow, y = labelled_bytes(8000, 50, n_classes=10)
     raw = np.tile(narrow, 30)
     np.save(tmp_path / "raw.npy", raw)

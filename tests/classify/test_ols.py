@@ -92,6 +92,19 @@ def test_stops_at_the_rank(shape, dtype):
     assert_allclose(own.T @ own, np.eye(8), atol=1e-5)
 
 
+@pytest.mark.parametrize("shape", [(2700, 803), (9000, 250)])
+@pytest.mark.parametrize("difference", [3e-2, 3e-3, 1e-3])
+def test_float32_finds_a_signal_between_near_copies(shape, difference):
+    X, y = correlated(*shape, 2)
+    y = np.sort(y)  # no other column knows the class now
+    X[:, 5] = X[:, 5] + 3 * X[:, 5].std() * y
+    X[:, 9] = X[:, 5] - difference * X[:, 5].std() * (y + np.sin(np.arange(len(y))) / 10)
+    X = X.astype(np.float32)
+    model = OrthogonalLeastSquares(2).fit(X, y)
+    assert sorted(model.selected_) == [5, 9]
+    assert_equals_oracle(model, X, y, tolerance=1e-5)
+
+
 def test_few_samples_bound_the_rank():
     X, y = correlated(12, 500, 2)
     assert OrthogonalLeastSquares().fit_transform(X, y).shape == (12, 11)

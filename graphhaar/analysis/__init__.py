@@ -2,5 +2,17 @@
 
 from graphhaar.analysis.connected_sets import connectivity, count_connected
 from graphhaar.analysis.geometry import edge_scores, position_error
+from graphhaar.analysis.orders import energy_by_order, variance_by_order
+from graphhaar.analysis.ring import correlation_gap, ring_recovery, ring_sample_bound
 
-__all__ = ["connectivity", "count_connected", "edge_scores", "position_error"]
+__all__ = [
+    "connectivity",
+    "correlation_gap",
+    "count_connected",
+    "edge_scores",
+    "energy_by_order",
+    "position_error",
+    "ring_recovery",
+    "ring_sample_bound",
+    "variance_by_order",
+]

@@ -77,7 +77,7 @@ def _moments(X: Any, partition: Partition, n_jobs: int | None) -> tuple[np.ndarr
         return np.array([deviations.sum(axis=0), np.einsum("ij,ij->j", deviations, deviations)])
 
     blocks = slices(len(signals), max(32, _VALUES_PER_BLOCK // len(origin)))
-    shifts, squares = sum(run_blocks(sum_block, blocks, n_jobs)) / np.float64(len(signals))
+    shifts, squares = np.sum(run_blocks(sum_block, blocks, n_jobs), axis=0) / len(signals)
     return origin + shifts, (squares - shifts**2).clip(0)
 
 

@@ -60,11 +60,14 @@ def read_graph(
 
     Examples
     --------
+    >>> import pathlib, tempfile
     >>> from graphhaar.datasets import read_signals
-    >>> folder = getfixture("tmp_path")
-    >>> _ = (folder / "rooms.csv").write_text("hall,attic,cellar\\n19.5,12.0,9.5\\n")
-    >>> _ = (folder / "doors.csv").write_text("from,to\\ncellar,hall\\nattic,hall\\n")
-    >>> list(read_graph(folder / "doors.csv", read_signals(folder / "rooms.csv")).edges)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     rooms, doors = pathlib.Path(folder, "rooms.csv"), pathlib.Path(folder, "doors.csv")
+    ...     _ = rooms.write_text("hall,attic,cellar\\n19.5,12.0,9.5\\n")
+    ...     _ = doors.write_text("from,to\\ncellar,hall\\nattic,hall\\n")
+    ...     graph = read_graph(doors, read_signals(rooms))
+    >>> list(graph.edges)
     [('hall', 'attic'), ('hall', 'cellar')]
     """
     nodes = NodeMatcher(source, signals)
@@ -142,10 +145,9 @@ def _read_networkx_edges(table: Table, nodes: NodeMatcher) -> nx.Graph:
 
 def _read_unnamed_edges(table: Table, nodes: NodeMatcher) -> nx.Graph:
     first = table.head[0]
-    has_index = not first[0]  # as pandas writes it
+    has_index = not first[0] and sum(map(nodes.is_name, first)) <= 3  # as pandas writes it
     has_header = has_index or not any(table.is_number(c) or nodes.is_name(c) for c in first)
-    is_too_wide = table.width > 3 and (not has_header or sum(map(nodes.is_name, first)) > 3)
-    if table.width < 2 + has_index or is_too_wide:
+    if table.width < 2 + has_index or (table.width > 3 and not has_header):
         raise table.error(
             f"{len(table.lines)} rows of {table.width} cells are neither an edge list, a square "
             "adjacency table, nor coordinates under a header with x, y or latitude, longitude."

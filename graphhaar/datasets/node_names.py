@@ -37,7 +37,8 @@ class NodeMatcher:
     def count_names(self, names: Sequence[str]) -> int:
         """How many of ``names`` are columns; 0 when so few are that it may be chance."""
         count = sum(map(self.is_name, set(names)))
-        return count if 2 * count >= min(len(names), len(self.labels)) else 0
+        needed = min(len(names), len(self.labels)) / 2 if self._names else len(self.labels) - 1
+        return count if count >= needed else 0
 
     def require_count(self, count: int) -> np.ndarray:
         """The columns of ``count`` nodes that have no names, and so come in the columns' order."""

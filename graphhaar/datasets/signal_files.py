@@ -80,9 +80,11 @@ def read_signals(
 
     Examples
     --------
-    >>> path = getfixture("tmp_path") / "rooms.csv"
-    >>> _ = path.write_text("hall;attic;state\\n19,5;12;007\\n")
-    >>> signals = read_signals(path, label="state")
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "rooms.csv")
+    ...     _ = path.write_text("hall;attic;state\\n19,5;12;007\\n")
+    ...     signals = read_signals(path, label="state")
     >>> signals.columns, signals.X.to_numpy().tolist(), signals.labels.tolist()
     (['hall', 'attic'], [[19.5, 12.0]], ['007'])
     """
@@ -264,7 +266,7 @@ def _by_position(
 def _categories(table: Table, column: int) -> np.ndarray:
     """Labels as they are written, except that ``2.000e+00``, from NumPy or MATLAB, is ``2``."""
     cells = table.text(column)
-    classes = {cell: cell for cell in cells}
+    classes = {cell: cell for cell in dict.fromkeys(cells)}
     numbers = [as_number(cell, table.decimal) for cell in classes]
     if len(classes) > max(10, len(cells) / 2) and any(number % 1 > 0 for number in numbers):
         raise table.error("it holds measurements, not class labels.", column=column)
@@ -274,4 +276,4 @@ def _categories(table: Table, column: int) -> np.ndarray:
         twins = [cell for cell in classes if plain_spelling(cell) == twin]
         message = f"the labels {reprlib.repr(twins)} look alike, but count as different classes."
         table.warn(message, column)
-    return np.array([classes[cell] for cell in cells])
+    return np.array(list(map(classes.get, cells)))

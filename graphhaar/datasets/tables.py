@@ -7,15 +7,18 @@ import os
 import re
 import warnings
 from collections.abc import Collection, Sequence
-from pathlib import Path
 from statistics import mode
+from typing import Any
 
 import numpy as np
+
+from graphhaar.runtime.parallel import run_blocks, slices
 
 FilePath = str | os.PathLike[str]
 
 MISSING = {"", "na", "nan", "n/a", "#n/a", "null", "none", "?", "-"}
 
+_BLANK = ' \t\n,;|"'  # a line of these alone is no row
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 # 1,5 or 0,125 or 1,2345, but not 1,234, which may as well be a thousand.
 _COMMA_DECIMAL = r"[+-]?(?![1-9]\d{0,2},\d{3}\b)\d+,\d+(?:[eE][+-]?\d+)?"
@@ -55,9 +58,12 @@ class Table:
             raise ValueError(f"decimal must be '.' or ',', got {decimal!r}.")
         self.path = path
         self.names: list[str] | None = None
-        self._read_lines()
+        self._file_lines = _read_lines(path)
+        self.lines = [line for line in self._file_lines if line.lstrip(_BLANK)]
+        if not self.lines:
+            raise self.error("the file is empty.")
         # The layout is judged by the first rows: fewer of them when they are very long.
-        self._n_head_rows = min(40, 5 + 200_000 // len(self.lines[-1]))
+        self._n_head_rows = min(40, 5 + 50_000 // len(self.lines[-1]))
         self._separator = _separator(self.lines[: self._n_head_rows])
         self._drop_title()
         rows = self._first_rows()
@@ -75,38 +81,34 @@ class Table:
 
         if has_header:
             self.names = self.head.pop(0)
-            self._drop_rows(1)
+            del self.lines[0]
         if not self.lines:
             raise self.error("there are no rows under the header.")
+        self._text_columns = text_columns
+        # Blocks of about 2 MB stay in the cache, but pandas also pays for each column of a block.
+        line_length = len(self.lines[-1])
+        n_rows = max(2_000_000 // line_length, min(1000, 1 + 64_000_000 // line_length))
         try:
-            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-                self._frame = pd.read_csv(
-                    io.BytesIO("\n".join(self.lines).encode()),
-                    sep=self._separator.replace(" ", r"\s+"),
-                    decimal=self.decimal,
-                    names=range(self._padded_width),
-                    dtype=dict.fromkeys(text_columns, object),
-                    index_col=False,
-                    na_filter=False,
-                    skipinitialspace=True,
-                )
+            blocks = run_blocks(self._parse_block, slices(len(self.lines), n_rows))
         except pd.errors.ParserError as error:
             self._check_row_lengths()
             raise self.error(error) from None
+        self._frame = pd.concat(blocks, ignore_index=True)
         # pandas pads a short row and joins lines after a stray quote; these are the signs.
-        is_empty = self._frame.iloc[:, self.width - 1 :].isin(["", np.nan]).to_numpy()
+        last = self._frame.iloc[:, self.width - 1 :]
+        is_empty = (last.isna() | last.eq("")).to_numpy()
         if len(is_empty) != len(self.lines) or is_empty[:, 0].any() or not is_empty[:, 1:].all():
             self._check_row_lengths()
 
     def text(self, column: int) -> list[str]:
         """A column of ``text_columns``, with no cell empty."""
-        cells = self.cells(column)
+        cells = self._frame[column].tolist()
         if "" in cells:
             raise self.error("the cell is empty.", cells.index(""), column)
         return cells
 
     def cells(self, column: int) -> list[str]:
-        return [str(cell).strip() for cell in self._frame[column].tolist()]
+        return list(map(str.strip, map(str, self._frame[column].tolist())))
 
     def numbers_or_nan(self, column: int) -> np.ndarray:
         values = self._frame[column].to_numpy()
@@ -116,20 +118,24 @@ class Table:
 
     def numbers(self, columns: Sequence[int], advice: str = "") -> np.ndarray:
         """Columns of finite numbers. ``advice`` ends the error about a column of text."""
-        values = np.empty((len(columns), len(self.lines)))
-        for column_values, column in zip(values, columns, strict=True):
-            column_values[:] = self.numbers_or_nan(column)
-            if (is_bad := ~np.isfinite(column_values)).any():
-                row = int(is_bad.argmax())
-                cause = _why_no_number(self._cells(row)[column], advice if is_bad.all() else "")
-                raise self.error(cause, row, column)
-        return values.T
+        frame = self._frame.iloc[:, columns]
+        if all(dtype.kind in "biuf" for dtype in frame.dtypes):
+            values = frame.to_numpy(np.float64)
+        else:
+            values = np.column_stack([self.numbers_or_nan(column) for column in columns])
+        if not (is_finite := np.isfinite(values)).all():
+            row, place = np.unravel_index(is_finite.argmin(), is_finite.shape)
+            cell = self._cells(int(row))[columns[place]]
+            cause = _why_no_number(cell, "" if is_finite[:, place].any() else advice)
+            raise self.error(cause, int(row), columns[place])
+        return values
 
     def error(self, cause: object, row: int | None = None, column: int | None = None) -> ValueError:
-        place = [] if row is None else [f"line {self._line_numbers[row]}"]
-        return file_error(
-            self.path, cause, *place, *([] if column is None else [self.name(column)])
-        )
+        place = [] if column is None else [self.name(column)]
+        if row is not None:  # counted from the end, since rows are dropped only at the start
+            numbers = [n for n, line in enumerate(self._file_lines, 1) if line.lstrip(_BLANK)]
+            place.insert(0, f"line {numbers[-len(self.lines) :][row]}")
+        return file_error(self.path, cause, *place)
 
     def warn(self, message: str, column: int) -> None:
         warnings.warn(str(self.error(message, column=column)), stacklevel=2)
@@ -139,25 +145,21 @@ class Table:
             return f"column {self.names[column]!r}"
         return f"column {column} (from 0)"
 
-    def _read_lines(self) -> None:
-        try:
-            text = Path(self.path).read_text(encoding="utf-8-sig")
-        except OSError as error:
-            raise self.error(f"{error.strerror}.") from None
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            cause = "this is not UTF-8 text. Save the file as CSV in UTF-8."
-            raise file_error(self.path, cause, f"line {line}") from None
-        if "\0" in text:  # pandas would cut the cell short there
-            line = text.count("\n", 0, text.index("\0")) + 1
-            raise file_error(
-                self.path, "a NUL byte is no text. Save it as CSV in UTF-8.", f"line {line}"
-            )
-        lines = text.split("\n")
-        self._line_numbers = [n for n, line in enumerate(lines, 1) if line.lstrip(' \t,;|"')]
-        self.lines = [lines[number - 1] for number in self._line_numbers]
-        if not self.lines:
-            raise self.error("the file is empty.")
+    def _parse_block(self, rows: slice) -> Any:
+        import pandas as pd
+
+        if len(self._cells(rows.start)) > self._padded_width:  # pandas checks only later rows
+            raise pd.errors.ParserError("a row is too long.")
+        return pd.read_csv(
+            io.BytesIO("".join(self.lines[rows]).encode()),
+            sep=self._separator.replace(" ", r"\s+"),
+            decimal=self.decimal,
+            names=range(self._padded_width),
+            converters=dict.fromkeys(self._text_columns, str.strip),  # dtype= is slower
+            na_filter=False,
+            skipinitialspace=True,
+            low_memory=False,
+        )
 
     def _drop_title(self) -> None:
         """Drop comments and short rows above the table, unless they may be part of it."""
@@ -168,7 +170,7 @@ class Table:
             # numpy.savetxt writes the header as a comment.
             if is_last and len(self._cells(0)) == len(below) and all(map(_NUMBER.match, below)):
                 return
-            self._drop_rows(1)
+            del self.lines[0]
         rows = self._first_rows()
         lengths = [_filled_length(cells) for cells in rows]
         usual = mode(reversed(lengths))
@@ -176,16 +178,13 @@ class Table:
         has_number = [any(map(_NUMBER.match, cells)) for cells in rows[: start + 2]]
         is_over_header = has_number[start:] == [False, True]
         if is_over_header or (set(lengths[:start]) == {1} and not _NUMBER.fullmatch(rows[0][0])):
-            self._drop_rows(start)
-
-    def _drop_rows(self, count: int) -> None:
-        del self.lines[:count], self._line_numbers[:count]
+            del self.lines[:start]
 
     def _first_rows(self) -> list[list[str]]:
         return [self._cells(row) for row in range(min(self._n_head_rows, len(self.lines)))]
 
     def _cells(self, row: int) -> list[str]:
-        line = self.lines[row]
+        line = self.lines[row].rstrip("\n")
         if self._separator == " ":
             line = line.replace("\t", " ").strip()
         try:
@@ -216,12 +215,32 @@ class Table:
     def _check_row_lengths(self) -> None:
         for row in range(len(self.lines)):
             cells = self._cells(row)
-            if len(cells) < self.width or _filled_length(cells) > self.width:
+            if (
+                not self.width <= len(cells) <= self._padded_width
+                or _filled_length(cells) > self.width
+            ):
                 raise self.error(
                     f"the row has {len(cells)} cell(s), but the first row has {self.width}. "
                     "Look for a title, a note, a missing name or a stray separator.",
                     row,
                 )
+
+
+def _read_lines(path: FilePath) -> list[str]:
+    lines: list[str] = []
+    advice = "Save the file as CSV in UTF-8."
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            lines.extend(file)
+    except OSError as error:
+        raise file_error(path, f"{error.strerror}.") from None
+    except UnicodeDecodeError as error:
+        number = len(lines) + error.object.count(b"\n", 0, error.start) + 1
+        raise file_error(path, f"this is not UTF-8 text. {advice}", f"line {number}") from None
+    for number, line in enumerate(lines, 1):
+        if "\0" in line:  # pandas would cut the cell short there
+            raise file_error(path, f"a NUL byte is no text. {advice}", f"line {number}")
+    return lines
 
 
 def _separator(lines: list[str]) -> str:

@@ -172,3 +172,9 @@ def test_an_error_names_file_place_and_cause(write, name, text, message):
     with pytest.raises(ValueError, match=message) as caught:
         read_graph(path, signals(list("abcd")))
     assert str(caught.value).startswith(str(path))
+
+
+def test_altitudes_are_not_taken_for_node_numbers(write):
+    path = write("name,x,y,altitude\na,0,0,7\nb,1,0,2\nc,0,1,5\n")
+    with pytest.raises(ValueError, match="3 nodes, but the signals have 9 columns.*transposed"):
+        read_graph(path, signals(9, n_samples=3))

@@ -7,7 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from graphhaar.datasets import read_matching_signals, read_signals
+from graphhaar.datasets import read_matching_signals, read_signals, tables
+from graphhaar.runtime.parallel import slices
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -251,3 +252,26 @@ def test_cut_arrays(write, name, save, length):
     save(whole := io.BytesIO(), NOISE)
     with pytest.raises(ValueError, match=f"{name}: the file is cut"):
         read_signals(write(whole.getvalue()[:length], name))
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(tables, "slices", lambda total, size: slices(total, 50))
+
+
+@pytest.mark.usefixtures("small_blocks")
+def test_blocks_may_differ_in_type_and_trailing_separators(write):
+    rows = ["1,True,8,,"] * 50 + ["2.5,0,007"] * 50 + ["\N{MINUS SIGN}3,1e2,NA"] * 9
+    signals = read_signals(write("\n".join(["a,b,y", *rows])), "y")
+    assert_array_equal(signals.X, [[1, 1]] * 50 + [[2.5, 0]] * 50 + [[-3, 100]] * 9)
+    assert signals.labels.tolist() == ["8"] * 50 + ["007"] * 50 + ["NA"] * 9
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize("bad", [b"1,2,3", b"1", b"1,x", b'1,"2', b"1,\xe9"])
+@pytest.mark.parametrize("line", [51, 52, 53, 301])
+def test_a_bad_row_is_found_anywhere_in_a_block(write, bad, line):
+    lines = [b"a,b"] + [b"1.5,2." + b"5" * 60] * 300
+    lines[line - 1] = bad
+    with pytest.raises(ValueError, match=rf"csv, line {line}\b"):
+        read_signals(write(b"\n".join(lines)))

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, shortest_path
 from scipy.spatial import KDTree
 
-from graphhaar.graphs import GraphArrays
+from graphhaar.graphs import GraphArrays, layout_graph
 
 _FEWEST_TO_COVER = 500
 _N_PIVOTS = 30
@@ -41,7 +41,7 @@ def on_page(graph: GraphArrays) -> Page:
     """Flatten the graph's positions, or lay it out from its edges if it has none."""
     if not graph.n_nodes:
         raise ValueError("The graph has no nodes to draw.")
-    positions = _lay_out(graph.adjacency()) if graph.positions is None else graph.positions
+    positions = _from_edges(graph) if graph.positions is None else graph.positions
     is_placed = ~np.isnan(positions[:, 0])
     given = positions[is_placed]
     is_globe = given.shape[1] == 3 and np.allclose(np.linalg.norm(given, axis=1), 1, atol=1e-3)
@@ -79,6 +79,14 @@ def _spacing(points: np.ndarray) -> float:
     extent = np.ptp(points, axis=0).max() or 1.0
     usual = np.median(KDTree(points).query(points, k=[2, 3])[0].mean(axis=1))
     return float(np.clip(usual, extent / np.clip(8 * np.sqrt(len(points)), 60, None), extent / 14))
+
+
+def _from_edges(graph: GraphArrays) -> np.ndarray:
+    """The line, ring, plane or sphere that fits the graph; a picture is owed even if none does."""
+    layout = layout_graph(graph)
+    if layout is not None and layout.placed.all():
+        return layout.positions
+    return _lay_out(graph.adjacency())
 
 
 def _lay_out(adjacency: sparse.csr_array) -> np.ndarray:

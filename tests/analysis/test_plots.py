@@ -76,8 +76,10 @@ def test_a_set_has_one_colour(name, ax):
     assert not len(segments(ax)[-1])  # all sets are connected
 
 
-def test_a_layout_keeps_neighbours_close(ax):
-    points = dots(plot_signal(np.zeros(400), nx.cycle_graph(400), ax=ax)).get_offsets()
+@pytest.mark.parametrize("n_isolated", [0, 1])
+def test_a_layout_keeps_neighbours_close(n_isolated, ax):
+    graph = nx.disjoint_union(nx.cycle_graph(400), nx.empty_graph(n_isolated))
+    points = dots(plot_signal(np.zeros(len(graph)), graph, ax=ax)).get_offsets()[:400]
     assert np.linalg.norm(np.diff(points, axis=0), axis=1).max() < 0.02 * pdist(points).max()
 
 
@@ -109,7 +111,7 @@ def test_a_path_is_a_curve(ax):
 
 @pytest.mark.parametrize("kind", [dict, pd.Series])
 def test_a_signal_is_aligned_by_name(kind, ax):
-    plot_signal(kind({"c": 3, "a": 1, "b": np.nan}), nx.path_graph("abc"), vmin=0, ax=ax)
+    plot_signal(kind({"c": 3, "a": 1, "b": np.nan}), nx.cycle_graph("abc"), vmin=0, ax=ax)
     assert_array_equal(np.ma.filled(dots(ax).get_array(), np.nan), [1, np.nan, 3])
     assert dots(ax).get_clim() == (0, 3)
 

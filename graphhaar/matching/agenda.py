@@ -1,18 +1,23 @@
-"""Which vertex to examine next: a queue for the present and a four-way heap for the future.
+"""Which vertex to examine next: a queue for the present and a radix heap for the future.
 
 For every edge that is losing slack, one end is due or has an alarm no later than the time at
 which the slack runs out. An alarm that rings too early does no harm, so a vertex needs waking
 only when its potential speeds up. The queue is first in, first out: among tied costs the trees
 then grow breadth first and meet while they are small.
+
+Times are read as digits in base 64. An alarm is filed under the highest digit in which it
+differs from the clock, and under its value there, so the buckets are in order of time. Setting
+or cancelling one takes O(1), and it moves to a lower digit at most ``N_DIGITS`` times.
 """
 
 import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
-from graphhaar.matching.state import NONE, State, kernel_step
+from graphhaar.matching.state import BASE, DIGIT_BITS, NEVER, State, kernel_step
 
 
 @kernel_step
-def wake(state: State, vertex: np.int32) -> None:
+def wake(state: State, vertex: np.uint32) -> None:
     """Have ``vertex`` examined before the clock moves."""
     if not state.vertices[vertex].is_due:
         state.vertices[vertex].is_due = True
@@ -23,37 +28,29 @@ def wake(state: State, vertex: np.int32) -> None:
 
 
 @kernel_step
-def set_alarm(state: State, vertex: np.int32, time: int) -> None:
-    """Have ``vertex`` examined at ``time``, unless it has an earlier alarm. O(log n)."""
-    alarms, vertices = state.alarms, state.vertices
-    slot = int(vertices[vertex].slot)
-    if slot == NONE:
-        slot = state.status[0].n_alarms
-        state.status[0].n_alarms += 1
-    elif alarms[slot].time <= time:
-        return
-    while slot > 0:
-        above = (slot - 1) >> 2
-        if alarms[above].time <= time:
-            break
-        alarms[slot] = alarms[above]
-        vertices[alarms[slot].vertex].slot = slot
-        slot = above
-    alarms[slot].time = time
-    alarms[slot].vertex = vertex
-    vertices[vertex].slot = slot
+def set_alarm(state: State, vertex: np.uint32, time: int) -> None:
+    """Have ``vertex`` examined at a later ``time``, unless it has an earlier alarm."""
+    if time < state.alarms[vertex].time:
+        _cancel_alarm(state, vertex)
+        alarms = state.alarms
+        digit = np.uint8(63 - leading_zeros(time ^ state.status[0].now)) // DIGIT_BITS
+        value = (time >> (digit * DIGIT_BITS)) & (BASE - 1)
+        state.filled[digit] |= 1 << value
+        bucket = np.uint32(len(state.vertices) + digit * BASE + value)
+        alarm = alarms[vertex]
+        alarm.time, alarm.before, alarm.after = time, bucket, alarms[bucket].after
+        alarms[alarm.after].before = alarms[bucket].after = vertex
 
 
 @kernel_step
-def next_vertex(state: State) -> np.int32:
+def next_vertex(state: State) -> np.uint32:
     """Take the next due vertex, moving the clock to the first alarm if there is none."""
     status = state.status[0]
-    if status.n_due == 0:
-        status.now = state.alarms[0].time
-        while status.n_alarms > 0 and state.alarms[0].time == status.now:
-            wake(state, _pop_alarm(state))
+    while status.n_due == 0:
+        _open_first_bucket(state)
     vertex = state.due[status.first_due]
     state.vertices[vertex].is_due = False
+    _cancel_alarm(state, vertex)
     status.n_due -= 1
     status.first_due += 1
     if status.first_due == len(state.due):
@@ -62,23 +59,32 @@ def next_vertex(state: State) -> np.int32:
 
 
 @kernel_step
-def _pop_alarm(state: State) -> np.int32:
-    alarms, vertices = state.alarms, state.vertices
-    first = alarms[0].vertex
-    last = state.status[0].n_alarms - 1
-    state.status[0].n_alarms = last
-    slot = 0
-    while 4 * slot + 1 < last:
-        below, earliest = slot, alarms[last].time
-        for other in range(4 * slot + 1, min(4 * slot + 5, last)):
-            if alarms[other].time < earliest:
-                below, earliest = other, alarms[other].time
-        if below == slot:
-            break
-        alarms[slot] = alarms[below]
-        vertices[alarms[slot].vertex].slot = slot
-        slot = below
-    alarms[slot] = alarms[last]
-    vertices[alarms[slot].vertex].slot = slot
-    vertices[first].slot = NONE
-    return first
+def _open_first_bucket(state: State) -> None:
+    """Move the clock to the bucket's first alarm, ring those of that time, and refile the rest."""
+    alarms, digit = state.alarms, 0
+    while state.filled[digit] == 0:
+        digit += 1
+    bucket = np.uint32(len(state.vertices) + digit * BASE + trailing_zeros(state.filled[digit]))
+    state.filled[digit] &= state.filled[digit] - 1
+
+    first, vertex = NEVER, alarms[bucket].after
+    while vertex != bucket:
+        first, vertex = min(first, alarms[vertex].time), alarms[vertex].after
+    while alarms[bucket].after != bucket:
+        state.status[0].now = first
+        vertex = alarms[bucket].after
+        time = alarms[vertex].time
+        _cancel_alarm(state, vertex)
+        if time == first:
+            wake(state, vertex)
+        else:
+            set_alarm(state, vertex, time)
+
+
+@kernel_step
+def _cancel_alarm(state: State, vertex: np.uint32) -> None:
+    alarm = state.alarms[vertex]
+    if alarm.time != NEVER:
+        state.alarms[alarm.before].after = alarm.after
+        state.alarms[alarm.after].before = alarm.before
+        alarm.time = NEVER

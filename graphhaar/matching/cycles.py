@@ -12,7 +12,7 @@ from graphhaar.matching.trees import relabel
 
 
 @kernel_step
-def shrink(state: State, left: np.int32, right: np.int32) -> None:
+def shrink(state: State, left: np.uint32, right: np.uint32) -> None:
     """Make one outer blossom of the cycle that the edge (left, right) closes in a tree."""
     blossoms, vertices, status = state.blossoms, state.vertices, state.status[0]
     ancestor = _common_ancestor(state, left, right)
@@ -53,7 +53,7 @@ def shrink(state: State, left: np.int32, right: np.int32) -> None:
 
 
 @kernel_step
-def expand(state: State, number: np.int32) -> None:
+def expand(state: State, number: np.uint32) -> None:
     """Open an inner cycle whose dual has fallen to zero.
 
     Of the two ways round from its entry to its base, the one of even length stays in the tree.
@@ -87,7 +87,7 @@ def expand(state: State, number: np.int32) -> None:
 
 
 @kernel_step
-def open_cycle(state: State, number: np.int32) -> None:
+def open_cycle(state: State, number: np.uint32) -> None:
     """Make tops of a top cycle's children, and pair off all but the one that holds its base."""
     blossoms, vertices, cycle = state.blossoms, state.vertices, state.blossoms[number]
     child = cycle.child
@@ -113,7 +113,7 @@ def open_cycle(state: State, number: np.int32) -> None:
 
 
 @kernel_step
-def _common_ancestor(state: State, left: np.int32, right: np.int32) -> np.int32:
+def _common_ancestor(state: State, left: np.uint32, right: np.uint32) -> np.uint32:
     """Climb from both vertices in turn, so that the time is linear in the cycle's length."""
     status = state.status[0]
     status.n_visits += 1
@@ -128,7 +128,7 @@ def _common_ancestor(state: State, left: np.int32, right: np.int32) -> np.int32:
 
 
 @kernel_step
-def _tree_edge(state: State, number: np.int32) -> tuple[np.int32, np.int32]:
+def _tree_edge(state: State, number: np.uint32) -> tuple[np.uint32, np.uint32]:
     """The edge towards the root: its end in this top, and its end above, NONE for a root."""
     blossom = state.blossoms[number]
     if state.duals[blossom.head].label == INNER:
@@ -137,13 +137,13 @@ def _tree_edge(state: State, number: np.int32) -> tuple[np.int32, np.int32]:
 
 
 @kernel_step
-def _link(state: State, exit: np.int32, arrival: np.int32) -> None:
+def _link(state: State, exit: np.uint32, arrival: np.uint32) -> None:
     blossom = state.blossoms[top(state, exit)]
     blossom.sibling, blossom.exit, blossom.arrival = top(state, arrival), exit, arrival
 
 
 @kernel_step
-def _rename(state: State, blossom: np.int32, head: np.int32) -> None:
+def _rename(state: State, blossom: np.uint32, head: np.uint32) -> None:
     vertex = state.blossoms[blossom].head
     for _ in range(state.blossoms[blossom].size):
         state.duals[vertex].head = head

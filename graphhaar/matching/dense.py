@@ -4,100 +4,139 @@ A pair with negative slack under the duals could improve the matching, so it joi
 and the solver runs again. When there is none, the certificate holds for the whole matrix.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from graphhaar.matching.certificate import Certificate
-from graphhaar.matching.inputs import read_only
 from graphhaar.matching.rounding import Rounding
 from graphhaar.matching.sparse import solve_sparse
-from graphhaar.matching.state import NEVER, kernel_entry
+from graphhaar.matching.state import NEVER, kernel_entry, kernel_step
 
-_N_CANDIDATES = 8
+_N_CANDIDATES = 10
+_N_RANDOM_PATHS = 2
+_N_VIOLATORS = 4  # a node, in the first round
+_GROWTH = 1.15  # of that number, each round, so that there are O(log n) rounds before it is n
+
+# Adding 2**52 moves a whole float into its low bits: a conversion that AVX2 can vectorise.
+_TWO_TO_52 = 2.0**52
+_TWO_TO_52_BITS = np.float64(_TWO_TO_52).view(np.int64)
+
+
+class _Duals(NamedTuple):
+    potentials: np.ndarray
+    order: np.ndarray
+    shared: np.ndarray  # see Certificate.shared_duals
 
 
 def solve_dense(
     costs: np.ndarray, cheapest: np.ndarray, rounding: Rounding
 ) -> tuple[np.ndarray, Certificate]:
     """Return each node's mate, or -1, and the proof; ``cheapest`` holds each row's least cost."""
-    n_nodes = len(costs)
-    nodes = np.arange(n_nodes)
-    guess = rounding.to_integers(cheapest) // 2
-    keys = _least_slack(costs, rounding, guess, nodes, np.zeros_like(nodes), NEVER, _N_CANDIDATES)
-    n_added = _N_CANDIDATES
+    n_nodes, n_violators = len(costs), float(_N_VIOLATORS)
+    keys = _first_candidates(costs, cheapest, rounding)
     while True:
         keys.sort()
-        keys = keys[np.diff(keys, prepend=-1) > 0]
-        edges = read_only(np.column_stack(np.divmod(keys, n_nodes)), np.int64)
+        keys = np.concatenate([keys[:1], keys[1:][keys[1:] > keys[:-1]]])
+        edges = np.column_stack(np.divmod(keys, n_nodes))
         mates, proof = solve_sparse(n_nodes, edges, costs.take(keys), rounding)
-        violators = _least_slack(
-            costs, rounding, proof.potentials, proof.order, proof.shared_duals(), 0, n_added
-        )
+        duals = _Duals(proof.potentials, proof.order, proof.shared_duals())
+        violators = _least_slack(costs, rounding, duals, 0, int(n_violators))
         if not len(violators):
             return mates, proof
         keys = np.concatenate([keys, violators])
-        n_added = min(n_nodes, n_added * 3 // 2)
+        n_violators = min(n_nodes, n_violators * _GROWTH)
+
+
+def _first_candidates(costs: np.ndarray, cheapest: np.ndarray, rounding: Rounding) -> np.ndarray:
+    """The pairs that look best, and fixed random paths through all the nodes.
+
+    The paths hold a perfect matching even when the best pairs form odd clusters or all meet at
+    a few nodes, and they keep distant potentials in proportion, which saves many rounds.
+    """
+    nodes = np.arange(len(costs))
+    guess = _Duals(rounding.to_integers(cheapest) // 2, nodes, np.zeros_like(nodes))
+    best = _least_slack(costs, rounding, guess, NEVER, _N_CANDIDATES)
+    if len(costs) <= _N_CANDIDATES + 1:
+        return best
+    paths = np.random.default_rng(0).permuted([nodes] * _N_RANDOM_PATHS, axis=1)
+    steps = _keys(paths[:, 1:], paths[:, :-1], len(costs))
+    return np.concatenate([best, steps[costs.take(steps) < np.inf]])
 
 
 def _least_slack(
-    costs: np.ndarray,
-    rounding: Rounding,
-    potentials: np.ndarray,
-    order: np.ndarray,
-    shared: np.ndarray,
-    limit: int,
-    count: int,
+    costs: np.ndarray, rounding: Rounding, duals: _Duals, limit: int, count: int
 ) -> np.ndarray:
     """Each node's ``count`` pairs of least slack below ``limit``, as keys ``i * n_nodes + j``."""
-    keys = np.empty(len(costs) * count, np.int64)
-    slacks = np.empty(count, np.int64)
-    n_keys = _price(
-        costs, rounding, potentials, order, shared, limit, potentials.copy(), slacks, keys
-    )
-    return keys[:n_keys]
+    chosen = np.full((len(costs), count), -1)
+    charges, slacks = duals.potentials.copy(), np.empty(len(costs), np.int64)
+    _price(costs, rounding, duals, limit, charges, slacks, chosen)
+    nodes, ranks = np.nonzero(chosen >= 0)
+    return _keys(nodes, chosen[nodes, ranks], len(costs))
+
+
+def _keys(ends: np.ndarray, other_ends: np.ndarray, n_nodes: int) -> np.ndarray:
+    return np.minimum(ends, other_ends) * n_nodes + np.maximum(ends, other_ends)
 
 
 @kernel_entry
 def _price(
     costs: np.ndarray,
     rounding: Rounding,
-    potentials: np.ndarray,
-    order: np.ndarray,
-    shared: np.ndarray,
+    duals: _Duals,
     limit: int,
     charges: np.ndarray,
     slacks: np.ndarray,
-    keys: np.ndarray,
-) -> int:
-    n_nodes, n_keys = len(costs), 0
+    chosen: np.ndarray,
+) -> None:
     offset = np.floor(rounding.lowest * rounding.scale)
-    for place in range(n_nodes):
-        node = order[place]
-        for step in (-1, 1):
-            common, other = NEVER, place + step
-            while 0 <= other < n_nodes and common > 0:
-                common = min(common, shared[min(other, other - step)])
-                charges[order[other]] = potentials[order[other]] - 2 * common
-                other += step
-        if place == 0 or shared[place - 1] == 0:
-            other = place - 1
-            while other >= 0 and (other == place - 1 or shared[other] > 0):
-                charges[order[other]] = potentials[order[other]]
-                other -= 1
-        n_found, worst = 0, limit
-        for shift in range(node + 1 - n_nodes, node):
-            cost = costs[node, shift]
-            steps = np.floor(min(cost, rounding.ceiling) * rounding.scale) - offset
-            slack = 2 * np.int64(steps) - charges[shift] - potentials[node]
-            if slack < worst and cost < np.inf:
-                n_found = min(n_found + 1, len(slacks))
-                rank = n_found - 1
-                while rank > 0 and slacks[rank - 1] > slack:
-                    slacks[rank], keys[n_keys + rank] = slacks[rank - 1], keys[n_keys + rank - 1]
+    for place, node in enumerate(duals.order):
+        _move_charges(duals, place, charges)
+        row, own = costs[node], duals.potentials[node]
+        for other in range(len(row)):
+            steps = np.floor(min(row[other], rounding.ceiling) * rounding.scale) - offset
+            rounded = 2 * (np.float64(steps + _TWO_TO_52).view(np.int64) - _TWO_TO_52_BITS)
+            slack = rounded - own - charges[other]
+            slacks[other] = slack if row[other] < np.inf else NEVER
+        slacks[node] = least = NEVER
+        for other in range(len(row)):
+            least = min(least, slacks[other])
+        if least < limit:
+            _choose_least(slacks, node, limit, chosen[node])
+
+
+@kernel_step
+def _move_charges(duals: _Duals, place: int, charges: np.ndarray) -> None:
+    """Make ``charges`` the potentials less twice the duals shared with the node at ``place``.
+
+    They were right for the place before, so only the blossoms left or entered need a change.
+    """
+    potentials, order, shared = duals
+    kept = shared[place - 1]  # the last entry is zero
+    for other in range(place - 1, -1, -1):
+        charges[order[other]] = potentials[order[other]] - 2 * kept
+        if shared[other - 1] <= kept:
+            break
+    common = NEVER
+    for other in range(place + 1, len(order)):
+        common = min(common, shared[other - 1])
+        if common <= kept:
+            break
+        charges[order[other]] = potentials[order[other]] - 2 * common
+
+
+@kernel_step
+def _choose_least(slacks: np.ndarray, node: int, limit: int, chosen: np.ndarray) -> None:
+    """Ties go to the nodes just after ``node``, or equal rows would all choose the same few."""
+    n_chosen = 0
+    for first, stop in ((node + 1, len(slacks)), (np.int64(0), node)):
+        for other in range(np.uint64(first), np.uint64(stop)):
+            if slacks[other] < limit:
+                n_chosen = min(n_chosen + 1, len(chosen))
+                rank = n_chosen - 1
+                while rank > 0 and slacks[chosen[rank - 1]] > slacks[other]:
+                    chosen[rank] = chosen[rank - 1]
                     rank -= 1
-                other = shift + n_nodes if shift < 0 else shift
-                slacks[rank] = slack
-                keys[n_keys + rank] = min(node, other) * n_nodes + max(node, other)
-                if n_found == len(slacks):
-                    worst = slacks[n_found - 1]
-        n_keys += n_found
-    return n_keys
+                chosen[rank] = other
+                if n_chosen == len(chosen):
+                    limit = slacks[chosen[-1]]

@@ -7,10 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from graphhaar.matching.state import kernel_entry
+from graphhaar.runtime.kernel import kernel
 
 # Mirror entries may differ by this share, as products and distances in float32 do.
 _SYMMETRY_TOLERANCE = 1e-6
-_TILE = 32
+_TILE = 128
 
 
 class CostMatrix(NamedTuple):
@@ -51,9 +52,11 @@ def _read_dense(given: Any) -> CostMatrix:
     given = np.asarray(given)
     _check_square_and_real(given)
     costs = read_only(given, np.float64)
-    cheapest, dearest = np.full(len(costs), np.inf), np.full(len(costs), -np.inf)
-    if _survey(costs, cheapest, dearest):
-        return CostMatrix(costs, cheapest, float(dearest.max(initial=-np.inf)))
+    if _is_symmetric(costs, np.empty((_TILE, _TILE + 8))):
+        cheapest = np.empty(len(costs))
+        highest = _find_range(costs, cheapest)
+        if (cheapest > -np.inf).all():
+            return CostMatrix(costs, cheapest, highest)
 
     mirrored = costs.copy()
     for row in range(len(costs)):
@@ -168,17 +171,38 @@ def _refuse_lone_entry(matrix: sparse.csr_array) -> None:
 
 
 @kernel_entry
-def _survey(costs: np.ndarray, cheapest: np.ndarray, dearest: np.ndarray) -> bool:
-    """Find the range of the costs, and whether all are valid and equal to their mirrors."""
-    n_nodes, is_valid = len(costs), True
-    for first_row in range(0, n_nodes, _TILE):
-        for column in range(first_row + 1, n_nodes):
-            least, greatest = cheapest[column], dearest[column]
-            for row in range(first_row, min(first_row + _TILE, column)):
-                cost = costs[column, row]
-                is_valid &= (cost == costs[row, column]) & (cost > -np.inf)
-                least = min(least, cost)
-                cheapest[row] = min(cheapest[row], cost)
-                greatest = max(greatest, cost if cost < np.inf else -np.inf)
-            cheapest[column], dearest[column] = least, greatest
-    return is_valid
+def _is_symmetric(costs: np.ndarray, tile: np.ndarray) -> bool:
+    """Whether each entry off the diagonal equals its mirror, which NaN never does.
+
+    Tiles are copied first: a column of a matrix with 2**k columns falls in one set of the cache.
+    """
+    n_differences = 0
+    for top in range(0, len(costs), _TILE):
+        for left in range(0, top + 1, _TILE):
+            height = min(_TILE, len(costs) - top)
+            for i in range(min(_TILE, len(costs) - left)):
+                row = costs[left + i, top:]
+                for j in range(height):
+                    tile[j, i] = row[j]
+            for j in range(height):
+                row = costs[top + j, left:]
+                for i in range(_TILE if left < top else j):
+                    n_differences += row[i] != tile[j, i]
+    return n_differences == 0
+
+
+@kernel(_nrt=False, fastmath={"nnan", "nsz", "reassoc"})
+def _find_range(costs: np.ndarray, cheapest: np.ndarray) -> float:
+    """Write each row's least cost off the diagonal, and return the greatest finite one."""
+    highest = -np.inf
+    for node in range(len(costs)):
+        least = np.inf
+        for side in range(2):
+            part = costs[node, node + 1 :] if side else costs[node, :node]
+            for other in range(len(part)):
+                cost = part[other]
+                least = cost if cost < least else least
+                cost = cost if cost < np.inf else -np.inf
+                highest = cost if cost > highest else highest
+        cheapest[node] = least
+    return highest

@@ -10,7 +10,7 @@ import numpy as np
 from graphhaar.matching.certificate import Certificate, CertificateError
 from graphhaar.matching.dense import solve_dense
 from graphhaar.matching.greedy import greedy_dense, greedy_sparse
-from graphhaar.matching.inputs import EdgeList, read_costs, read_only
+from graphhaar.matching.inputs import EdgeList, read_costs
 from graphhaar.matching.rounding import Rounding
 from graphhaar.matching.sparse import solve_sparse
 
@@ -119,7 +119,7 @@ def match_edges(
     [[0, 1], [2, 3]]
     """
     _check_method(method)
-    edges, costs = read_only(edges, np.int64), np.asarray(costs, np.float64)
+    edges, costs = np.asarray(edges, np.int64).reshape(-1, 2), np.asarray(costs, np.float64)
 
     def paid(mates: np.ndarray) -> np.ndarray:
         return costs[mates[edges[:, 0]] == edges[:, 1]]

@@ -29,7 +29,8 @@ from graphhaar.matching.state import (
 )
 from graphhaar.matching.trees import grow, rematch
 
-_HUB_DEGREE = 64
+# An outer vertex with more edges than this does not read them all again for each event.
+_HIGH_DEGREE = 16
 
 
 @kernel_entry
@@ -43,82 +44,91 @@ def advance(graph: Adjacency, state: State, n_unmatched: int, budget: int) -> bo
         if budget < 0:
             return False
         vertex = next_vertex(state)
-        budget -= 8 + graph.starts[vertex + 1] - graph.starts[vertex]
+        budget -= 8 + _degree(graph, vertex)
         label = state.duals[vertex].label
         if label == INNER:
-            number = top(state, vertex)
-            blossom = state.blossoms[number]
-            if blossom.size > 1 and blossom.head == vertex:
-                dual = potential(state, vertex) - blossom.birth
-                if dual == 0:
-                    expand(state, number)
-                else:
-                    set_alarm(state, vertex, status.now + dual)
-            continue
-
-        if label == OUTER and potential(state, vertex) == status.penalty:
+            _watch_cycle(state, vertex)
+        elif label == OUTER and potential(state, vertex) == status.penalty:
             rematch(state, vertex, NONE)
             wake(state, vertex)
-            continue
-
-        edge = _scan(graph, state, vertex, graph.starts[vertex])
-        while edge != NONE:
-            neighbor = graph.neighbors[edge]
-            outer, other = (vertex, neighbor) if label == OUTER else (neighbor, vertex)
-            if state.duals[other].label == FREE:
-                is_unmatched = state.vertices[state.blossoms[top(state, other)].base].mate == NONE
-            else:
-                is_unmatched = state.vertices[other].root != state.vertices[outer].root
-            if is_unmatched:
-                rematch(state, outer, other)
-                rematch(state, other, outer)
-                status.n_unmatched -= 2
-                wake(state, vertex)
-            elif state.duals[other].label == FREE:
-                grow(state, outer, other)
-            else:
-                shrink(state, outer, other)
-            if is_unmatched or label == FREE:
-                break
-            edge = _scan(graph, state, vertex, edge + 1)
+        else:
+            _follow_edges(graph, state, vertex)
     return True
 
 
 @kernel_step
-def _scan(graph: Adjacency, state: State, vertex: np.int32, first_edge: int) -> int:
-    """Set an alarm for the edges of an outer or free vertex, and return one that is out of slack.
+def _watch_cycle(state: State, vertex: np.uint32) -> None:
+    """The head of an inner cycle expands it when its dual has fallen to zero."""
+    number = top(state, vertex)
+    cycle = state.blossoms[number]
+    if cycle.size > 1 and cycle.head == vertex:
+        dual = potential(state, vertex) - cycle.birth
+        if dual == 0:
+            expand(state, number)
+        else:
+            set_alarm(state, vertex, state.status[0].now + dual)
+
+
+@kernel_step
+def _follow_edges(graph: Adjacency, state: State, vertex: np.uint32) -> None:
+    """Act on the edges of an outer or free vertex that have run out of slack."""
+    vertices, label = state.vertices, state.duals[vertex].label
+    edge = graph.starts[vertex]
+    while state.duals[vertex].label == label:
+        edge = _scan(graph, state, vertex, edge)
+        if edge < 0:
+            return
+        neighbor = graph.neighbors[edge]
+        outer, other = (vertex, neighbor) if label == OUTER else (neighbor, vertex)
+        is_free = state.duals[other].label == FREE
+        if is_free and vertices[state.blossoms[top(state, other)].base].mate != NONE:
+            grow(state, outer, other)
+        elif not is_free and vertices[other].root == vertices[outer].root:
+            shrink(state, outer, other)
+        else:
+            rematch(state, outer, other)
+            rematch(state, other, outer)
+            state.status[0].n_unmatched -= 2
+            wake(state, vertex)
+            return
+        edge += 1
+
+
+@kernel_step
+def _scan(graph: Adjacency, state: State, vertex: np.uint32, first_edge: int) -> int:
+    """Return an edge that has run out of slack, or -1, and set an alarm for those passed over.
 
     An outer vertex stops at the first such edge, to go on from there. A free one can follow only
     one, and takes the cheapest: that tree is the last to reach the penalty and let it go again.
     """
-    starts, now = graph.starts, state.status[0].now
-    own = state.duals[vertex]
-    own_potential = potential(state, vertex)
-    degree = starts[vertex + 1] - starts[vertex]
+    now, own = state.status[0].now, state.duals[vertex]
+    own_potential, degree = potential(state, vertex), _degree(graph, vertex)
     is_outer = own.label == OUTER
-    wait = state.status[0].penalty - own_potential if is_outer else NEVER
-    found = int(NONE)
-    for edge in range(first_edge, starts[vertex + 1]):
+    is_busy = is_outer and degree > _HIGH_DEGREE
+    least_wait = state.status[0].penalty - own_potential if is_outer else NEVER
+    found = -1
+    for edge in range(np.uint64(first_edge), np.uint64(graph.starts[vertex + 1])):
         neighbor = graph.neighbors[edge]
         other = state.duals[neighbor]
         rate = own.label + other.label
-        if rate <= 0 or other.head == own.head:
-            continue
         slack = graph.costs[edge] - own_potential - other.intercept - other.label * now
-        if slack == 0:
-            if found == NONE or graph.costs[edge] < graph.costs[found]:
-                found = edge
+        # Arithmetic, since a branch on the labels is mispredicted half the time.
+        is_idle = (rate <= 0) | (other.head == own.head)
+        wait = (slack >> (rate == 2) | -np.int64(is_idle)) & NEVER
+        if wait == 0:
+            if found < 0 or graph.costs[edge] < graph.costs[found]:
+                found = np.int64(edge)
             if is_outer:
                 break
-        elif (
-            is_outer
-            and degree > _HUB_DEGREE
-            and degree > 4 * (starts[neighbor + 1] - starts[neighbor])
-        ):
-            # A hub that read all its edges again for each of them would take quadratic time.
-            set_alarm(state, neighbor, now + (slack >> (rate - 1)))
+        elif is_busy and not is_idle and (rate == 1 or 4 * _degree(graph, neighbor) < degree):
+            set_alarm(state, neighbor, now + wait)
         else:
-            wait = min(wait, slack >> (rate - 1))
-    if wait != NEVER:
-        set_alarm(state, vertex, now + wait)
+            least_wait = min(least_wait, wait)
+    if least_wait != NEVER:
+        set_alarm(state, vertex, now + least_wait)
     return found
+
+
+@kernel_step
+def _degree(graph: Adjacency, vertex: np.uint32) -> int:
+    return graph.starts[vertex + 1] - graph.starts[vertex]

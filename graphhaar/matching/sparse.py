@@ -5,6 +5,7 @@ import numpy as np
 from graphhaar.matching.agenda import wake
 from graphhaar.matching.certificate import Certificate
 from graphhaar.matching.cycles import open_cycle
+from graphhaar.matching.inputs import read_only
 from graphhaar.matching.rounding import Rounding
 from graphhaar.matching.search import advance
 from graphhaar.matching.state import (
@@ -28,10 +29,10 @@ def solve_sparse(
     """Return each node's mate, or -1, in a matching that is optimal for the rounded costs."""
     graph = Adjacency(
         starts=np.zeros(n_nodes + 1, np.int64),
-        neighbors=np.empty(edges.size, np.int32),
+        neighbors=np.empty(edges.size, np.uint32),
         costs=np.empty(edges.size, np.int64),
     )
-    _fill_adjacency(edges, rounding.to_integers(costs), graph)
+    _fill_adjacency(read_only(edges, np.int64), rounding.to_integers(costs), graph)
     state = allocate_state(n_nodes)
     status = state.status[0]
     status["penalty"] = rounding.prohibitive_penalty(n_nodes)
@@ -56,7 +57,7 @@ def solve_sparse(
         blossoms=cycles[:, :2],
         blossom_duals=cycles[:, 2],
     )
-    return state.vertices["mate"].astype(np.intp), certificate
+    return state.vertices["mate"].view(np.int32).astype(np.intp), certificate
 
 
 def _lower_penalty(state: State) -> None:
@@ -91,11 +92,14 @@ def _fill_adjacency(edges: np.ndarray, costs: np.ndarray, graph: Adjacency) -> N
 def _start(graph: Adjacency, state: State) -> None:
     """Raise each potential as far as it goes, match along edges without slack, and plant trees."""
     duals, vertices, status = state.duals, state.vertices, state.status[0]
+    for index in range(len(state.alarms)):
+        alarm = state.alarms[index]
+        alarm.time, alarm.before, alarm.after = NEVER, index, index
     for vertex in range(len(vertices)):
         links, blossom = vertices[vertex], state.blossoms[vertex]
         duals[vertex].head = links.top = links.root = links.before = links.after = vertex
         blossom.head = blossom.tail = blossom.base = vertex
-        links.mate = links.slot = NONE
+        links.mate = NONE
         blossom.size = 1
         cheapest = NEVER
         for edge in range(graph.starts[vertex], graph.starts[vertex + 1]):
@@ -123,7 +127,7 @@ def _start(graph: Adjacency, state: State) -> None:
             duals[vertex].intercept &= ~1
             duals[vertex].label = OUTER
             status.n_trees += 1
-            wake(state, np.int32(vertex))
+            wake(state, np.uint32(vertex))
     status.n_unmatched = status.n_trees
 
 
@@ -134,7 +138,7 @@ def _finish(state: State, order: np.ndarray, places: np.ndarray, cycles: np.ndar
     place = 0
     for head in range(n_vertices):
         if state.duals[head].head == head:
-            vertex = np.int32(head)
+            vertex = np.uint32(head)
             for _ in range(blossoms[top(state, vertex)].size):
                 order[place], places[vertex] = vertex, place
                 place, vertex = place + 1, state.vertices[vertex].successor
@@ -153,6 +157,6 @@ def _finish(state: State, order: np.ndarray, places: np.ndarray, cycles: np.ndar
             row += 1
 
     for index in range(n_vertices):
-        vertex = np.int32(index)
+        vertex = np.uint32(index)
         while top(state, vertex) != vertex:
             open_cycle(state, top(state, vertex))

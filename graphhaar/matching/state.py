@@ -27,32 +27,34 @@ from graphhaar.runtime.kernel import kernel
 
 # Kernels here allocate nothing, so they need no reference counts, which would double their time.
 kernel_entry = kernel(_nrt=False)
-kernel_step = kernel(_nrt=False, no_cpython_wrapper=True)  # called by other kernels only
+kernel_step = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
 
-# Every index and label is an int32, constants included, so that each kernel compiles once.
-NONE = np.int32(-1)
+# Indices are unsigned, which spares a test for wrapping round at each use. Constants have the
+# type of the fields, or Numba would compile a kernel again for each one that it is passed.
+NONE = np.uint32(2**32 - 1)
 OUTER, FREE, INNER = np.int32(1), np.int32(0), np.int32(-1)
 NEVER = 2**63 - 1
+
+DIGIT_BITS, BASE, N_DIGITS = 6, 64, 11  # of the times in the radix heap
 
 # All that a scan reads about a neighbour, in 16 bytes.
 DUAL = np.dtype(
     [
         ("intercept", "i8"),  # potential = intercept + label * now
         ("label", "i4"),
-        ("head", "i4"),  # the first vertex of the top blossom round this one
+        ("head", "u4"),  # the first vertex of the top blossom round this one
     ],
     align=True,
 )
 VERTEX = np.dtype(
     [
-        ("mate", "i4"),  # up to date only for the base of a top blossom
-        ("top", "i4"),  # up to date only for a head
-        ("successor", "i4"),  # the next vertex of the same blossom
-        ("root", "i4"),  # names the tree
-        ("before", "i4"),  # the vertices of a tree form a ring
-        ("after", "i4"),
-        ("slot", "i4"),  # place in the heap, or NONE
-        ("is_due", "i4"),
+        ("mate", "u4"),  # up to date only for the base of a top blossom
+        ("top", "u4"),  # up to date only for a head
+        ("successor", "u4"),  # the next vertex of the same blossom
+        ("root", "u4"),  # names the tree
+        ("before", "u4"),  # the vertices of a tree form a ring
+        ("after", "u4"),
+        ("is_due", "u4"),
     ],
     align=True,
 )
@@ -60,28 +62,27 @@ BLOSSOM = np.dtype(
     [
         ("birth", "i8"),  # the head's potential when the cycle closed
         ("visit", "i8"),  # the last search for a common ancestor that passed here
-        ("head", "i4"),  # first, last and number of its vertices; no vertices while unused
-        ("tail", "i4"),
-        ("size", "i4"),
-        ("base", "i4"),  # the vertex that is matched outside, or not at all
-        ("entry", "i4"),  # when INNER, the tree edge runs from source, outside, to entry
-        ("source", "i4"),
-        ("parent", "i4"),
-        ("child", "i4"),  # the largest one, which lends its head
-        ("sibling", "i4"),  # the next on the parent's cycle, by the edge from exit to arrival
-        ("exit", "i4"),
-        ("arrival", "i4"),
+        ("head", "u4"),  # first, last and number of its vertices; no vertices while unused
+        ("tail", "u4"),
+        ("size", "u4"),
+        ("base", "u4"),  # the vertex that is matched outside, or not at all
+        ("entry", "u4"),  # when INNER, the tree edge runs from source, outside, to entry
+        ("source", "u4"),
+        ("parent", "u4"),
+        ("child", "u4"),  # the largest one, which lends its head
+        ("sibling", "u4"),  # the next on the parent's cycle, by the edge from exit to arrival
+        ("exit", "u4"),
+        ("arrival", "u4"),
     ],
     align=True,
 )
-ALARM = np.dtype([("time", "i8"), ("vertex", "i4")], align=True)
+ALARM = np.dtype([("time", "i8"), ("before", "u4"), ("after", "u4")], align=True)
 STATUS = np.dtype(
     [
         ("now", "i8"),
         ("penalty", "i8"),
         ("n_trees", "i8"),
         ("n_unmatched", "i8"),
-        ("n_alarms", "i8"),
         ("first_due", "i8"),
         ("n_due", "i8"),
         ("n_visits", "i8"),
@@ -106,7 +107,8 @@ class State(NamedTuple):
     blossoms: np.ndarray
     spare: np.ndarray  # from n_cycles on, the blossom numbers not in use
     due: np.ndarray  # a circular queue of the vertices to examine before the clock moves
-    alarms: np.ndarray  # a heap of the vertices to examine later
+    alarms: np.ndarray  # one a vertex, then one a bucket; a bucket and its alarms form a ring
+    filled: np.ndarray  # for each digit, a bit for each bucket that may hold an alarm
     status: np.ndarray  # one record
 
 
@@ -116,19 +118,20 @@ def allocate_state(n_vertices: int) -> State:
         duals=np.zeros(n_vertices, DUAL),
         vertices=np.zeros(n_vertices, VERTEX),
         blossoms=np.zeros(n_blossoms, BLOSSOM),
-        spare=np.arange(n_vertices, n_blossoms, dtype=np.int32),
-        due=np.empty(n_vertices, np.int32),
-        alarms=np.empty(n_vertices, ALARM),
+        spare=np.arange(n_vertices, n_blossoms, dtype=np.uint32),
+        due=np.empty(n_vertices, np.uint32),
+        alarms=np.empty(n_vertices + N_DIGITS * BASE, ALARM),
+        filled=np.zeros(N_DIGITS, np.int64),
         status=np.zeros(1, STATUS),
     )
 
 
 @kernel_step
-def potential(state: State, vertex: np.int32) -> int:
+def potential(state: State, vertex: np.uint32) -> int:
     dual = state.duals[vertex]
     return dual.intercept + dual.label * state.status[0].now
 
 
 @kernel_step
-def top(state: State, vertex: np.int32) -> np.int32:
+def top(state: State, vertex: np.uint32) -> np.uint32:
     return state.vertices[state.duals[vertex].head].top

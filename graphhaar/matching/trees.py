@@ -7,7 +7,7 @@ from graphhaar.matching.state import FREE, INNER, NONE, OUTER, State, kernel_ste
 
 
 @kernel_step
-def relabel(state: State, blossom: np.int32, label: np.int32, root: np.int32) -> None:
+def relabel(state: State, blossom: np.uint32, label: np.int32, root: np.uint32) -> None:
     """Change a blossom's label, and so join or leave the tree of ``root``. O(size)."""
     vertices = state.vertices
     vertex = state.blossoms[blossom].head
@@ -26,7 +26,7 @@ def relabel(state: State, blossom: np.int32, label: np.int32, root: np.int32) ->
 
 
 @kernel_step
-def grow(state: State, source: np.int32, entry: np.int32) -> None:
+def grow(state: State, source: np.uint32, entry: np.uint32) -> None:
     """Hang the free blossom round ``entry``, and its mate, below the outer vertex ``source``."""
     root = state.vertices[source].root
     inner = top(state, entry)
@@ -39,7 +39,7 @@ def grow(state: State, source: np.int32, entry: np.int32) -> None:
 
 
 @kernel_step
-def rematch(state: State, vertex: np.int32, mate: np.int32) -> None:
+def rematch(state: State, vertex: np.uint32, mate: np.uint32) -> None:
     """Give ``vertex`` a new mate, or NONE, flip the path from it to its root, and free the tree.
 
     Only tops are rematched: the pairs inside a cycle are settled when it is opened.
@@ -66,7 +66,7 @@ def rematch(state: State, vertex: np.int32, mate: np.int32) -> None:
 
 
 @kernel_step
-def _change_rate(state: State, vertex: np.int32, label: np.int32) -> None:
+def _change_rate(state: State, vertex: np.uint32, label: np.int32) -> None:
     dual = state.duals[vertex]
     if label > dual.label:
         wake(state, vertex)

@@ -10,10 +10,15 @@ differs from the clock, and under its value there, so the buckets are in order o
 or cancelling one takes O(1), and it moves to a lower digit at most ``N_DIGITS`` times.
 """
 
+from typing import Any
+
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from graphhaar.matching.state import BASE, DIGIT_BITS, NEVER, State, kernel_step
+
+leading_zeros: Any = numbers.leading_zeros
+trailing_zeros: Any = numbers.trailing_zeros
 
 
 @kernel_step

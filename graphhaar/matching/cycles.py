@@ -7,6 +7,7 @@ renamed: closing, or opening, a whole nest of cycles takes O(n log n), however d
 import numpy as np
 
 from graphhaar.matching.agenda import wake
+from graphhaar.matching.interiors import move_rim, unearth_interior
 from graphhaar.matching.state import FREE, INNER, NONE, OUTER, State, kernel_step, potential, top
 from graphhaar.matching.trees import relabel
 
@@ -36,7 +37,7 @@ def shrink(state: State, left: np.uint32, right: np.uint32) -> None:
     status.n_cycles += 1
     cycle = blossoms[number]
     cycle.head, cycle.base = blossoms[largest].head, blossoms[ancestor].base
-    cycle.parent, cycle.child = NONE, largest
+    cycle.parent, cycle.child, cycle.last_buried = NONE, largest, NONE
     cycle.birth = potential(state, cycle.head)
     vertices[cycle.head].top = number
     child = largest
@@ -46,7 +47,7 @@ def shrink(state: State, left: np.uint32, right: np.uint32) -> None:
             relabel(state, child, OUTER, NONE)
         if child != largest:
             vertices[cycle.tail].successor = part.head
-            _rename(state, child, cycle.head)
+            move_rim(state, part.head, vertices[part.head].rim_before, cycle.head)
         part.parent, cycle.tail = number, part.tail
         cycle.size += part.size
         child = part.sibling
@@ -67,6 +68,7 @@ def expand(state: State, number: np.uint32) -> None:
 
     place, child = 0, first
     while place == 0 or child != first:
+        # Counted from the base, an odd entry leads on to the base and an even one back to it.
         part = blossoms[child]
         is_on_path = (
             (place == 0 or place >= entry_place) if entry_place % 2 else place <= entry_place
@@ -90,11 +92,13 @@ def expand(state: State, number: np.uint32) -> None:
 def open_cycle(state: State, number: np.uint32) -> None:
     """Make tops of a top cycle's children, and pair off all but the one that holds its base."""
     blossoms, vertices, cycle = state.blossoms, state.vertices, state.blossoms[number]
+    unearth_interior(state, number)
     child = cycle.child
     while cycle.size > 0:
         part = blossoms[child]
         if child != cycle.child:
-            _rename(state, child, part.head)
+            last = vertices[blossoms[part.sibling].head].rim_before
+            move_rim(state, part.head, last, part.head)
         part.parent, vertices[part.head].top = NONE, child
         cycle.size -= part.size
         child = part.sibling
@@ -140,11 +144,3 @@ def _tree_edge(state: State, number: np.uint32) -> tuple[np.uint32, np.uint32]:
 def _link(state: State, exit: np.uint32, arrival: np.uint32) -> None:
     blossom = state.blossoms[top(state, exit)]
     blossom.sibling, blossom.exit, blossom.arrival = top(state, arrival), exit, arrival
-
-
-@kernel_step
-def _rename(state: State, blossom: np.uint32, head: np.uint32) -> None:
-    vertex = state.blossoms[blossom].head
-    for _ in range(state.blossoms[blossom].size):
-        state.duals[vertex].head = head
-        vertex = state.vertices[vertex].successor

@@ -14,7 +14,9 @@ import numpy as np
 
 from graphhaar.matching.agenda import next_vertex, set_alarm, wake
 from graphhaar.matching.cycles import expand, shrink
+from graphhaar.matching.interiors import unearth
 from graphhaar.matching.state import (
+    BURIED,
     FREE,
     INNER,
     NEVER,
@@ -34,26 +36,49 @@ _HIGH_DEGREE = 16
 
 
 @kernel_entry
-def advance(graph: Adjacency, state: State, n_unmatched: int, budget: int) -> bool:
-    """Handle events until no tree is left, or only ``n_unmatched`` vertices lack a mate.
+def advance(graph: Adjacency, state: State, budget: int) -> bool:
+    """Handle events until no tree is left or, before the ending, until no pair can be gained.
 
     Returns False if it paused first, having read about ``budget`` edges.
     """
     status = state.status[0]
-    while status.n_trees > 0 and status.n_unmatched > n_unmatched:
+    while status.n_trees > (0 if status.is_ending else 1):
         if budget < 0:
             return False
         vertex = next_vertex(state)
         budget -= 8 + _degree(graph, vertex)
         label = state.duals[vertex].label
+        if label == BURIED:
+            continue
         if label == INNER:
             _watch_cycle(state, vertex)
-        elif label == OUTER and potential(state, vertex) == status.penalty:
+        elif label == FREE or potential(state, vertex) < status.penalty:
+            _follow_edges(graph, state, vertex)
+        elif status.is_ending:
             rematch(state, vertex, NONE)
             wake(state, vertex)
         else:
-            _follow_edges(graph, state, vertex)
+            break
     return True
+
+
+@kernel_entry
+def begin_ending(state: State) -> None:
+    """No pair can be gained any more: settle who stays unmatched, at the least valid penalty.
+
+    If a single tree is left, the penalty falls, which saves it from swallowing the whole graph.
+    """
+    status = state.status[0]
+    status.is_ending, status.penalty = True, 0
+    for head in range(len(state.duals)):
+        if state.duals[head].head == head:
+            previous = vertex = np.uint32(head)
+            for _ in range(state.blossoms[top(state, vertex)].size):
+                unearth(state, vertex, previous)  # nobody would see it reach the penalty
+                status.penalty = max(status.penalty, potential(state, vertex))
+                if state.duals[vertex].label == OUTER:
+                    wake(state, vertex)
+                previous, vertex = vertex, state.vertices[vertex].successor
 
 
 @kernel_step
@@ -82,13 +107,12 @@ def _follow_edges(graph: Adjacency, state: State, vertex: np.uint32) -> None:
         outer, other = (vertex, neighbor) if label == OUTER else (neighbor, vertex)
         is_free = state.duals[other].label == FREE
         if is_free and vertices[state.blossoms[top(state, other)].base].mate != NONE:
-            grow(state, outer, other)
+            grow(graph, state, outer, other)
         elif not is_free and vertices[other].root == vertices[outer].root:
             shrink(state, outer, other)
         else:
             rematch(state, outer, other)
             rematch(state, other, outer)
-            state.status[0].n_unmatched -= 2
             wake(state, vertex)
             return
         edge += 1
@@ -106,7 +130,7 @@ def _scan(graph: Adjacency, state: State, vertex: np.uint32, first_edge: int) ->
     is_outer = own.label == OUTER
     is_busy = is_outer and degree > _HIGH_DEGREE
     least_wait = state.status[0].penalty - own_potential if is_outer else NEVER
-    found = -1
+    found = np.int64(-1)
     for edge in range(np.uint64(first_edge), np.uint64(graph.starts[vertex + 1])):
         neighbor = graph.neighbors[edge]
         other = state.duals[neighbor]
@@ -114,19 +138,19 @@ def _scan(graph: Adjacency, state: State, vertex: np.uint32, first_edge: int) ->
         slack = graph.costs[edge] - own_potential - other.intercept - other.label * now
         # Arithmetic, since a branch on the labels is mispredicted half the time.
         is_idle = (rate <= 0) | (other.head == own.head)
-        wait = (slack >> (rate == 2) | -np.int64(is_idle)) & NEVER
+        wait = (slack >> (rate == 2) | -np.int64(is_idle)) & NEVER  # slack / rate, or NEVER
         if wait == 0:
             if found < 0 or graph.costs[edge] < graph.costs[found]:
                 found = np.int64(edge)
             if is_outer:
                 break
         elif is_busy and not is_idle and (rate == 1 or 4 * _degree(graph, neighbor) < degree):
-            set_alarm(state, neighbor, now + wait)
+            set_alarm(state, neighbor, now + wait)  # cheaper for the other end to watch
         else:
             least_wait = min(least_wait, wait)
     if least_wait != NEVER:
         set_alarm(state, vertex, now + least_wait)
-    return found
+    return int(found)
 
 
 @kernel_step

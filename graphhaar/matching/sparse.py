@@ -7,7 +7,7 @@ from graphhaar.matching.certificate import Certificate
 from graphhaar.matching.cycles import open_cycle
 from graphhaar.matching.inputs import read_only
 from graphhaar.matching.rounding import Rounding
-from graphhaar.matching.search import advance
+from graphhaar.matching.search import advance, begin_ending
 from graphhaar.matching.state import (
     NEVER,
     NONE,
@@ -38,12 +38,9 @@ def solve_sparse(
     status["penalty"] = rounding.prohibitive_penalty(n_nodes)
     _start(graph, state)
 
-    while not advance(graph, state, 1, _EDGES_BETWEEN_PAUSES):
-        pass
-    if status["n_trees"]:
-        _lower_penalty(state)
-        while not advance(graph, state, 0, _EDGES_BETWEEN_PAUSES):
-            pass
+    _search(graph, state)
+    begin_ending(state)
+    _search(graph, state)
 
     order, places = np.empty((2, n_nodes), np.int64)
     cycles = np.empty((status["n_cycles"], 3), np.int64)
@@ -60,16 +57,9 @@ def solve_sparse(
     return state.vertices["mate"].view(np.int32).astype(np.intp), certificate
 
 
-def _lower_penalty(state: State) -> None:
-    """With one vertex unmatched no pair can be gained, so the least valid penalty will do.
-
-    That saves the last tree from swallowing the whole graph on its way up.
-    """
-    status, duals = state.status[0], state.duals
-    status["penalty"] = (duals["intercept"] + duals["label"] * status["now"]).max()
-    state.due[:] = np.arange(len(duals))
-    state.vertices["is_due"] = True
-    status["first_due"], status["n_due"] = 0, len(duals)
+def _search(graph: Adjacency, state: State) -> None:
+    while not advance(graph, state, _EDGES_BETWEEN_PAUSES):
+        pass
 
 
 @kernel_entry
@@ -98,6 +88,7 @@ def _start(graph: Adjacency, state: State) -> None:
     for vertex in range(len(vertices)):
         links, blossom = vertices[vertex], state.blossoms[vertex]
         duals[vertex].head = links.top = links.root = links.before = links.after = vertex
+        links.rim_before = links.rim_after = vertex
         blossom.head = blossom.tail = blossom.base = vertex
         links.mate = NONE
         blossom.size = 1
@@ -128,7 +119,6 @@ def _start(graph: Adjacency, state: State) -> None:
             duals[vertex].label = OUTER
             status.n_trees += 1
             wake(state, np.uint32(vertex))
-    status.n_unmatched = status.n_trees
 
 
 @kernel_entry

@@ -11,8 +11,8 @@ Between events these invariants hold:
 1. An edge between two tops has ``slack = cost - potential(u) - potential(v) >= 0``.
 2. Matched edges and tree edges have no slack, and an edge of a cycle had none when it closed.
 3. A cycle's dual, which is what its vertices have gained since it closed, is not negative.
-4. No potential exceeds the penalty for staying unmatched, and an unmatched top that is not a
-   root has reached it.
+4. In the ending, when no pair can be gained, no potential exceeds the penalty for staying
+   unmatched, and the base of an unmatched top that is not a root has reached it.
 
 Once no tree is left they are the optimality conditions of ``certificate.py``.
 Costs are even and roots start even, so all vertices in trees share the clock's parity,
@@ -25,14 +25,15 @@ import numpy as np
 
 from graphhaar.runtime.kernel import kernel
 
-# Kernels here allocate nothing, so they need no reference counts, which would double their time.
+# Kernels here allocate nothing, so they need no reference counts.
 kernel_entry = kernel(_nrt=False)
-kernel_step = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
+kernel_step = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)  # for kernels to call
 
 # Indices are unsigned, which spares a test for wrapping round at each use. Constants have the
 # type of the fields, or Numba would compile a kernel again for each one that it is passed.
 NONE = np.uint32(2**32 - 1)
 OUTER, FREE, INNER = np.int32(1), np.int32(0), np.int32(-1)
+BURIED = np.int32(-2)  # see interiors.py
 NEVER = 2**63 - 1
 
 DIGIT_BITS, BASE, N_DIGITS = 6, 64, 11  # of the times in the radix heap
@@ -54,6 +55,9 @@ VERTEX = np.dtype(
         ("root", "u4"),  # names the tree
         ("before", "u4"),  # the vertices of a tree form a ring
         ("after", "u4"),
+        ("rim_before", "u4"),  # so do the vertices of a top blossom, but for buried ones
+        ("rim_after", "u4"),
+        ("buried_before", "u4"),
         ("is_due", "u4"),
     ],
     align=True,
@@ -68,6 +72,7 @@ BLOSSOM = np.dtype(
         ("base", "u4"),  # the vertex that is matched outside, or not at all
         ("entry", "u4"),  # when INNER, the tree edge runs from source, outside, to entry
         ("source", "u4"),
+        ("last_buried", "u4"),
         ("parent", "u4"),
         ("child", "u4"),  # the largest one, which lends its head
         ("sibling", "u4"),  # the next on the parent's cycle, by the edge from exit to arrival
@@ -81,8 +86,8 @@ STATUS = np.dtype(
     [
         ("now", "i8"),
         ("penalty", "i8"),
+        ("is_ending", "i8"),  # whether the penalty is final, so that a vertex may pay it
         ("n_trees", "i8"),
-        ("n_unmatched", "i8"),
         ("first_due", "i8"),
         ("n_due", "i8"),
         ("n_visits", "i8"),
@@ -135,3 +140,10 @@ def potential(state: State, vertex: np.uint32) -> int:
 @kernel_step
 def top(state: State, vertex: np.uint32) -> np.uint32:
     return state.vertices[state.duals[vertex].head].top
+
+
+@kernel_step
+def join_tree(state: State, vertex: np.uint32, root: np.uint32) -> None:
+    vertices, links = state.vertices, state.vertices[vertex]
+    links.root, links.before, links.after = root, root, vertices[root].after
+    vertices[links.after].before = vertices[root].after = vertex

@@ -3,37 +3,47 @@
 import numpy as np
 
 from graphhaar.matching.agenda import wake
-from graphhaar.matching.state import FREE, INNER, NONE, OUTER, State, kernel_step, top
+from graphhaar.matching.interiors import bury_interior
+from graphhaar.matching.state import (
+    FREE,
+    INNER,
+    NONE,
+    OUTER,
+    Adjacency,
+    State,
+    join_tree,
+    kernel_step,
+    top,
+)
 
 
 @kernel_step
 def relabel(state: State, blossom: np.uint32, label: np.int32, root: np.uint32) -> None:
-    """Change a blossom's label, and so join or leave the tree of ``root``. O(size)."""
+    """Change a top blossom's label, and so join or leave the tree of ``root``. O(rim)."""
     vertices = state.vertices
     vertex = state.blossoms[blossom].head
     old_label = state.duals[vertex].label
-    for _ in range(state.blossoms[blossom].size):
+    while state.duals[vertex].label != label:
         links = vertices[vertex]
         if old_label == FREE:
-            links.root, links.before, links.after = root, root, vertices[root].after
-            vertices[links.after].before = vertex
-            vertices[root].after = vertex
+            join_tree(state, vertex, root)
         elif label == FREE:
             vertices[links.before].after = links.after
             vertices[links.after].before = links.before
         _change_rate(state, vertex, label)
-        vertex = links.successor
+        vertex = links.rim_after
 
 
 @kernel_step
-def grow(state: State, source: np.uint32, entry: np.uint32) -> None:
+def grow(graph: Adjacency, state: State, source: np.uint32, entry: np.uint32) -> None:
     """Hang the free blossom round ``entry``, and its mate, below the outer vertex ``source``."""
-    root = state.vertices[source].root
     inner = top(state, entry)
     blossom = state.blossoms[inner]
     blossom.source, blossom.entry = source, entry
-    relabel(state, inner, INNER, root)
-    relabel(state, top(state, state.vertices[blossom.base].mate), OUTER, root)
+    outer = top(state, state.vertices[blossom.base].mate)
+    for number, label in ((inner, INNER), (outer, OUTER)):
+        bury_interior(graph, state, number)
+        relabel(state, number, label, state.vertices[source].root)
     if blossom.size > 1:
         wake(state, blossom.head)  # the head watches the cycle's dual, which now falls
 

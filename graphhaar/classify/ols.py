@@ -12,7 +12,7 @@ from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 from graphhaar.classify.blocks import FeatureBlocks
 from graphhaar.classify.gram import UnitColumns
 from graphhaar.classify.labels import encode_labels
-from graphhaar.classify.screening import screen_features
+from graphhaar.classify.screening import N_PARTS, screen_features
 from graphhaar.classify.selection import orthonormalize, select_features
 from graphhaar.classify.tables import check_table
 from graphhaar.runtime.parallel import run_blocks, single_threaded_blas, slices
@@ -91,16 +91,19 @@ class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
     def fit_transform_blocks(self, blocks: FeatureBlocks, y: ArrayLike) -> NDArray[np.float32]:
         """Fit on features that are too many to hold, and return the transformed samples.
 
-        Up to 250 million values this equals ``fit_transform``. Past that, OLS on subsamples
-        nominates a pool of features, and the selection is exact on all samples within the pool.
+        Up to 250 million values this equals ``fit_transform``. Past that, OLS on two subsamples
+        of up to 8,000 nominates a pool of up to ``2 * n_components`` features, and the selection
+        is exact on all samples within that pool. Only the pool is held, after one full pass.
         """
         self.classes_, codes = encode_labels(y, blocks.n_samples)
         self.n_features_in_ = blocks.n_features
         self.__dict__.pop("feature_names_in_", None)
         pool = np.arange(blocks.n_features)
-        if blocks.n_samples * blocks.n_features > _HELD_VALUES:
+        quotas = self._quotas()
+        is_wide = blocks.n_features > N_PARTS * self.n_components
+        if is_wide and blocks.n_samples * blocks.n_features > _HELD_VALUES:
             pool = screen_features(
-                blocks, codes, self._quotas(), self.n_jobs, self._progress("Screening features")
+                blocks, codes, quotas, self.n_jobs, self._progress("Screening features")
             )
         table = blocks.gather(None, pool, self.n_jobs, self._progress("Computing features"))
         self._select(table, codes)

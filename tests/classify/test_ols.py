@@ -131,9 +131,12 @@ def test_bad_n_components_is_named(n_components):
         OrthogonalLeastSquares(n_components).fit(*correlated(20, 5, 2))
 
 
-def test_constant_data_is_named():
+def test_constant_data_is_named(small_memory):
+    X, y = np.full((2000, 300), 0.1, np.float32), np.arange(2000) % 2
     with pytest.raises(ValueError, match="constant"):
-        OrthogonalLeastSquares().fit(np.full((10, 4), 0.1), np.arange(10) % 2)
+        OrthogonalLeastSquares(5).fit(X, y)
+    with pytest.raises(ValueError, match="constant"):
+        OrthogonalLeastSquares(5).fit_transform_blocks(FeatureBlocks(*X.shape, X.__getitem__), y)
 
 
 def test_blocks_that_fit_in_memory_give_the_exact_result():

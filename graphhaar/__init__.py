@@ -15,16 +15,23 @@ if TYPE_CHECKING:
 
 # Names are imported on first use, so that "import graphhaar" loads none of the dependencies.
 _EXPORTS = {
-    "classify": ["GaussianSVC", "OrthogonalLeastSquares"],
-    "graphs": ["Grid", "Path", "Ring", "Sphere", "graph_from_coordinates"],
+    "classify": ["GaussianSVC", "HaarScatteringClassifier", "OrthogonalLeastSquares"],
+    "graphs": ["Grid", "Path", "Ring", "Sphere", "graph_from_coordinates", "learn_graph"],
     "matching": ["match"],
     "scattering": [
         "FreeHaarScattering",
         "HaarScattering",
         "Partition",
+        "PooledHaarScattering",
+        "haar_basis",
+        "haar_transform",
+        "interlaced_pairings",
+        "inverse_haar_transform",
         "learn_partition",
         "pair_costs",
+        "reconstruct",
         "scatter",
+        "scatter_interlaced",
     ],
 }
 _SUBPACKAGES = ["analysis", "classify", "datasets", "graphs", "matching", "scattering"]

@@ -75,6 +75,12 @@ def float_type(signals: np.ndarray) -> np.dtype:
     return np.dtype(np.float32 if np.can_cast(signals.dtype, np.float32) else np.float64)
 
 
+def spread_sample(signals: np.ndarray, n_values: int = 4 * _VALUES_PER_BLOCK) -> np.ndarray:
+    """About ``n_values`` values' worth of whole samples, evenly spread."""
+    n_rows = min(len(signals), max(16, n_values // signals[0].size))
+    return signals[np.linspace(0, len(signals) - 1, n_rows).astype(int)]
+
+
 def column_names(X: Any) -> list[str] | None:
     """The columns of a DataFrame as text, or ``None`` for anything else."""
     return as_names(X.columns) if hasattr(X, "columns") else None

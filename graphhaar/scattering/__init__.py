@@ -7,6 +7,7 @@ from graphhaar.scattering.interlacing import interlaced_pairings, scatter_interl
 from graphhaar.scattering.inverse import reconstruct
 from graphhaar.scattering.learning import learn_partition
 from graphhaar.scattering.partition import Partition
+from graphhaar.scattering.pooled import PooledHaarScattering
 from graphhaar.scattering.structured import HaarScattering
 from graphhaar.scattering.wavelets import haar_basis, haar_transform, inverse_haar_transform
 
@@ -14,6 +15,7 @@ __all__ = [
     "FreeHaarScattering",
     "HaarScattering",
     "Partition",
+    "PooledHaarScattering",
     "haar_basis",
     "haar_transform",
     "interlaced_pairings",

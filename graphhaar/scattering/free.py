@@ -10,7 +10,7 @@ from graphhaar.graphs import GraphArrays
 from graphhaar.scattering.circuit import Butterflies, Stage, Sums
 from graphhaar.scattering.learning import check_pairing_options, pair_freely
 from graphhaar.scattering.partition import check_pairs, resolve_depth
-from graphhaar.scattering.transformer import ScatteringTransformer, learn_each_transform
+from graphhaar.scattering.transformer import Column, ScatteringTransformer, learn_each_transform
 
 
 class FreeHaarScattering(ScatteringTransformer):
@@ -81,7 +81,7 @@ class FreeHaarScattering(ScatteringTransformer):
             for channel, layers in enumerate(channels):
                 yield free_stage(layers, self.n_features_in_, channel, self.n_channels_)
 
-    def _describe_columns(self) -> Iterator[dict[str, Any]]:
+    def _describe_columns(self) -> Iterator[Column]:
         for transform, channels in enumerate(self.pairings_):
             for channel, layers in enumerate(channels):
                 supports = [{node} for node in range(self.n_features_in_)]
@@ -89,14 +89,8 @@ class FreeHaarScattering(ScatteringTransformer):
                     for i, j in pairs.tolist():
                         supports[i] = supports[j] = supports[i] | supports[j]
                 for index, nodes in enumerate(supports):
-                    yield {
-                        "name": f"t{transform}_c{channel}_free{index}",
-                        "transform": transform,
-                        "channel": channel,
-                        "nodes": tuple(sorted(nodes)),
-                        "order": None,
-                        "scales": None,
-                    }
+                    name = f"t{transform}_c{channel}_free{index}"
+                    yield Column(name, transform, channel, tuple(sorted(nodes)), scales=None)
 
 
 def free_stage(

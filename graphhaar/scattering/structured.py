@@ -12,7 +12,7 @@ from graphhaar.scattering.coefficients import structured_stage
 from graphhaar.scattering.learning import check_pairing_options, pair_structured
 from graphhaar.scattering.partition import Partition, resolve_depth
 from graphhaar.scattering.table import scales_of, top_table
-from graphhaar.scattering.transformer import ScatteringTransformer, learn_each_transform
+from graphhaar.scattering.transformer import Column, ScatteringTransformer, learn_each_transform
 
 
 class HaarScattering(ScatteringTransformer):
@@ -99,17 +99,11 @@ class HaarScattering(ScatteringTransformer):
             for channel, partition in enumerate(partitions):
                 yield structured_stage(partition, self.max_order, channel, self.n_channels_)
 
-    def _describe_columns(self) -> Iterator[dict[str, Any]]:
+    def _describe_columns(self) -> Iterator[Column]:
         for transform, partitions in enumerate(self.partitions_):
             for channel, partition in enumerate(partitions):
                 table, _ = top_table(partition, self.max_order)
                 sets = [tuple(nodes.tolist()) for nodes in partition.sets(self.depth_)]
                 for row, q in zip(table.rows.tolist(), table.columns.tolist(), strict=True):
-                    yield {
-                        "name": f"t{transform}_c{channel}_set{row}_q{q}",
-                        "transform": transform,
-                        "channel": channel,
-                        "nodes": sets[row],
-                        "order": q.bit_count(),
-                        "scales": scales_of(q, self.depth_),
-                    }
+                    name = f"t{transform}_c{channel}_set{row}_q{q}"
+                    yield Column(name, transform, channel, sets[row], scales_of(q, self.depth_))

@@ -37,6 +37,12 @@ class Surface:
     def tree(self) -> KDTree:
         return KDTree(self.points)
 
+    @property
+    def side(self) -> float:
+        """The length of a line or ring; the side of a square about as large as anything else."""
+        area = len(self.points) if self.radius else np.prod(np.ptp(self.points, axis=0) + 1)
+        return float(area ** (1 / self.dimension))
+
     @classmethod
     def of(cls, layout: Layout) -> "Surface":
         """The surface that holds the layout's placed nodes."""

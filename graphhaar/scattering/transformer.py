@@ -1,8 +1,8 @@
 """What the three scattering transformers share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -24,6 +24,25 @@ _FEWEST_TO_PAIR = 100  # samples; smaller disjoint subsets give noisy pairs
 _ENOUGH_TO_PAIR = 1000
 
 
+class Column(NamedTuple):
+    """What one output column is; see :meth:`ScatteringTransformer.feature_table`."""
+
+    name: str
+    transform: int | None
+    channel: int
+    nodes: tuple[int, ...]
+    scales: tuple[int, ...] | None
+
+
+def column_table(columns: Iterable[Column]) -> "pd.DataFrame":
+    import pandas as pd
+
+    table = pd.DataFrame(columns).set_index("name").astype({"transform": "Int64"})
+    orders = [None if scales is None else len(scales) for scales in table["scales"]]
+    table.insert(3, "order", pd.array(orders, "Int64"))
+    return table
+
+
 class ScatteringTransformer(SignalsMixin, TransformerMixin, BaseEstimator, ABC):
     """A subclass learns its pairings, translates them into stages, and describes the columns."""
 
@@ -37,7 +56,7 @@ class ScatteringTransformer(SignalsMixin, TransformerMixin, BaseEstimator, ABC):
     def _stages(self) -> Iterator[Stage]: ...
 
     @abstractmethod
-    def _describe_columns(self) -> Iterator[dict[str, Any]]: ...
+    def _describe_columns(self) -> Iterator[Column]: ...
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the transform from the signals ``X``. Labels are not used."""
@@ -66,16 +85,14 @@ class ScatteringTransformer(SignalsMixin, TransformerMixin, BaseEstimator, ABC):
         ``list(graph)``) that the column depends on. Where defined, ``order`` is the number of
         absolute differences behind it and ``scales`` are the levels at which they were taken.
         """
-        import pandas as pd
-
         check_is_fitted(self)
-        return pd.DataFrame(self._describe_columns()).set_index("name")
+        return column_table(self._describe_columns())
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the name of each output column."""
         check_is_fitted(self)
         _check_feature_names_in(self, input_features, generate_names=False)
-        return np.array([column["name"] for column in self._describe_columns()], dtype=object)
+        return np.array([column.name for column in self._describe_columns()], dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from graphhaar.classify.gaussian import Placement, Points, kernel_block
 from graphhaar.classify.smo import Dual, gap_and_intercept, optimise
 from graphhaar.classify.working_set import WorkingSet
-from graphhaar.runtime.parallel import run_blocks, run_tasks, thread_count
+from graphhaar.runtime.parallel import is_distributed, run_blocks, run_tasks, thread_count
 
 _SMALL_CLASS = 600
 _KERNEL_VALUES = 110_000_000  # for one pair; twice this when it is the only pair
 _ALL_PAIRS_VALUES = 700_000_000  # for the pairs in progress at one time
+_THREADED_WORK = 50_000_000  # below this, starting a thread costs more than it saves
 
 
 class Solution(NamedTuple):
@@ -58,10 +59,14 @@ def solve_pairs(
     kernel_values = min(largest_pair**2, _KERNEL_VALUES * (2 if len(classes) == 2 else 1))
     pair_values = kernel_values + largest_pair * len(placement.centre)
     n_affordable = max(1, _ALL_PAIRS_VALUES // pair_values)
+    n_samples = sum(len(each.rows) for each in classes)
+    work = n_samples**2 * (len(placement.centre) + 200)  # SMO costs as much as 200 features
+    if work < _THREADED_WORK and not is_distributed():
+        n_affordable = 1
     n_at_once = n_jobs if thread_count(n_jobs) <= n_affordable else n_affordable
 
     solver = _Solver(placement, tolerance, kernel_values, n_jobs)
-    pairs = list(combinations(run_blocks(solver.share_if_small, classes, n_jobs), 2))
+    pairs = list(combinations(run_blocks(solver.share_if_small, classes, n_at_once), 2))
     try:
         return run_tasks(solver.solve, pairs, n_at_once, progress)
     finally:

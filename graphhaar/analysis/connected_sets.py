@@ -49,7 +49,7 @@ def count_connected(
     order = order_by_name(partition.names, as_names(graph.nodes) if graph.is_labelled else None)
     if order is None and graph.n_nodes != n_nodes:
         raise ValueError(f"The graph has {graph.n_nodes} nodes, but the partition has {n_nodes}.")
-    is_active = _as_mask(active, n_nodes)
+    is_active = as_mask(active, n_nodes)
     edges = graph.edges if order is None else order[graph.edges]
     edges = edges[is_active[edges].all(axis=1)]
 
@@ -66,7 +66,7 @@ def count_connected(
     return np.array(counts)
 
 
-def _as_mask(active: ArrayLike | None, n_nodes: int) -> np.ndarray:
+def as_mask(active: ArrayLike | None, n_nodes: int) -> np.ndarray:
     if active is None:
         return np.ones(n_nodes, bool)
     active = np.ravel(active)

@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from graphhaar.analysis.connected_sets import _as_mask
+from graphhaar.analysis.connected_sets import as_mask
 from graphhaar.analysis.page import Page, on_page
 from graphhaar.analysis.plots import axes_to_draw_on
 from graphhaar.graphs import GraphArrays, as_arrays
@@ -115,7 +115,7 @@ def plot_partition(
     """
     graph, level = as_arrays(graph), partition.depth if level is None else level
     order = _order_of_nodes(partition.names, partition.n_nodes, graph, "partition")
-    labels, is_active = partition.labels(level)[order], _as_mask(active, partition.n_nodes)[order]
+    labels, is_active = partition.labels(level)[order], as_mask(active, partition.n_nodes)[order]
     page, ax = on_page(graph), axes_to_draw_on(ax)
     from matplotlib import colormaps
 

@@ -50,6 +50,8 @@ class PooledHaarScattering(ScatteringTransformer):
         sphere on which the signals vary is flattened, and gets windows like any plane.
     decorrelate : bool, default=False
         Scatter the principal components of the channels; for photographs they are close to YUV.
+    square_root : bool, default=True
+        With ``False`` the averages are output as they are, as in the paper.
     random_state : int, RandomState or None, default=0
     n_jobs : int, optional
     verbose : bool, default=False
@@ -83,6 +85,7 @@ class PooledHaarScattering(ScatteringTransformer):
         window: float | str = "auto",
         invariant: bool | str = "auto",
         decorrelate: bool = False,
+        square_root: bool = True,
         *,
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -95,6 +98,7 @@ class PooledHaarScattering(ScatteringTransformer):
         self.window = window
         self.invariant = invariant
         self.decorrelate = decorrelate
+        self.square_root = square_root
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -165,7 +169,8 @@ class PooledHaarScattering(ScatteringTransformer):
                     reads = Sums.of(sparse.kron(interpolation, mix[None], format="csr"))
                     butterflies, taps = lattice.butterflies(self.max_order_)
                     windows, is_last = Sums.of(pooling / len(sheets)), count == len(sheets)
-                    yield Stage(reads, butterflies, taps, windows, is_last, carried=not is_last)
+                    rooted = is_last and bool(self.square_root)
+                    yield Stage(reads, butterflies, taps, windows, rooted, carried=not is_last)
         if len(nodes := self._unplaced()):
             for channel in range(self.n_channels_):
                 reads = Sums.picking(nodes * self.n_channels_ + channel)

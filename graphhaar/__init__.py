@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from graphhaar.graphs import *  # noqa: F403
     from graphhaar.matching import *  # noqa: F403
     from graphhaar.scattering import *  # noqa: F403
+    from graphhaar.storage import *  # noqa: F403
 
 # Names are imported on first use, so that "import graphhaar" loads none of the dependencies.
 _EXPORTS = {
@@ -33,8 +34,9 @@ _EXPORTS = {
         "scatter",
         "scatter_interlaced",
     ],
+    "storage": ["load", "save"],
 }
-_SUBPACKAGES = ["analysis", "classify", "datasets", "graphs", "matching", "scattering"]
+_SUBPACKAGES = ["analysis", "classify", "datasets", "graphs", "matching", "scattering", "storage"]
 _HOME = {name: module for module, names in _EXPORTS.items() for name in names}
 
 __all__ = ["analysis", "datasets", *_HOME]

@@ -148,7 +148,7 @@ def _random_state(state: dict[str, Any]) -> np.random.RandomState:
     if not 0 <= state["state"]["pos"] <= len(state["state"]["key"]) == 624:  # NumPy trusts it
         raise ValueError("the RandomState points outside its own state")
     random = np.random.RandomState(0)
-    random.set_state(state)  # type: ignore[arg-type]
+    random.set_state(state)
     return random
 
 

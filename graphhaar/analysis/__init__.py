@@ -2,6 +2,7 @@
 
 from graphhaar.analysis.connected_sets import connectivity, count_connected
 from graphhaar.analysis.geometry import edge_scores, position_error
+from graphhaar.analysis.importance import node_importance
 from graphhaar.analysis.orders import energy_by_order, variance_by_order
 from graphhaar.analysis.plots import plot_connectivity, plot_error_by_transforms, plot_ring_recovery
 from graphhaar.analysis.plots_on_graphs import plot_partition, plot_signal
@@ -13,6 +14,7 @@ __all__ = [
     "count_connected",
     "edge_scores",
     "energy_by_order",
+    "node_importance",
     "plot_connectivity",
     "plot_error_by_transforms",
     "plot_partition",

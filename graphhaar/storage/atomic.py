@@ -28,6 +28,8 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         os.replace(draft, target)
     except OSError as error:
+        if error.filename not in (None, str(draft)):  # about another file that the block used
+            raise
         raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
     finally:
         with suppress(OSError):

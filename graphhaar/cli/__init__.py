@@ -1,0 +1,39 @@
+"""The ``graphhaar`` command. Each subcommand is a module whose ``run`` returns what to print."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from graphhaar.cli.arguments import make_parser
+from graphhaar.cli.console import complain, on_interrupt, one_line_warnings
+
+__all__ = ["main"]
+
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as shells report SIGINT and SIGPIPE
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line, and return its exit status."""
+    options = make_parser().parse_args(argv)
+    try:
+        # Ctrl-C ends the process at once, which an exception cannot do while Numba compiles.
+        with on_interrupt(signal.SIG_DFL), one_line_warnings():
+            # Imported only now, so that --help and --version wait for no library.
+            output = import_module(f"{__name__}.{options.command}").run(options)
+        print(output, flush=True)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes on exit
+        return _PIPE_CLOSED
+    except OSError as error:
+        complain("error", f"{error.filename}: {error.strerror}." if error.filename else error)
+    except MemoryError as error:
+        complain("error", f"out of memory. {error}")
+    except ValueError as error:
+        complain("error", error)
+    else:
+        return 0
+    return 1

@@ -1,0 +1,164 @@
+"""The subcommands, their options and their help."""
+
+import argparse
+from typing import Any, NoReturn
+
+from graphhaar import __version__
+
+_FILES = """
+SIGNALS is delimited text, .npy or .npz, with a row for each sample and a column
+for each node. COLUMN is a name, or a position from 0, where -1 is the last.
+GRAPH is ring, path, grid:28x28, or a file: an edge list, an adjacency table,
+GraphML, or coordinates under the names x, y or latitude, longitude.
+"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"graphhaar: error: {message}. See '{self.prog} --help'.\n")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="graphhaar",
+        description="Classify signals on a graph, known or not, by Haar scattering.",
+        epilog=_examples(
+            "demo",
+            "fit readings.csv --label state --output model.npz",
+            "predict model.npz new.csv",
+            "connectivity readings.csv --graph roads.csv",
+        ),
+    )
+    parser.add_argument("--version", action="version", version=f"graphhaar {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, title="commands")
+    for add_command in _add_demo, _add_fit, _add_predict, _add_connectivity:
+        add_command(commands)
+    return parser
+
+
+def _add_demo(commands: Any) -> None:
+    parser = commands.add_parser(
+        "demo",
+        help="classify digits whose pixels are scrambled",
+        description="Scramble the pixels of 5,000 bundled MNIST digits, learn from 4,000,\n"
+        "and test on the rest. Nothing is downloaded.",
+        epilog=_examples("demo", "demo --plot digits.png"),
+    )
+    _add_plot(parser, "the scrambled digits, the recovered layout and the unscrambled digits")
+
+
+def _add_fit(commands: Any) -> None:
+    parser = commands.add_parser(
+        "fit",
+        help="train a classifier, validate it and save it",
+        description="Choose and train a classifier, save it, and report its accuracy on\n"
+        "held-out samples beside that of a plain SVM.\n" + _FILES,
+        epilog=_examples(
+            "fit readings.csv --label state --output model.npz --plot geometry.png",
+            "fit speeds.csv --label period --group day --graph roads.csv -o model.npz",
+            "fit GunPoint_TRAIN.txt --label 0 --graph path -o model.npz",
+            "fit digits.npz --label y --graph grid:28x28 -o model.npz",
+        ),
+    )
+    parser.add_argument("signals", metavar="SIGNALS", help="the training samples")
+    parser.add_argument("--label", metavar="COLUMN", required=True, help="the classes to predict")
+    parser.add_argument("-o", "--output", metavar="MODEL", required=True, help="the file to write")
+    parser.add_argument("--graph", help="by default the geometry is learned from the signals")
+    parser.add_argument(
+        "--group",
+        metavar="COLUMN",
+        help="a day or a subject, say, whose samples are held out together",
+    )
+    parser.add_argument(
+        "--no-validation", action="store_true", help="skip validation, which takes up to five fits"
+    )
+    _add_plot(parser, "the graph, given or learned, and the nodes that the classifier relies on")
+    _add_reading_options(parser)
+
+
+def _add_predict(commands: Any) -> None:
+    parser = commands.add_parser(
+        "predict",
+        help="print a label for each sample",
+        description="Print one label a line, with no header. Columns match those of the\n"
+        "training file by name, or by position where there are no names.\n"
+        "The label column may still be there.",
+        epilog=_examples("predict model.npz new.csv > labels.txt"),
+    )
+    parser.add_argument("model", metavar="MODEL", help="from 'graphhaar fit' or graphhaar.save")
+    parser.add_argument("signals", metavar="SIGNALS", help="delimited text, .npy or .npz")
+    _add_text_options(parser)
+
+
+def _add_connectivity(commands: Any) -> None:
+    parser = commands.add_parser(
+        "connectivity",
+        help="measure how much of a graph the signals reveal",
+        description="Pair the nodes from the signals alone, then the pairs, and so on. For each\n"
+        "level, print the share of these sets that are connected in the graph.\n" + _FILES,
+        epilog=_examples(
+            "connectivity speeds.csv --graph roads.csv --plot sets.png",
+            "connectivity GunPoint_TRAIN.txt --ignore 0 --graph path --depth 6",
+        ),
+    )
+    parser.add_argument("signals", metavar="SIGNALS", help="the samples; labels are not needed")
+    parser.add_argument("--graph", required=True, help="the true graph")
+    parser.add_argument("--label", metavar="COLUMN", help="left out, as with --ignore")
+    parser.add_argument("--group", metavar="COLUMN", help="left out, as with --ignore")
+    parser.add_argument("--depth", type=int, help="levels to learn (default: 4)")
+    parser.add_argument(
+        "--criterion", choices=["l1", "mixed"], default="l1", help="of pairing (default: l1)"
+    )
+    parser.add_argument(
+        "--method", choices=["exact", "greedy"], default="exact", help="(default: exact)"
+    )
+    _add_plot(parser, "the sets on the graph, and their connectivity")
+    _add_reading_options(parser)
+
+
+def _add_plot(parser: argparse.ArgumentParser, subject: str) -> None:
+    parser.add_argument("--plot", metavar="FILE", help=f"draw {subject} (.png, .pdf or .svg)")
+
+
+def _add_reading_options(parser: argparse.ArgumentParser) -> None:
+    options = _add_text_options(parser)
+    repeated = {"metavar": "COLUMN", "action": "append", "default": []}
+    options.add_argument("--ignore", help="leave a column out; may be repeated", **repeated)
+    options.add_argument(
+        "--keep", help="keep a column that looks like an id or a time; may be repeated", **repeated
+    )
+    options.add_argument(
+        "--neighbors",
+        metavar="K",
+        type=int,
+        default=8,
+        help="link coordinates to their K nearest (default: 8)",
+    )
+    options.add_argument(
+        "--radius",
+        type=float,
+        help="link coordinates within this distance instead (in degrees, on the globe)",
+    )
+
+
+def _add_text_options(parser: argparse.ArgumentParser) -> Any:
+    options = parser.add_argument_group("reading files")
+    options.add_argument(
+        "--header",
+        action=argparse.BooleanOptionalAction,
+        help="whether the first row of SIGNALS names the columns (default: the file decides)",
+    )
+    options.add_argument(
+        "--decimal",
+        choices=[".", ","],
+        metavar="MARK",
+        help="the decimal mark, '.' or ',' (default: each file decides)",
+    )
+    return options
+
+
+def _examples(*commands: str) -> str:
+    return "\n  graphhaar ".join(["examples:", *commands])

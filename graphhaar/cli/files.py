@@ -1,0 +1,73 @@
+"""The files that the options name: reading the inputs, and guarding the outputs."""
+
+import os
+import signal
+from argparse import Namespace
+from contextlib import ExitStack
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import networkx as nx
+
+from graphhaar.cli.console import on_interrupt
+from graphhaar.datasets import Signals, read_graph, read_signals
+from graphhaar.storage import save
+from graphhaar.storage.atomic import replacing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_PICTURE_ENDINGS = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
+
+
+def read_inputs(options: Namespace) -> tuple[Signals, nx.Graph | None]:
+    signals = read_signals(
+        options.signals,
+        options.label,
+        options.group,
+        ignore=options.ignore,
+        keep=options.keep,
+        header=options.header,
+        decimal=options.decimal,
+    )
+    if options.graph is None:
+        return signals, None
+    linking = {"n_neighbors": options.neighbors, "radius": options.radius}
+    return signals, read_graph(options.graph, signals, decimal=options.decimal, **linking)
+
+
+def check_outputs(options: Namespace) -> None:
+    """Refuse before the work what would fail after it, or would overwrite an input."""
+    roles = "signals", "graph", "output", "plot"
+    paths = {role: path for role in roles if (path := getattr(options, role, None)) is not None}
+    role_of: dict[Path, str] = {}
+    for role, path in paths.items():
+        target = Path(os.path.realpath(path))
+        if role in ("output", "plot"):
+            if target in role_of:
+                raise ValueError(f"{path}: --{role} would overwrite the {role_of[target]}.")
+            if target.is_dir():
+                raise ValueError(f"{path}: this is a folder; --{role} needs the name of a file.")
+            if not (target.parent.is_dir() and os.access(target.parent, os.W_OK)):
+                raise ValueError(f"{path}: its folder does not exist, or cannot be written to.")
+        role_of[target] = role
+    if "plot" in paths:
+        if Path(options.plot).suffix.lower() not in _PICTURE_ENDINGS:
+            raise ValueError(f"{options.plot}: end it in one of {', '.join(_PICTURE_ENDINGS)}.")
+        if find_spec("matplotlib") is None:
+            raise ValueError("--plot needs matplotlib: pip install 'graphhaar[plot]'.")
+
+
+def write_outputs(
+    options: Namespace, figure: "Figure | None", model: Any = None, notes: Any = None
+) -> None:
+    """Write the picture and the model, where there is one; if either fails, neither is kept."""
+    # Here Ctrl-C has to be an exception, which removes what is half written.
+    with on_interrupt(signal.default_int_handler), ExitStack() as drafts:
+        if figure is not None:
+            file = drafts.enter_context(replacing(options.plot))
+            figure.savefig(file, format=Path(options.plot).suffix[1:].lower(), dpi=130)
+            file.flush()
+        if model is not None:
+            save(model, options.output, notes=notes)

@@ -1,0 +1,55 @@
+"""The pictures of ``fit`` and ``connectivity``. Figures are made without pyplot, so no window."""
+
+import networkx as nx
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from graphhaar import analysis
+from graphhaar.analysis.page import on_page
+from graphhaar.classify import HaarScatteringClassifier
+from graphhaar.datasets import Signals
+from graphhaar.graphs import GraphArrays, as_arrays
+from graphhaar.scattering import Partition, learn_partition
+from graphhaar.signals import check_signals, spread_sample
+
+_MOST_NAMES = 40
+
+
+def draw_model(model: HaarScatteringClassifier, inputs: Signals, geometry: nx.Graph) -> Figure:
+    """The graph, given or learned, with its sets of like nodes; and each node's importance."""
+    graph = as_arrays(geometry)
+    signals = spread_sample(check_signals(inputs.X, graph.image_shape))
+    partition = learn_partition(signals, graph=graph)
+    level = min(partition.depth, 2 if graph.n_nodes < 100 else 3)
+    importance = np.asarray(analysis.node_importance(model, inputs.X, inputs.labels))
+
+    figure = Figure((12, 5.5), layout="constrained")
+    left, right = figure.subplots(1, 2)
+    analysis.plot_partition(partition, graph, level, ax=left)
+    source = "Learned graph" if model.graph is None else "Given graph"
+    left.set_title(f"{source}: sets of up to {2**level} nodes that vary alike")
+    analysis.plot_signal(importance, graph, ax=right)
+    right.set_title("Importance of each node to the classifier")
+    _name_nodes(left, graph)
+    return figure
+
+
+def draw_connectivity(partition: Partition, graph: GraphArrays, active: np.ndarray) -> Figure:
+    """The sets of the first levels on the graph, and the share that is connected at each."""
+    levels = range(1, min(partition.depth, 3) + 1)
+    figure = Figure((11, 9), layout="constrained")
+    *maps, chart = (figure.add_subplot(2, 2, place + 1) for place in range(len(levels) + 1))
+    for level, ax in zip(levels, maps, strict=True):
+        analysis.plot_partition(partition, graph, level, active, ax=ax)
+    if maps:
+        _name_nodes(maps[0], graph)
+    analysis.plot_connectivity(analysis.connectivity(partition, graph, active), ax=chart)
+    figure.suptitle("Sets learned without the graph; black lines join the pieces of a broken one")
+    return figure
+
+
+def _name_nodes(ax: Axes, graph: GraphArrays) -> None:
+    if graph.n_nodes <= _MOST_NAMES:
+        for node, (x, y) in zip(graph.nodes, on_page(graph).points, strict=True):
+            ax.text(x, y, str(node), size="x-small", ha="center", va="center", parse_math=False)

@@ -1,0 +1,137 @@
+import re
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import graphhaar as gh
+
+FIT = "fit rooms.csv --label heating -o model.npz"
+QUICK_FIT = f"{FIT} --no-validation"
+
+
+def lines(labels):
+    return "".join(f"{label}\n" for label in labels)
+
+
+def test_fit_reports_and_predict_prints_only_labels(run, rooms):
+    status, out, err = run(f"{FIT} --graph doors.csv")
+    assert (status, err) == (0, "")
+    assert "40 samples of 8 nodes, in 2 classes, and a graph of 7 edges" in out
+    assert "do not scatter" in out
+    assert "40 held-out samples (5 unshuffled folds)" in out
+    assert re.search(r"graphhaar +100.0% +0.0%\n +plain SVM baseline +100.0%", out)
+    assert run("predict model.npz rooms.csv") == (0, lines(rooms.heating), "")
+    assert gh.load("model.npz").score(rooms.drop(columns="heating"), rooms.heating) == 1
+
+
+def test_predict_matches_columns_by_name(run, rooms):
+    run(QUICK_FIT)
+    rooms[list("hgfedcba")].assign(note="x").to_csv("new.csv", sep=";", decimal=",", index=False)
+    assert run("predict model.npz new.csv") == (0, lines(rooms.heating), "")
+
+
+def test_fit_says_that_it_scattered(run):
+    ring = gh.Ring(32)
+    X = np.vstack(
+        [ring.sample_gaussian(60, (1, tie), seed) for seed, tie in [(1, 0.45), (2, -0.45)]]
+    )
+    np.savez("waves.npz", X=X, kind=np.repeat(["smooth", "rough"], 60))
+    out = run("fit waves.npz --label kind --graph ring -o model.npz --no-validation").out
+    assert "scatter patches of the ring given by the graph (32 of 32 nodes)" in out
+    assert "Validation" not in out
+
+
+def test_a_file_without_a_header_takes_its_label_by_position(run, rooms):
+    X, y = rooms.to_numpy()[:, :8].astype(float), 1 + (rooms.heating == "NA")
+    np.savetxt("train.txt", np.column_stack([y, X]))
+    np.save("new.npy", X)
+    assert run("fit train.txt --label 0 --graph path -o model.npz --no-validation").status == 0
+    for name in "train.txt", "new.npy":
+        assert run(f"predict model.npz {name}") == (0, lines(y), "")
+
+
+def test_images_go_through_every_command(run, random):
+    y = np.arange(20) % 2
+    np.savez("images.npz", X=random.random((20, 4, 6)) + 5 * y[:, None, None], y=y)
+    out = run("fit images.npz --label y --graph grid:4x6 -o model.npz --no-validation").out
+    assert "20 samples of 24 nodes," in out
+    assert run("predict model.npz images.npz").out == lines(y)
+    assert "Paired 24 nodes" in run("connectivity images.npz --graph grid:4x6").out
+
+
+def test_groups_are_held_out_whole(run, rooms):
+    rooms.assign(day=np.arange(40) // 20).to_csv("rooms.csv", index=False)
+    out = run(f"{FIT} --group day").out
+    assert "of 8 nodes" in out
+    assert "(2 folds by day)" in out
+
+
+def test_reading_options_reach_the_reader(run, rooms):
+    rooms.rename(columns={"h": "time"}).to_csv("rooms.csv", index=False)
+    status, _, err = run(f"{QUICK_FIT} --ignore a --ignore b")
+    assert (status, gh.load("model.npz").n_features_in_) == (0, 5)
+    assert re.fullmatch(r"graphhaar: warning: rooms.csv, column 'time': it is left out.*\n", err)
+    assert run(f"{QUICK_FIT} --keep time").err == ""
+    assert gh.load("model.npz").n_features_in_ == 8
+
+    Path("odd.csv").write_text("1,500;2,500;0\n1,250;2,250;1\n1,125;2,125;0\n1,750;2,750;1\n")
+    command = "fit odd.csv --label -1 -o model.npz --no-validation"
+    assert run(command).status == 1
+    assert "Read 4 samples" in run(f"{command} --decimal , --no-header").out
+    assert "Read 3 samples" in run(f"{command} --decimal , --header").out
+
+
+@pytest.mark.parametrize("is_table", [True, False])
+def test_predict_takes_a_model_saved_from_python(is_table, run, rooms):
+    X = rooms.drop(columns="heating")
+    model = gh.HaarScatteringClassifier(nx.path_graph("abcdefgh"), scattering=None)
+    gh.save(model.fit(X if is_table else X.to_numpy(), rooms.heating), "model.npz")
+    rooms.iloc[:, ::-1].to_csv("new.csv", index=False)
+    assert run("predict model.npz new.csv") == (0, lines(rooms.heating), "")
+
+
+def test_connectivity_counts_connected_sets(run, rooms):
+    # The learned pairs are ab, cd, ef and gh, and this graph lacks gh.
+    Path("doors.csv").write_text("from,to\na,b\nb,c\nc,d\nd,e\ne,f\nf,g\na,h\n")
+    status, out, err = run("connectivity rooms.csv --label heating --graph doors.csv")
+    assert (status, err) == (0, "")
+    assert [line.split() for line in out.splitlines()[3:]] == [
+        ["1", "2", "4", "75.0%"],
+        ["2", "4", "2", "50.0%"],
+        ["3", "8", "1", "100.0%"],
+    ]
+
+
+def test_connectivity_does_not_count_constant_nodes(run, rooms):
+    rooms.assign(g=50, h=60).to_csv("rooms.csv", index=False)
+    out = run("connectivity rooms.csv --ignore heating --graph path --depth 1").out
+    assert "2 constant nodes" in out
+    assert out.split()[-4:] == ["1", "2", "3", "100.0%"]
+
+
+@pytest.mark.parametrize(
+    ("command", "title"),
+    [
+        (QUICK_FIT, "Learned graph"),
+        (f"{QUICK_FIT} --graph doors.csv", "Given graph"),
+        ("connectivity rooms.csv --label heating --graph doors.csv", "level 3"),
+    ],
+)
+def test_plots_are_written(command, title, run, rooms):
+    pytest.importorskip("matplotlib")
+    status, _, err = run(f"{command} --plot picture.svg")
+    assert (status, err) == (0, "")
+    assert title in Path("picture.svg").read_text()
+
+
+def test_the_demo_beats_a_plain_svm_and_recovers_the_grid(run):
+    pytest.importorskip("matplotlib")
+    status, out, err = run("demo --plot digits.png")
+    assert (status, err) == (0, "")
+    plain, paper, default = map(float, re.findall(r"([\d.]+)% +[\d.]+ s", out))
+    assert default < 2.2 < paper < plain < 6
+    assert float(re.search(r"^ +1 +2 +\d+ +([\d.]+)%", out, re.MULTILINE)[1]) >= 95
+    assert float(re.search(r"median error ([\d.]+)", out)[1]) < 0.7
+    assert Path("digits.png").read_bytes().startswith(b"\x89PNG")

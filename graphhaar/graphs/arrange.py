@@ -5,9 +5,9 @@ from scipy import sparse
 
 from graphhaar.graphs.convert import GraphArrays
 from graphhaar.graphs.curves import evenly_spaced, layout_chain
-from graphhaar.graphs.edges import among, components, ends, links, mutual, strongest, with_diagonals
+from graphhaar.graphs.edges import among, components, ends, links, strongest, with_diagonals
 from graphhaar.graphs.embedding import embed
-from graphhaar.graphs.lattice import grow, snap
+from graphhaar.graphs.lattice import best_patch, grow, seed_sites
 from graphhaar.graphs.layout import Layout, as_points, side_by_side
 from graphhaar.graphs.positions import layout_positions
 from graphhaar.runtime.parallel import single_threaded_blas
@@ -72,21 +72,21 @@ def _layout_component(adjacency: sparse.csr_array, rng: np.random.Generator) -> 
     if degrees.max() <= 2:
         return layout_chain(adjacency)
     overlaps = _overlaps(adjacency)
+    if degrees.max() <= 8 and (
+        lattice := _as_lattice(adjacency if overlaps is None else overlaps, rng)
+    ):
+        return lattice
     if overlaps is None:
-        mesh, lengths = adjacency, with_diagonals(adjacency)
+        lengths = with_diagonals(adjacency)
     else:
-        mesh, lengths = mutual(strongest(overlaps, 4)), overlaps.copy()
-        lengths.data = 1.1 - overlaps.data
+        lengths = 1.1 * adjacency - overlaps
     found = embed(lengths, adjacency, rng)
     # A tree with few branches spreads out flat without being a surface.
     is_tree_like = found.kind in ("plane", "sphere") and n_edges < 1.1 * n_nodes
     if found.stress > _MOST_STRESS or found.agreement < _LEAST_AGREEMENT or is_tree_like:
         return None
-    if found.kind in ("line", "ring"):
-        return evenly_spaced(found.as_layout())
-    if found.kind == "plane" and degrees.max() <= 8:
-        return _as_lattice(found.points, mesh, adjacency) or found.as_layout()
-    return found.as_layout()
+    layout = found.as_layout()
+    return evenly_spaced(layout) if found.kind in ("line", "ring") else layout
 
 
 def _overlaps(adjacency: sparse.csr_array) -> sparse.csr_array | None:
@@ -104,14 +104,14 @@ def _overlaps(adjacency: sparse.csr_array) -> sparse.csr_array | None:
     return shared
 
 
-def _as_lattice(
-    points: np.ndarray, mesh: sparse.csr_array, adjacency: sparse.csr_array
-) -> Layout | None:
-    """Return exact sites if every edge is then the side or the diagonal of a square."""
-    sites = snap(points, mesh)
-    if np.isnan(sites).mean() > 0.5:
+def _as_lattice(ties: sparse.csr_array, rng: np.random.Generator) -> Layout | None:
+    """Return exact sites if every edge can be the side or the diagonal of a square."""
+    patch = best_patch(ties, 50)
+    sites = np.full(ties.shape[0], np.nan, complex)
+    sites[patch] = seed_sites(among(ties, patch), rng)
+    if np.isnan(sites[patch]).mean() > 0.3:
         return None
-    sites = grow(sites, adjacency)
-    first, second = ends(adjacency)
+    sites = grow(sites, ties)
+    first, second = ends(ties)
     is_exact = np.all(np.abs(sites[first] - sites[second]) < 1.5)
     return Layout("plane", as_points(sites), 1.0) if is_exact else None

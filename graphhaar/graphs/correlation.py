@@ -60,6 +60,7 @@ def correlate(signals: np.ndarray, rng: np.random.Generator, n_jobs: int | None)
 def _standardized(readings: np.ndarray) -> np.ndarray:
     """Turn (nodes, channels, samples) into one centred row of unit norm for each node."""
     values = readings.astype(np.result_type(readings.dtype, np.float32), order="C")
+    _clip_glitches(values)
     # Constants become exact zeros, and no square overflows or vanishes.
     values -= values[..., :1].copy()
     largest = np.maximum(values.max(axis=2), -values.min(axis=2))
@@ -71,6 +72,15 @@ def _standardized(readings: np.ndarray) -> np.ndarray:
     values = values.reshape(len(values), -1)
     values /= np.sqrt(np.vecdot(values, values) + 1e-30)[:, None]
     return values
+
+
+def _clip_glitches(values: np.ndarray) -> None:
+    """Rein in readings far outside the usual range, which would otherwise set the scale."""
+    some = np.sort(values[..., :: 1 + values.shape[2] // 1000], axis=2)
+    n_unusual = 1 + some.shape[2] // 200
+    low, high = some[..., n_unusual, None], some[..., -1 - n_unusual, None]
+    margin = np.where(high > low, 10 * (high - low), np.inf)  # a rarely lit node has no range
+    np.clip(values, low - margin, high + margin, out=values)
 
 
 def _gram(rows: np.ndarray, n_jobs: int | None) -> np.ndarray:

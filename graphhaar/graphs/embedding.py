@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import dijkstra
 from graphhaar.graphs.edges import share_nearby
 from graphhaar.graphs.layout import ROUND_KINDS, Layout, upright
 from graphhaar.graphs.stress import Springs, distances, relax
+from graphhaar.runtime.parallel import slices
 
 N_COORDINATES = {"line": 1, "ring": 2, "plane": 2, "sphere": 3}
 
@@ -53,7 +54,9 @@ def embed(
     """
     n_nodes = lengths.shape[0]
     landmarks = rng.choice(n_nodes, min(n_nodes, 96 if n_nodes < 20_000 else 48), replace=False)
-    paths = dijkstra(lengths, indices=landmarks)
+    paths = np.vstack(
+        [dijkstra(lengths, indices=landmarks[few]) for few in slices(len(landmarks), 8)]
+    )
     unit = float(np.median(lengths.data))
     sketches = _plausible({kind: _sketch(kind, paths[:, landmarks], unit, rng) for kind in kinds})
 
@@ -79,7 +82,7 @@ def _plausible(sketches: dict[str, Embedding]) -> list[Embedding]:
     """Keep at most one of line and ring, then at most one of plane and sphere."""
     stress = {kind: sketch.stress for kind, sketch in sketches.items()}
     if {"line", "ring"} <= stress.keys():
-        del stress["line" if stress["ring"] < stress["line"] else "ring"]
+        del stress["line" if 2 * stress["ring"] < stress["line"] else "ring"]  # an arc is a line
     if {"plane", "sphere"} <= stress.keys():
         # Noise lengthens short paths most, which makes a flat graph look slightly curved.
         most_if_flat = np.clip(_STRESS_OF_FLATTENED_SPHERE, stress["sphere"], 3 * stress["sphere"])

@@ -8,18 +8,48 @@ from collections import defaultdict
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import splu
 
-from graphhaar.graphs.edges import components, ends, select
+from graphhaar.graphs.edges import (
+    components,
+    ends,
+    links,
+    mutual,
+    select,
+    strongest,
+    with_diagonals,
+)
+from graphhaar.graphs.embedding import embed
 from graphhaar.graphs.layout import lattice_direction
 from graphhaar.graphs.shortcuts import on_short_cycles
 
 _AROUND = [complex(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
+_SHELTER = [0, 0.4, 0.8, 1, 1, 1, 1, 1, 1]  # by the number of taken sites around
 _LEAST_SUPPORT = 0.15  # of a node's ties
 
 
-def snap(points: np.ndarray, mesh: sparse.csr_array) -> np.ndarray:
-    """Return sites for the largest part of a roughly laid out mesh that is a flawless lattice.
+def best_patch(web: sparse.csr_array, size: int) -> np.ndarray:
+    """Return at least ``size`` nodes of a connected graph, round the one with fewest gaps near."""
+    one_step = links(web)
+    degrees = one_step.sum(axis=1)
+    fullness = (degrees >= 4).astype(np.float64)
+    for _ in range(8):
+        fullness = (fullness + one_step @ fullness) / (1 + np.maximum(4, degrees))
+    hops = dijkstra(one_step, indices=np.argmax(fullness))
+    return np.flatnonzero(hops <= max(2, np.sort(hops)[:size][-1]))
+
+
+def seed_sites(web: sparse.csr_array, rng: np.random.Generator) -> np.ndarray:
+    """Return sites for as much of a connected graph as forms a flawless lattice."""
+    mesh = mutual(strongest(web, 4))
+    lengths = with_diagonals(mesh)
+    lengths += np.sqrt(2) * (links(web) > links(lengths))  # a fifth tie is most often a diagonal
+    return _snap(embed(lengths, web, rng, ["plane"]).points, mesh)
+
+
+def _snap(points: np.ndarray, mesh: sparse.csr_array) -> np.ndarray:
+    """Move a roughly laid out mesh onto the lattice, and keep its largest flawless part.
 
     Each edge is rounded to a whole step, and the points are solved for from those steps, with
     ever less trust in the edges that disagree.
@@ -55,27 +85,31 @@ def grow(sites: np.ndarray, ties: sparse.csr_array) -> np.ndarray:
     """Add the other nodes as in a jigsaw: the best supported piece and free site first."""
     sites = sites.copy()
     ties = ties.sqrt()  # so that two fair ties outweigh one strong tie, which leaves a choice
-    least_support = _LEAST_SUPPORT * ties.sum(axis=1)
-    is_loose = np.isnan(sites)
-    taken = set(sites[~is_loose].tolist())
-    support: dict[tuple[int, complex], float] = defaultdict(float)
+    least_support = (_LEAST_SUPPORT * ties.sum(axis=1)).tolist()
+    is_loose = np.isnan(sites).tolist()
+    taken = set(sites[~np.isnan(sites)].tolist())
+    support: dict[complex, dict[int, float]] = defaultdict(lambda: defaultdict(float))
     offers: list[tuple[float, int, float, float]] = []
 
     def offer_sites_around(node: int) -> None:
-        centre = complex(sites[node])
-        free = [(centre + step, abs(step) ** -2) for step in _AROUND if centre + step not in taken]
         row = slice(ties.indptr[node], ties.indptr[node + 1])
-        for other, tie in zip(ties.indices[row].tolist(), ties.data[row].tolist(), strict=True):
-            for site, nearness in free if is_loose[other] else ():
-                support[other, site] += tie * nearness
-                heapq.heappush(offers, (-support[other, site], other, site.real, site.imag))
+        tied = list(zip(ties.indices[row].tolist(), ties.data[row].tolist(), strict=True))
+        for step in _AROUND:
+            if (site := complex(sites[node]) + step) in taken:
+                continue
+            for other, tie in tied:
+                support[site][other] += tie / abs(step) ** 2
+            # Tips wait, or a few nodes tied to each other would trail off.
+            shelter = _SHELTER[sum(site + around in taken for around in _AROUND)]
+            for other, total in support[site].items():
+                if is_loose[other] and shelter * total > least_support[other]:
+                    heapq.heappush(offers, (-shelter * total, other, site.real, site.imag))
 
-    for node in np.flatnonzero(~is_loose & (ties @ is_loose > 0)).tolist():
+    for node in np.flatnonzero(~np.isnan(sites) & (ties @ np.isnan(sites) > 0)).tolist():
         offer_sites_around(node)
     while offers:
-        negated_support, node, x, y = heapq.heappop(offers)
-        site = complex(x, y)
-        if is_loose[node] and site not in taken and -negated_support > least_support[node]:
+        _, node, x, y = heapq.heappop(offers)
+        if is_loose[node] and (site := complex(x, y)) not in taken:
             sites[node], is_loose[node] = site, False
             taken.add(site)
             offer_sites_around(node)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from graphhaar.graphs.correlation import Correlations, correlate, few_factors_explain
-from graphhaar.graphs.edges import among, components, links
+from graphhaar.graphs.edges import among, components, links, select
 from graphhaar.graphs.images import recover_lattice
 from graphhaar.graphs.layout import Layout, side_by_side
 from graphhaar.graphs.scattered import attach, recover_chain, recover_scattered
@@ -88,7 +88,7 @@ def _lay_out(correlations: Correlations, ties: Ties, rng: np.random.Generator) -
     n_distinct = len(np.unique(correlations.originals))
     least_size = max(_LEAST_NODES, _LEAST_SHARE * n_distinct)
     layouts: list[Layout] = []
-    is_free = np.ones(n_nodes, bool)
+    is_free = neighbours.sum(axis=0) + neighbours.sum(axis=1) > 0
     reliable = np.flatnonzero(is_reliable)
     for part in components(among(neighbours, reliable), least_size):
         part = reliable[part]
@@ -104,13 +104,13 @@ def _lay_out(correlations: Correlations, ties: Ties, rng: np.random.Generator) -
 
 
 def _trusted_neighbours(ties: Ties, n_samples: int) -> sparse.csr_array:
-    """Keep the correlations that are beyond chance, or that close a triangle."""
-    either = ties.correlations.maximum(ties.correlations.T).tocsr()
-    one_step = links(either)
-    is_trusted = (one_step @ one_step >= 2) + (
-        either > least_correlation(n_samples, _BEYOND_CHANCE)
-    )
-    return ties.correlations.multiply(is_trusted).tocsr()
+    """Keep the correlations beyond chance and, if those fall apart, the sides of triangles too."""
+    correlations = ties.correlations
+    certain = select(correlations, correlations.data > least_correlation(n_samples, _BEYOND_CHANCE))
+    one_step = links(correlations + correlations.T)
+    likely = correlations.multiply(one_step @ one_step >= 2).maximum(certain).tocsr()
+    is_enough = len(components(certain, 1)[0]) >= 0.85 * len(components(likely, 1)[0])
+    return certain if is_enough else likely
 
 
 def _is_low_rank(

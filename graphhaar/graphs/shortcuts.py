@@ -6,6 +6,7 @@ from scipy import sparse
 from graphhaar.graphs.edges import ends, links, select
 from graphhaar.graphs.stress import distances
 
+_LEAST_MIRRORED = 0.1  # of the nodes
 _MOST_TENSION = 3.5  # times the median
 
 
@@ -20,23 +21,33 @@ def on_short_cycles(graph: sparse.csr_array) -> sparse.csr_array:
     return graph.multiply(cycles > 0).tocsr()
 
 
-def without_rungs(graph: sparse.csr_array) -> sparse.csr_array:
-    """Drop edges until none is a side of more than two squares, as on a flat mesh.
+def mirror_ties(graph: sparse.csr_array) -> sparse.csr_array:
+    """Mark the edges that join the two halves of nearly symmetric images, if there are many.
 
-    In nearly symmetric images each pixel is tied to its mirror image. Those rungs lie on plenty
-    of short cycles, but each is a side of four squares, and a true edge beside it of three.
+    These rungs lie on plenty of short cycles. But an edge of a flat mesh is a side of at most
+    two squares, whereas a rung is a side of four, and a true edge beside it of three.
     """
+    flat = graph
     for _ in range(6):
-        first, second = ends(graph)
-        n_squares = _count_squares(graph)
-        blame = n_squares - graph.data / (2 * graph.data.max(initial=0))
+        first, second = ends(flat)
+        n_squares = _count_squares(flat)
+        blame = n_squares - flat.data / (2 * flat.data.max(initial=0))
         worst = np.zeros(graph.shape[0])
         np.maximum.at(worst, first, blame)
         is_rung = (n_squares > 2) & (blame >= worst[first]) & (blame >= worst[second])
         if not is_rung.any():
             break
-        graph = select(graph, ~is_rung)
-    return graph
+        flat = select(flat, ~is_rung)
+    rungs = links(graph - flat)
+    sides = links(flat)
+    rungs = rungs.multiply(sides @ rungs @ sides >= 2)  # true rungs are parallel to others
+    if rungs.nnz < _LEAST_MIRRORED * graph.shape[0]:
+        return sparse.csr_array(graph.shape)
+    for _ in range(3):  # rungs along a border are sides of too few squares to have stood out
+        sides = links(graph) - rungs
+        unpaired = sparse.diags_array(1.0 * (rungs.sum(axis=1) == 0))
+        rungs = rungs + links(unpaired @ (sides @ rungs @ sides).multiply(sides) @ unpaired)
+    return rungs.tocsr()
 
 
 def _count_squares(graph: sparse.csr_array) -> np.ndarray:

@@ -10,12 +10,13 @@ from graphhaar.graphs.correlation import Correlations
 from graphhaar.graphs.edges import among, mutual
 from graphhaar.runtime.parallel import run_blocks, slices
 
-_N_CANDIDATES = 24
+_N_CANDIDATES = 48
+_N_CLOSEST = 24
 _SIGNIFICANCE = 3.5  # standard errors
 
 
 class Ties(NamedTuple):
-    """Three views of who neighbours whom, all among each node's best correlated candidates.
+    """Four views of who neighbours whom, all among each node's best correlated candidates.
 
     Attributes
     ----------
@@ -24,6 +25,9 @@ class Ties(NamedTuple):
     weights : sparse matrix
         Row ``i`` holds the non-negative regression of node ``i`` on its candidates. A far node
         that correlates only by way of a near one gets no weight.
+    partial : sparse matrix
+        Positive partial correlations. Negative weights make them sharper where the nodes are
+        coarse, and noisier where they are fine.
     direct : sparse matrix
         The correlation of each pair that no third node is closer to on both sides. These survive
         where signals are so smooth along one axis that the regression ignores the other.
@@ -31,12 +35,13 @@ class Ties(NamedTuple):
 
     correlations: sparse.csr_array
     weights: sparse.csr_array
+    partial: sparse.csr_array
     direct: sparse.csr_array
 
     @property
     def strengths(self) -> sparse.csr_array:
         """The geometric mean of the weights that two nodes give each other."""
-        return self.weights.multiply(self.weights.T).sqrt().tocsr()
+        return _both_ways(self.weights)
 
     @property
     def affinities(self) -> sparse.csr_array:
@@ -55,17 +60,21 @@ def find_ties(correlations: Correlations, n_jobs: int | None) -> Ties:
     matrix = correlations.matrix
     count = min(_N_CANDIDATES, len(matrix) - 1)
     candidates = np.empty((len(matrix), count), np.int64)
-    values, weights, direct = np.zeros((3, len(matrix), count))
+    values, weights, partial, direct = np.zeros((4, len(matrix), count))
 
     def examine(block: slice) -> None:
         negated = -matrix[block]
         np.fill_diagonal(negated[:, block], np.inf)
-        best = candidates[block] = np.argpartition(negated, count - 1, axis=1)[:, :count]
-        with_node = values[block] = -np.take_along_axis(negated, best, axis=1)
-        between = matrix[best[:, :, None], best[:, None, :]]
-        weights[block] = _regress(between, values[block])
+        best = np.argpartition(negated, [min(_N_CLOSEST, count) - 1, count - 1])[:, :count]
+        with_node = -np.take_along_axis(negated, best, axis=1).astype(np.float64)
+        ridge = 1e-4 + 0.03 * (1 - with_node.max(axis=1))
+        between = matrix[best[:, :, None], best[:, None, :]] + ridge[:, None, None] * np.eye(count)
+        candidates[block], values[block] = best, with_node
+        partial[block] = np.maximum(np.linalg.solve(between, with_node[..., None])[..., 0], 0)
+        between, with_node = between[:, :_N_CLOSEST, :_N_CLOSEST], with_node[:, :_N_CLOSEST]
+        weights[block, :_N_CLOSEST] = _non_negative_weights(between, with_node)
         is_bypassed = np.minimum(between, with_node[:, :, None]) > with_node[:, None, :]
-        direct[block] = with_node * ~is_bypassed.any(axis=1)
+        direct[block, :_N_CLOSEST] = with_node * ~is_bypassed.any(axis=1)
 
     run_blocks(examine, slices(len(matrix), 256), n_jobs)
     is_significant = values > least_correlation(correlations.n_samples, _SIGNIFICANCE)
@@ -74,7 +83,12 @@ def find_ties(correlations: Correlations, n_jobs: int | None) -> Ties:
         kept = np.nonzero(entries * is_significant)
         return sparse.csr_array((entries[kept], (kept[0], candidates[kept])), shape=matrix.shape)
 
-    return Ties(as_matrix(values), as_matrix(weights), mutual(as_matrix(direct)))
+    return Ties(
+        as_matrix(values * (np.arange(count) < _N_CLOSEST)),
+        as_matrix(weights),
+        _both_ways(as_matrix(partial)),
+        mutual(as_matrix(direct)),
+    )
 
 
 def least_correlation(n_samples: int, n_standard_errors: float) -> float:
@@ -82,13 +96,15 @@ def least_correlation(n_samples: int, n_standard_errors: float) -> float:
     return float(np.tanh(n_standard_errors / np.sqrt(n_samples - 3)))
 
 
-def _regress(between: np.ndarray, with_node: np.ndarray) -> list[np.ndarray]:
+def _both_ways(weights: sparse.csr_array) -> sparse.csr_array:
+    return weights.multiply(weights.T).sqrt().tocsr()
+
+
+def _non_negative_weights(between: np.ndarray, with_node: np.ndarray) -> list[np.ndarray]:
     """Solve a non-negative least squares problem for each node, from correlations alone."""
-    count = with_node.shape[1]
-    ridge = 1e-4 + 0.03 * (1 - with_node.max(axis=1))
-    factors = np.linalg.cholesky(between + ridge[:, None, None] * np.eye(count))
+    factors = np.linalg.cholesky(between)
     targets = np.linalg.solve(factors, with_node[..., None])[..., 0]
     return [
-        nnls(factor.T, target, maxiter=50 * count)[0]
+        nnls(factor.T, target, maxiter=50 * len(target))[0]
         for factor, target in zip(factors, targets, strict=True)
     ]

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import orthogonal_procrustes
 
+from graphhaar.analysis.connected_sets import as_mask
 from graphhaar.graphs import GraphArrays, as_arrays, layout_graph
 from graphhaar.graphs.positions import layout_positions
 from graphhaar.signals import as_names, order_by_name
@@ -36,13 +37,7 @@ def edge_scores(learned: Any, true: Any, active: ArrayLike | None = None) -> Edg
     """
     learned = as_arrays(learned)
     true = _in_order_of(learned, as_arrays(true))
-    is_active = np.zeros(learned.n_nodes, bool)
-    try:
-        is_active[slice(None) if active is None else np.asarray(active)] = True
-    except IndexError as error:
-        raise ValueError(
-            f"active must be a mask or indices over the {learned.n_nodes} nodes: {error}"
-        ) from None
+    is_active = as_mask(active, learned.n_nodes)
     found, wanted = (
         graph.edges[is_active[graph.edges].all(axis=1)] @ [graph.n_nodes, 1]
         for graph in (learned, true)
@@ -57,7 +52,7 @@ def position_error(learned: Any, true: Any) -> np.ndarray:
     Signals cannot tell a layout from its mirror image, nor give its place, turn or size. So a
     line or a plane is first moved by the similarity with the least squared error, and errors are
     in the true graph's units. A ring or a sphere is rotated or reflected, and errors are in
-    radians.
+    radians. If only the true graph is round, errors are straight distances at radius 1.
 
     Parameters
     ----------
@@ -102,7 +97,8 @@ def _in_order_of(learned: GraphArrays, true: GraphArrays) -> GraphArrays:
             f"The learned graph has {learned.n_nodes} nodes, but the true one has {true.n_nodes}."
         )
     names, true_names = as_names(learned.nodes), as_names(true.nodes)
-    if strangers := set(names) - set(true_names) if set(names) & set(true_names) else None:
+    strangers = set(names).difference(true_names)
+    if 0 < len(strangers) < len(set(names)):
         raise ValueError(f"The true graph has no node {min(strangers)!r}.")
     order = order_by_name(true_names, names)
     return true if order is None else true.take(order)

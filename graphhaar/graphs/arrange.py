@@ -76,11 +76,8 @@ def _layout_component(adjacency: sparse.csr_array, rng: np.random.Generator) -> 
         lattice := _as_lattice(adjacency if overlaps is None else overlaps, rng)
     ):
         return lattice
-    if overlaps is None:
-        lengths = with_diagonals(adjacency)
-    else:
-        lengths = 1.1 * adjacency - overlaps
-    found = embed(lengths, adjacency, rng)
+    lengths = with_diagonals(adjacency) if overlaps is None else 1.1 * adjacency - overlaps
+    found = embed(lengths, adjacency, rng, tolerance=_MOST_STRESS)
     # A tree with few branches spreads out flat without being a surface.
     is_tree_like = found.kind in ("plane", "sphere") and n_edges < 1.1 * n_nodes
     if found.stress > _MOST_STRESS or found.agreement < _LEAST_AGREEMENT or is_tree_like:

@@ -17,8 +17,7 @@ from graphhaar.runtime.parallel import slices
 
 N_COORDINATES = {"line": 1, "ring": 2, "plane": 2, "sphere": 3}
 
-# No flat map of a whole sphere gets below this stress; a hemisphere does easily.
-_STRESS_OF_FLATTENED_SPHERE = 0.19
+_HOPELESS_STRESS = 0.3
 
 
 class Embedding(NamedTuple):
@@ -47,18 +46,25 @@ def embed(
     ties: sparse.csr_array,
     rng: np.random.Generator,
     kinds: Sequence[str] = tuple(N_COORDINATES),
+    tolerance: float = 0.0,
 ) -> Embedding:
     """Return the layout in the simplest of ``kinds`` that does about as well as any.
 
     ``lengths`` holds the length of each edge, and ``ties`` the weights that judge the result.
+    A plane whose stress is within ``tolerance`` yields only to a far better sphere.
     """
     n_nodes = lengths.shape[0]
     landmarks = rng.choice(n_nodes, min(n_nodes, 96 if n_nodes < 20_000 else 48), replace=False)
-    paths = np.vstack(
-        [dijkstra(lengths, indices=landmarks[few]) for few in slices(len(landmarks), 8)]
-    )
+    batches = slices(len(landmarks), 8)  # Ctrl-C is seen between them
+    paths = np.vstack([dijkstra(lengths, indices=landmarks[batch]) for batch in batches])
     unit = float(np.median(lengths.data))
-    sketches = _plausible({kind: _sketch(kind, paths[:, landmarks], unit, rng) for kind in kinds})
+    by_kind = {kind: _sketch(kind, paths[:, landmarks], unit, rng) for kind in kinds}
+    sketches = _plausible(by_kind, tolerance)
+
+    nearness = (paths.T / unit + 1) ** -4.0
+    nearness /= nearness.sum(axis=1, keepdims=True)
+    if min(sketch.stress for sketch in sketches) > _HOPELESS_STRESS:
+        return sketches[0]._replace(points=nearness @ sketches[0].points, agreement=0.0)
 
     edges = sparse.triu(lengths).tocoo()
     first = np.concatenate([edges.row, np.repeat(landmarks, n_nodes)])
@@ -66,8 +72,6 @@ def embed(
     targets = np.concatenate([edges.data, paths.ravel()])
     shuffled = rng.permutation(np.flatnonzero(first != second))
     springs = Springs(first[shuffled], second[shuffled], targets[shuffled])
-    nearness = (paths.T / unit + 1) ** -4.0
-    nearness /= nearness.sum(axis=1, keepdims=True)
     reach = 2 * max(unit, np.median(paths.min(axis=0)))
 
     embeddings = []
@@ -78,14 +82,14 @@ def embed(
     return next(each for each in embeddings if each.agreement >= best - 0.05)
 
 
-def _plausible(sketches: dict[str, Embedding]) -> list[Embedding]:
+def _plausible(sketches: dict[str, Embedding], tolerance: float) -> list[Embedding]:
     """Keep at most one of line and ring, then at most one of plane and sphere."""
     stress = {kind: sketch.stress for kind, sketch in sketches.items()}
     if {"line", "ring"} <= stress.keys():
         del stress["line" if 2 * stress["ring"] < stress["line"] else "ring"]  # an arc is a line
     if {"plane", "sphere"} <= stress.keys():
         # Noise lengthens short paths most, which makes a flat graph look slightly curved.
-        most_if_flat = np.clip(_STRESS_OF_FLATTENED_SPHERE, stress["sphere"], 3 * stress["sphere"])
+        most_if_flat = np.clip(tolerance, stress["sphere"], 3 * stress["sphere"])
         del stress["plane" if stress["plane"] > most_if_flat else "sphere"]
     return [sketches[kind] for kind in stress if stress[kind] < 2 * min(stress.values()) + 0.04]
 

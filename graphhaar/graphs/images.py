@@ -7,13 +7,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from graphhaar.graphs.annealing import anneal
-from graphhaar.graphs.edges import (
-    among,
-    components,
-    ends,
-    mutual,
-    strongest,
-)
+from graphhaar.graphs.edges import among, components, ends, mutual, strongest
 from graphhaar.graphs.lattice import best_patch, closeness, grow, seed_sites
 from graphhaar.graphs.layout import Layout, as_points
 from graphhaar.graphs.shortcuts import mirror_ties, on_short_cycles, without_shortcuts
@@ -22,6 +16,7 @@ from graphhaar.graphs.ties import Ties
 _FARTHEST_FRINGE = 2.9  # sites from the core
 _LEAST_SEED = 6
 _LEAST_REGULARITY = 0.74
+_LEAST_CLOSENESS = 0.73
 
 
 def recover_lattice(ties: Ties, core: np.ndarray, rng: np.random.Generator) -> Layout | None:
@@ -29,42 +24,46 @@ def recover_lattice(ties: Ties, core: np.ndarray, rng: np.random.Generator) -> L
 
     Seeds hold only ``core`` nodes, whose ties are reliable.
     """
+    # Mirror ties are weakened, not dropped: those across the axis of symmetry are true edges.
     rungs = mirror_ties(mutual(strongest(ties.affinities, 6)))
-    ties = Ties(*(view - 0.9 * view.multiply(rungs) for view in ties))  # one seam is true
-    affinities = ties.affinities
-    core_ties = ties.among(core)
-    lattices = []
-    for web, nodes in _webs(core_ties, rng):
-        seed = np.full(affinities.shape[0], np.nan, complex)
-        seed[core[nodes]] = seed_sites(among(web, nodes), rng)
-        size = np.count_nonzero(~np.isnan(seed))
-        if size >= max(_LEAST_SEED, len(nodes) / 4):
-            lattices.append(grow(seed, affinities))
-        if size >= 0.97 * len(core):
-            break
+    unfolded = Ties(*(view - 0.9 * view.multiply(rungs) for view in ties))
+    affinities = unfolded.affinities
+    # A little pull from farther neighbours keeps growth compact, unless they are mirror images.
+    farther = (ties.correlations + ties.correlations.T).power(2) / 4
+    guides = affinities if rungs.nnz else affinities + 0.03 * farther
+    lattices = [grow(seed, guides) for seed in _seeds(unfolded, core, rng)]
     if not lattices:
         return None
     lattices.sort(key=lambda sites: -closeness(sites, affinities))
     lattices = [anneal(sites, affinities, rng) for sites in lattices[: max(2, 1000 // len(core))]]
     sites = max(lattices, key=lambda sites: closeness(sites, affinities))
-    placed = np.flatnonzero(~np.isnan(sites[core]))
-    regularity = _regularity(sites[core], core_ties)
-    if regularity < _LEAST_REGULARITY or len(placed) < 0.8 * len(core):
+
+    placed = core[~np.isnan(sites[core])]
+    if len(placed) < 0.8 * len(core) or not _is_borne_out(sites, ties.affinities, placed):
         return None
     points = as_points(sites)
-    from_core = KDTree(points[core[placed]]).query(np.nan_to_num(points))[0]
+    from_core = KDTree(points[placed]).query(np.nan_to_num(points))[0]
     points[from_core > _FARTHEST_FRINGE] = np.nan
-    return Layout("plane", points - np.nanmin(points, axis=0), regularity)
+    fit = _regularity(sites, affinities, placed)
+    return Layout("plane", points - np.nanmin(points, axis=0), fit)
+
+
+def _seeds(ties: Ties, core: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Yield pieces of flawless lattice, until one leaves almost nothing to grow."""
+    for web, nodes in _webs(ties.among(core), rng):
+        seed = np.full(ties.weights.shape[0], np.nan, complex)
+        seed[core[nodes]] = seed_sites(among(web, nodes), rng)
+        size = np.count_nonzero(~np.isnan(seed))
+        if size >= max(_LEAST_SEED, len(nodes) / 4):
+            yield seed
+        if size >= 0.97 * len(core):
+            return
 
 
 def _webs(ties: Ties, rng: np.random.Generator) -> Iterator[tuple[sparse.csr_array, np.ndarray]]:
     """Yield guesses at the lattice's edges, each with a connected set of nodes to lay out."""
-    for view, degree in (
-        (ties.strengths, 4),
-        (ties.affinities, 5),
-        (ties.partial, 4),
-        (ties.direct, 4),
-    ):
+    guesses = [(ties.strengths, 4), (ties.affinities, 5), (ties.partial, 4), (ties.direct, 4)]
+    for view, degree in guesses:
         web = on_short_cycles(mutual(strongest(view, degree))).sqrt()
         web = without_shortcuts(web, rng)
         nodes = components(web, 1)[0]
@@ -74,11 +73,19 @@ def _webs(ties: Ties, rng: np.random.Generator) -> Iterator[tuple[sparse.csr_arr
             yield web, nodes[best_patch(among(web, nodes), len(nodes) // 5)]
 
 
-def _regularity(sites: np.ndarray, ties: Ties) -> float:
+def _is_borne_out(sites: np.ndarray, affinities: sparse.csr_array, placed: np.ndarray) -> bool:
+    regularity = _regularity(sites, affinities, placed)
+    # A handful of nodes can be arranged to look regular whatever their ties.
+    if regularity < max(_LEAST_REGULARITY, 1 - len(placed) / 100):
+        return False
+    # So can the slices of a volume, but they leave a third of the ties stretched.
+    return regularity > 0.85 or closeness(sites, affinities) > _LEAST_CLOSENESS
+
+
+def _regularity(sites: np.ndarray, affinities: sparse.csr_array, placed: np.ndarray) -> float:
     """Dice's overlap between the pairs of adjacent sites and each node's strongest ties."""
-    placed = np.flatnonzero(~np.isnan(sites))
     sites = sites[placed]
-    first, second = ends(mutual(strongest(among(ties.affinities, placed), 4)))
+    first, second = ends(mutual(strongest(among(affinities, placed), 4)))
     n_adjacent = sum(np.isin(sites + step, sites).sum() for step in (1, 1j, -1, -1j))
     n_shared = np.count_nonzero(np.abs(sites[first] - sites[second]) == 1)
-    return 2 * n_shared / (n_adjacent + len(first))
+    return float(2 * n_shared / (n_adjacent + len(first)))

@@ -74,12 +74,13 @@ def learn_graph(X: Any, *, random_state: Any = 0, n_jobs: int | None = None) -> 
 
 
 def _borne_out(ties: sparse.csr_array, layout: Layout) -> sparse.csr_array:
-    """Keep the ties to one of the nearest nodes in the layout, and those of unplaced nodes."""
+    """Keep the ties between nearby nodes, and those of unplaced nodes."""
     points, placed = layout.positions, layout.placed
-    n_nearest = 2 if layout.kind in ("line", "ring") else 8
-    distinct = np.unique(points[placed], axis=0)
-    radii = np.full(len(points), np.inf)
-    radii[placed] = KDTree(distinct).query(points[placed], k=[n_nearest + 1])[0][:, 0]
+    radii = np.ones(len(points))
+    if np.any(points[placed] % 1) or layout.is_round:  # not on whole sites, one step apart
+        n_nearest = 2 if layout.kind in ("line", "ring") else 8
+        distinct = np.unique(points[placed], axis=0)
+        radii[placed] = KDTree(distinct).query(points[placed], k=[n_nearest + 1])[0][:, 0]
     first, second = ends(ties)
     lengths = distances(points, first, second, is_round=False)
     return select(ties, ~(lengths > 1.001 * np.maximum(radii[first], radii[second])))

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from graphhaar.graphs.coordinates import WIDEST_REGION
 from graphhaar.graphs.layout import Layout, upright
 
 _FLAT = 0.02  # thickness, as a share of the width
 _STRAIGHT = 1e-6
 _ROUND = 0.01  # spread of the radii, as a share of the radius
-_WIDEST_FLAT_CAP = np.radians(70)
 
 
 def layout_positions(positions: np.ndarray, is_grid: bool = False) -> Layout | None:
@@ -55,7 +55,7 @@ def _on_sphere(points: np.ndarray) -> Layout | None:
         return None
     pole, *across = np.linalg.svd(directions.mean(axis=0, keepdims=True))[2]
     angles = np.arccos(np.minimum(np.abs(directions @ pole), 1))
-    if np.ptp(np.sign(directions @ pole)) or angles.max() > _WIDEST_FLAT_CAP:
+    if np.ptp(np.sign(directions @ pole)) or angles.max() > WIDEST_REGION:
         return Layout("sphere", directions, 1.0)
     flat = directions @ np.transpose(across) / np.sinc(angles / np.pi)[:, None]
     return Layout("plane", upright(flat), 1.0)

@@ -5,18 +5,20 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from graphhaar.graphs.correlation import Correlations, correlate, few_factors_explain
-from graphhaar.graphs.edges import among, components, links, select
+from graphhaar.graphs.curves import recover_chain
+from graphhaar.graphs.edges import among, components, links, mutual, select, strongest
 from graphhaar.graphs.images import recover_lattice
 from graphhaar.graphs.layout import Layout, side_by_side
-from graphhaar.graphs.scattered import attach, recover_chain, recover_scattered
+from graphhaar.graphs.scattered import attach, recover_scattered
 from graphhaar.graphs.ties import Ties, find_ties, least_correlation
 from graphhaar.runtime.parallel import single_threaded_blas
 
 MOST_NODES = 16_384
-_LEAST_NODES = 8
-_LEAST_SAMPLES = 8
+_LEAST_NODES = 10
+_LEAST_SAMPLES = 20
 _LEAST_EVIDENCE = 6  # samples behind a node's variance
 _LEAST_SHARE = 0.15  # of the nodes, for a separate part to be laid out
 _CERTAIN_LATTICE = 0.92
@@ -104,11 +106,18 @@ def _lay_out(correlations: Correlations, ties: Ties, rng: np.random.Generator) -
 
 
 def _trusted_neighbours(ties: Ties, n_samples: int) -> sparse.csr_array:
-    """Keep the correlations beyond chance and, if those fall apart, the sides of triangles too."""
+    """Keep the correlations beyond chance and, if those fall apart, the ones that fit a pattern.
+
+    Chance seldom builds two triangles on one edge, or a long chain.
+    """
     correlations = ties.correlations
     certain = select(correlations, correlations.data > least_correlation(n_samples, _BEYOND_CHANCE))
     one_step = links(correlations + correlations.T)
-    likely = correlations.multiply(one_step @ one_step >= 2).maximum(certain).tocsr()
+    chains = mutual(strongest(ties.strengths, 2))
+    _, chain_of = connected_components(chains)
+    is_long = np.bincount(chain_of)[chain_of] >= _LEAST_NODES
+    fits_pattern = (one_step @ one_step >= 2) + (select(chains, is_long[chains.indices]) > 0)
+    likely = correlations.multiply(fits_pattern).maximum(certain).tocsr()
     is_enough = len(components(certain, 1)[0]) >= 0.85 * len(components(likely, 1)[0])
     return certain if is_enough else likely
 
@@ -125,12 +134,13 @@ def _lay_out_part(
 ) -> Layout | None:
     """Try the regular geometries first: where one holds, its positions are exact."""
     core_ties = ties.among(core)
-    if not (layout := recover_chain(core_ties)):
+    if not (layout := recover_chain(core_ties.strengths, may_mend=False)):
         lattice = recover_lattice(ties, core, rng)
         if lattice and lattice.fit > _CERTAIN_LATTICE:
             return lattice
         # Any smooth geometry can be forced onto a rough lattice, so a close fit without one wins.
-        layout = recover_scattered(core_ties, neighbours, rng, 0.06 if lattice else 0.2)
+        layout = recover_scattered(core_ties, neighbours, rng, must_be_close=bool(lattice))
         if lattice and not layout:
             return lattice
+    layout = layout or recover_chain(core_ties.strengths, may_mend=True)
     return layout and attach(layout.scattered_to(core, ties.weights.shape[0]), ties)

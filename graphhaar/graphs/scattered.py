@@ -1,4 +1,4 @@
-"""Recover nodes that lie on a curve, or at irregular places on a plane or a sphere."""
+"""Recover nodes that lie at irregular places on a line, a ring, a plane or a sphere."""
 
 from dataclasses import replace
 
@@ -6,69 +6,48 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import isotonic_regression
 
-from graphhaar.graphs.curves import evenly_spaced, layout_chain
-from graphhaar.graphs.edges import (
-    among,
-    components,
-    ends,
-    links,
-    mutual,
-    ranks,
-    share_nearby,
-    strongest,
-)
+from graphhaar.graphs.curves import evenly_spaced
+from graphhaar.graphs.edges import among, components, ends, links, mutual, ranks, strongest
 from graphhaar.graphs.embedding import Embedding, embed
 from graphhaar.graphs.layout import ROUND_KINDS, Layout
 from graphhaar.graphs.stress import distances
 from graphhaar.graphs.ties import Ties
 
 _N_NEAREST = 12
-_MOST_STRESS = 0.2
-
-
-def recover_chain(ties: Ties) -> Layout | None:
-    """Return a line or a ring if each node's two strongest ties thread nearly all of them."""
-    strengths = ties.strengths
-    chain = mutual(strongest(strengths, 2))
-    nodes = components(chain, 1)[0]
-    if len(nodes) < 0.95 * chain.shape[0]:
-        return None
-    layout = layout_chain(among(chain, nodes))
-    fit = share_nearby(among(strengths, nodes), layout.positions)
-    return replace(layout, fit=fit).scattered_to(nodes, chain.shape[0]) if fit > 0.9 else None
+_CLOSE_STRESS = 0.06
+_MOST_STRESS = 0.22  # a whole sphere laid flat has about 0.25
 
 
 def recover_scattered(
-    ties: Ties, neighbours: sparse.csr_array, rng: np.random.Generator, most_stress: float
+    ties: Ties, neighbours: sparse.csr_array, rng: np.random.Generator, must_be_close: bool
 ) -> Layout | None:
     """Lay out ``neighbours`` under two assumptions, and keep the one that fits better.
 
     Either correlation falls with distance alike everywhere, or the nodes are evenly dense.
+    ``must_be_close`` refuses a rough fit.
     """
     n_nodes = neighbours.shape[0]
     best, least_cost = None, np.inf
-    for is_stationary, lengths in (
-        (True, _by_correlation(neighbours)),
-        (False, _by_rank(neighbours)),
-    ):
+    for measure in (_by_correlation, _by_rank):
+        lengths = measure(neighbours)
         nodes = components(lengths, 1)[0]
         if len(nodes) < max(8, 0.7 * n_nodes):
             continue
-        own = ties.among(nodes)
-        found = embed(among(lengths, nodes), own.strengths, rng)
-        if found.stress > most_stress or not _is_convincing(found):
+        strengths = among(ties.strengths, nodes)
+        # Few nodes fit some layout by chance, so they have to fit it better.
+        tolerance = min(_MOST_STRESS, 0.01 * np.sqrt(len(nodes)))
+        found = embed(among(lengths, nodes), strengths, rng, tolerance=tolerance)
+        tolerance *= min(1, found.agreement / 0.9) ** 2
+        if found.stress >= (min(tolerance, _CLOSE_STRESS) if must_be_close else tolerance):
             continue
-        cost = (
-            found.stress
-            + (1 - len(nodes) / n_nodes) / 4
-            + 0.03 * (found.kind in ("plane", "sphere"))
-        )
+        is_curve = found.kind in ("line", "ring")
+        # Leaving nodes out lowers the stress, and so does a second dimension.
+        cost = found.stress + (1 - len(nodes) / n_nodes) / 4 + (0 if is_curve else 0.03)
         if cost < least_cost:
-            if is_stationary:
-                found = _calibrated(found, among(neighbours, nodes), own.strengths, rng)
-            layout = found.as_layout()
-            if not is_stationary and found.kind in ("line", "ring"):
-                layout = evenly_spaced(layout)
+            if measure is _by_correlation:
+                layout = _calibrated(found, among(neighbours, nodes), strengths, rng).as_layout()
+            else:
+                layout = evenly_spaced(found.as_layout()) if is_curve else found.as_layout()
             best, least_cost = layout.scattered_to(nodes, n_nodes), cost
     return best
 
@@ -104,12 +83,6 @@ def _calibrated(
             break
         found = again
     return found
-
-
-def _is_convincing(found: Embedding) -> bool:
-    """Few nodes fit some layout by chance, so they have to fit it better."""
-    allowance = min(1, np.sqrt(len(found.points) / 400)) * (found.agreement / 0.9) ** 2
-    return found.stress < _MOST_STRESS * min(1, allowance)
 
 
 def attach(layout: Layout, ties: Ties) -> Layout:

@@ -67,11 +67,9 @@ def _sweep(
         distance = np.sqrt(x * x + y * y + z * z) + 1e-12
         pull = min(step * stiffness[spring], 1.0) * (lengths[spring] / distance - 1) / 2
         for node in (a, b):
-            u, v, w = (
-                points[node, 0] + pull * x,
-                points[node, 1] + pull * y,
-                points[node, 2] + pull * z,
-            )
+            u = points[node, 0] + pull * x
+            v = points[node, 1] + pull * y
+            w = points[node, 2] + pull * z
             scale = 1 / np.sqrt(u * u + v * v + w * w + 1e-300) if is_round else 1.0
             points[node, 0], points[node, 1], points[node, 2] = scale * u, scale * v, scale * w
             pull = -pull

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import time
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -17,6 +18,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as shells report SIGINT and SIGPIPE
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
     options = make_parser().parse_args(argv)
+    options.start = time.perf_counter()
     try:
         # Ctrl-C ends the process at once, which an exception cannot do while Numba compiles.
         with on_interrupt(signal.SIG_DFL), one_line_warnings():

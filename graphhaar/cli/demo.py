@@ -21,7 +21,6 @@ _N_TRAIN = 4000
 
 def run(options: Namespace) -> str:
     check_outputs(options)
-    start = time.perf_counter()
     images, y = load_mnist()
     order = np.random.default_rng(0).permutation(images.shape[1])
     X, train, test = images[:, order], slice(_N_TRAIN), slice(_N_TRAIN, None)
@@ -54,7 +53,7 @@ def run(options: Namespace) -> str:
         f"Positions recovered without labels for {np.isfinite(misses).sum()} pixels: "
         f"median error {np.nanmedian(misses):.2f} pixels.",
         f"{f'Wrote {options.plot}' if options.plot else 'Done'} "
-        f"after {time.perf_counter() - start:.1f} s.",
+        f"after {time.perf_counter() - options.start:.1f} s.",
     ]
     return "\n\n".join(paragraphs)
 

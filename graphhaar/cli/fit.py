@@ -1,9 +1,12 @@
 """``graphhaar fit``: train, validate and save a classifier, and say what was chosen."""
 
 import time
+import warnings
 from argparse import Namespace
+from typing import Any
 
 import networkx as nx
+import numpy as np
 
 from graphhaar.classify import HaarScatteringClassifier
 from graphhaar.classify.validation import Validation, validate
@@ -11,12 +14,13 @@ from graphhaar.cli.console import counted, errors_about, shows_progress, table
 from graphhaar.cli.files import check_outputs, read_inputs, write_outputs
 from graphhaar.graphs import learn_graph
 from graphhaar.scattering import HaarScattering, PooledHaarScattering
+from graphhaar.signals import some_of
 
 
 def run(options: Namespace) -> str:
-    start = time.perf_counter()
     check_outputs(options)
     signals, graph = read_inputs(options)
+    _warn_of_lone_labels(signals.labels, options.signals)
     samples = signals.X, signals.labels, signals.groups
     with errors_about(options.signals):
         # First, because too many nodes to draw should not cost a trained model.
@@ -39,9 +43,16 @@ def run(options: Namespace) -> str:
         _describe_data(model, len(signals.X), graph),
         _describe_choice(model, graph),
         "" if options.no_validation else _describe_validation(validation, options.group),
-        f"Wrote {written} after {time.perf_counter() - start:.1f} s.",
+        f"Wrote {written} after {time.perf_counter() - options.start:.1f} s.",
     ]
     return "\n\n".join(filter(None, paragraphs))
+
+
+def _warn_of_lone_labels(labels: Any, path: str) -> None:
+    classes, counts = np.unique(labels, return_counts=True)
+    if lone := classes[counts == 1].tolist():
+        message = f"{path}: {len(lone)} label(s) occur only once, as a typo would: {some_of(lone)}."
+        warnings.warn(message, stacklevel=1)
 
 
 def _describe_data(model: HaarScatteringClassifier, n_samples: int, graph: nx.Graph | None) -> str:

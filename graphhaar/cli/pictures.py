@@ -50,6 +50,11 @@ def draw_connectivity(partition: Partition, graph: GraphArrays, active: np.ndarr
 
 
 def _name_nodes(ax: Axes, graph: GraphArrays) -> None:
-    if graph.n_nodes <= _MOST_NAMES:
-        for node, (x, y) in zip(graph.nodes, on_page(graph).points, strict=True):
-            ax.text(x, y, str(node), size="x-small", ha="center", va="center", parse_math=False)
+    if graph.n_nodes > _MOST_NAMES:
+        return
+    page = on_page(graph)
+    is_in_row = ~page.is_placed | (np.ptp(page.points[page.is_placed, 1]) == 0)
+    for node, (x, y), is_crowded in zip(graph.nodes, page.points, is_in_row, strict=True):
+        turn, anchor = (-45, "left") if is_crowded else (0, "center")
+        text = ax.text(x, y, str(node), size="x-small", va="center", parse_math=False)
+        text.set(rotation=turn, rotation_mode="anchor", ha=anchor)

@@ -110,6 +110,8 @@ def read_signals(
     groups = None if group is None else np.array(table.text(place[group]))
     for column in skipped:
         table.warn("it is left out, as it looks like no signal.", column)
+    if label is None and not names:
+        _warn_of_labels(table, X, kept)
     return Signals(X, labels, groups, names or len(kept), sorted({*place.values(), *skipped}))
 
 
@@ -232,6 +234,15 @@ def _refuse_totals(table: Table, X: np.ndarray) -> None:
             raise table.error(f"{word[0]!r} marks a summary, not a sample. Remove the row.", -1)
 
 
+def _warn_of_labels(table: Table, X: np.ndarray, columns: list[int]) -> None:
+    """Without a header, only its values can show that the first or last column is the label."""
+    for end in (0, -1) if len(columns) > 2 else ():
+        values = np.unique(X[:, end])
+        are_classes = 1 < len(values) <= len(X) / 4 and not (values % 1).any()
+        if are_classes and (X[:10, 1:-1] % 1 > 0).mean() > 0.75:
+            table.warn("it is read as a signal; if it holds labels, ignore it.", columns[end])
+
+
 def _signal_columns(table: Table, columns: list[int], names: list[str] | None) -> Any:
     if not columns:
         raise table.error("no column is left to be a signal.")
@@ -268,7 +279,8 @@ def _categories(table: Table, column: int) -> np.ndarray:
     cells = table.text(column)
     classes = {cell: cell for cell in dict.fromkeys(cells)}
     numbers = [as_number(cell, table.decimal) for cell in classes]
-    if len(classes) > max(10, len(cells) / 2) and any(number % 1 > 0 for number in numbers):
+    are_many = len(classes) > np.clip(len(cells) / 2, 10, 100)
+    if are_many and any(number % 1 > 0 for number in numbers):
         raise table.error("it holds measurements, not class labels.", column=column)
     if all(re.fullmatch(r"-?\d\.\d+[eE][+-]\d+", cell) for cell in classes):
         classes = {cell: plain_spelling(cell) for cell in classes}

@@ -135,3 +135,20 @@ def test_the_demo_beats_a_plain_svm_and_recovers_the_grid(run):
     assert float(re.search(r"^ +1 +2 +\d+ +([\d.]+)%", out, re.MULTILINE)[1]) >= 95
     assert float(re.search(r"median error ([\d.]+)", out)[1]) < 0.7
     assert Path("digits.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_forgotten_label_column_gets_a_warning(run, rooms):
+    np.savetxt("train.txt", np.column_stack([rooms.heating == "NA", rooms.iloc[:, :8]]))
+    assert (
+        "column 0 (from 0): it is read as a signal"
+        in run("connectivity train.txt --graph path").err
+    )
+    assert run("connectivity train.txt --graph path --ignore 0").err == ""
+
+
+def test_a_mistyped_label_gets_a_warning(run, rooms):
+    rooms.loc[0, "heating"] = "NA."
+    rooms.to_csv("rooms.csv", index=False)
+    status, _, err = run(FIT)
+    assert (status, err.count("\n")) == (0, 1)
+    assert "only once, as a typo would: 'NA.'" in err

@@ -69,6 +69,11 @@ def test_an_error_from_the_classifier_names_the_file(refused, rooms):
     assert "rooms.csv: y has only one class, on" in refused(FIT)
 
 
+def test_rounded_measurements_are_not_taken_for_hundreds_of_classes(refused, random):
+    np.savetxt("speeds.txt", random.uniform(50, 70, (2000, 3)), "%.1f")
+    assert "measurements, not class labels" in refused("fit speeds.txt --label 0 -o model.npz")
+
+
 def test_predict_refuses_the_wrong_model_or_columns(run, refused, rooms):
     run(FIT)
     rooms.drop(columns="d").to_csv("fewer.csv", index=False)

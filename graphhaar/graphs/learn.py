@@ -5,13 +5,15 @@ from typing import Any
 import networkx as nx
 import numpy as np
 from scipy import sparse
-from scipy.spatial import KDTree
 
 from graphhaar.graphs.edges import ends, select
 from graphhaar.graphs.layout import Layout
+from graphhaar.graphs.neighbors import nearby_pairs
 from graphhaar.graphs.recovery import MOST_NODES, recover
 from graphhaar.graphs.stress import distances
 from graphhaar.signals import check_signals, column_names, require_finite
+
+_WEAKEST = 0.01  # the weight of an edge that only the layout suggests
 
 
 def learn_graph(X: Any, *, random_state: Any = 0, n_jobs: int | None = None) -> nx.Graph:
@@ -19,7 +21,7 @@ def learn_graph(X: Any, *, random_state: Any = 0, n_jobs: int | None = None) -> 
 
     Each column is regressed, with non-negative weights ``w``, on the 24 that correlate best with
     it. Columns ``i`` and ``j`` are tied with strength √(w_ij w_ji). The ties are laid out on a
-    line, a ring, a plane or a sphere, and those that the layout contradicts are dropped.
+    line, a ring, a plane or a sphere, which then decides who is next to whom.
     Neither labels nor the order of the columns play a part.
 
     Parameters
@@ -62,7 +64,7 @@ def learn_graph(X: Any, *, random_state: Any = 0, n_jobs: int | None = None) -> 
     graph = nx.Graph(layout=layout and layout.kind, fit=layout.fit if layout else 0.0)
     graph.add_nodes_from(labels)
     if layout:
-        ties = _borne_out(ties, layout)
+        ties = _reconciled(ties, layout)
         for node in np.flatnonzero(layout.placed):
             graph.nodes[labels[node]]["pos"] = tuple(layout.positions[node].tolist())
     edges = sparse.triu(ties).tocoo()
@@ -73,14 +75,17 @@ def learn_graph(X: Any, *, random_state: Any = 0, n_jobs: int | None = None) -> 
     return graph
 
 
-def _borne_out(ties: sparse.csr_array, layout: Layout) -> sparse.csr_array:
-    """Keep the ties between nearby nodes, and those of unplaced nodes."""
-    points, placed = layout.positions, layout.placed
-    radii = np.ones(len(points))
-    if np.any(points[placed] % 1) or layout.is_round:  # not on whole sites, one step apart
-        n_nearest = 2 if layout.kind in ("line", "ring") else 8
-        distinct = np.unique(points[placed], axis=0)
-        radii[placed] = KDTree(distinct).query(points[placed], k=[n_nearest + 1])[0][:, 0]
+def _reconciled(ties: sparse.csr_array, layout: Layout) -> sparse.csr_array:
+    """Drop the ties between placed nodes that lie apart, and link scattered nodes that lie near."""
+    placed = np.flatnonzero(layout.placed)
+    points = layout.positions[placed]
+    if not layout.is_round and not np.any(points % 1):  # whole sites, one step apart
+        lengths = distances(layout.positions, *ends(ties), is_round=False)
+        return select(ties, ~(lengths > 1))
+    n_neighbors = 2 if layout.kind in ("line", "ring") else 8
+    first, second = placed[nearby_pairs(points, n_neighbors, None)].T
+    near = sparse.csr_array((np.ones(len(first)), (first, second)), shape=ties.shape)
+    near += near.T
     first, second = ends(ties)
-    lengths = distances(points, first, second, is_round=False)
-    return select(ties, ~(lengths > 1.001 * np.maximum(radii[first], radii[second])))
+    of_unplaced = select(ties, ~(layout.placed[first] & layout.placed[second]))
+    return ties.multiply(near).maximum(_WEAKEST * near) + of_unplaced

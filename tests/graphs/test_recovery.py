@@ -98,6 +98,7 @@ def test_rotated_digits_on_the_sphere():
     learned = learn_shuffled(sphere.sample_mnist(3000, rotation="uniform")[0])
     assert learned.graph["layout"] == "sphere"
     assert np.median(position_error(learned, sphere)) < 0.06
+    assert min(edge_scores(learned, sphere)) > 0.85
 
 
 def test_a_lit_cap_is_laid_flat():

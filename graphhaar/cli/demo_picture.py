@@ -78,7 +78,8 @@ def _draw_layout(ax: Axes, points: np.ndarray, edges: np.ndarray, colours: np.nd
     ax.add_collection(LineCollection(list(points[edges]), colors=shades, linewidths=0.6, alpha=0.5))
     ax.scatter(points[:, 0], points[:, 1], s=13, c=colours, linewidths=0, zorder=2)
     ax.margins(0.015)
-    ax.set_aspect("equal")
+    ax.set_aspect("equal", adjustable="datalim")
+    ax.set_box_aspect(1)
 
 
 def _label(ax: Axes, title: str, caption: str) -> None:

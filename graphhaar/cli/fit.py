@@ -101,7 +101,7 @@ def _describe_validation(validation: Validation | None, group: str | None) -> st
     folds = counted(validation.n_folds, "unshuffled fold" if group is None else "fold")
     title = (
         f"Validation on {counted(validation.n_samples, 'held-out sample')} "
-        f"({folds}{'' if group is None else f' by {group}'}), which had no part in the choice:"
+        f"({folds}{'' if group is None else f' by {group}'}), choosing anew without them:"
     )
     scores = {"graphhaar": validation.accuracy, "plain SVM baseline": validation.baseline_accuracy}
     rows = [(name, f"{score:.1%}", f"{1 - score:.1%}") for name, score in scores.items()]

@@ -57,8 +57,12 @@ def paper(scattering, n_components=1000):
     return lambda graph: PaperClassifier(graph, scattering, n_components, **fixed)
 
 
-def structured(depth, n_transforms, n_components=1000, **pairing):
-    return paper(gh.HaarScattering(None, depth, 4, n_transforms, **pairing), n_components)
+def structured(depth, n_transforms, n_components=1000, max_order=4, **pairing):
+    return paper(gh.HaarScattering(None, depth, max_order, n_transforms, **pairing), n_components)
+
+
+# On MNIST, small sets and order 1 did best on a validation split.
+shallow = partial(structured, 4, max_order=1)
 
 
 def free(depth, n_transforms):
@@ -73,12 +77,12 @@ ROWS = {
     "mnist-grid/default": gh.HaarScatteringClassifier,
     "mnist-grid/blocks": blocks,
     "mnist-scrambled/default": gh.HaarScatteringClassifier,
-    "mnist-scrambled/structured": structured(4, 50),
+    "mnist-scrambled/structured": shallow(50),
     "mnist-scrambled/free": free(7, 20),
     "mnist-scrambled/structured-J6-M500": structured(6, 40, 500),
-    "mnist-scrambled/structured-T10-mixed": structured(4, 10, criterion="mixed"),
-    "mnist-scrambled/structured-T10-greedy": structured(4, 10, method="greedy"),
-    **{f"mnist-scrambled/structured-T{count}": structured(4, count) for count in TRANSFORM_COUNTS},
+    "mnist-scrambled/structured-T10-mixed": shallow(10, criterion="mixed"),
+    "mnist-scrambled/structured-T10-greedy": shallow(10, method="greedy"),
+    **{f"mnist-scrambled/structured-T{count}": shallow(count) for count in TRANSFORM_COUNTS},
 }
 for colour, n_free in ("cifar10", 20), ("cifar100", 10):
     ROWS[f"{colour}-grid/default"] = gh.HaarScatteringClassifier

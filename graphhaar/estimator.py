@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from graphhaar.graphs import GraphArrays, as_arrays
 from graphhaar.graphs.alignment import align_with_graph
@@ -67,8 +67,3 @@ class SignalsMixin:
             check_signals(X)
         X = validate_data(self, X, reset=reset, allow_nd=True, ensure_all_finite=False)
         return check_signals(X, names=names)
-
-
-def private_random_state(seed: Any) -> np.random.RandomState:
-    """As scikit-learn reads ``random_state``, but ``None`` leaves NumPy's global state alone."""
-    return np.random.RandomState() if seed is None else check_random_state(seed)

@@ -113,8 +113,3 @@ def order_by_name(columns: Sequence[str] | None, nodes: Sequence[str] | None) ->
 
 def some_of(names: Sequence[str]) -> str:
     return ", ".join(map(repr, names[:5])) + (", ..." if len(names) > 5 else "")
-
-
-def check_count(name: str, value: Any, least: int) -> None:
-    if not isinstance(value, int | np.integer) or value < least:
-        raise ValueError(f"{name} must be an integer of at least {least}, got {value!r}.")

@@ -7,9 +7,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from graphhaar.classify import HaarScatteringClassifier
 from graphhaar.classify.labels import encode_labels
-from graphhaar.estimator import private_random_state
+from graphhaar.parameters import as_generator, check_count
 from graphhaar.runtime.parallel import single_threaded_blas, slices
-from graphhaar.signals import check_count, check_signals, some_of, spread_sample
+from graphhaar.signals import check_signals, some_of, spread_sample
 
 _VALUES_PER_BLOCK = 1 << 21
 _GROUPS_PER_SIGNAL = 32
@@ -69,9 +69,9 @@ def node_importance(
     check_count("group_size", group_size, 1)
     check_count("n_draws", n_draws, 1)
 
-    random = private_random_state(random_state)
+    random = as_generator(random_state)
     centres = np.resize(random.permutation(n_nodes), n_draws)
-    used, samples = np.unique(random.randint(len(codes), size=n_draws), return_inverse=True)
+    used, samples = np.unique(random.integers(len(codes), size=n_draws), return_inverse=True)
     intact = _margins(model, X, signals[used], codes[used])[samples]
     samples = used[samples]
     donors, profiles = _from_other_classes(codes, samples, random), _profiles(signals)
@@ -102,7 +102,7 @@ def _profiles(signals: np.ndarray) -> np.ndarray:
 
 
 def _groups_round(
-    centres: np.ndarray, profiles: np.ndarray, size: int, random: np.random.RandomState
+    centres: np.ndarray, profiles: np.ndarray, size: int, random: np.random.Generator
 ) -> np.ndarray:
     """For each centre, a mask of itself and the nodes most like it."""
     with single_threaded_blas():
@@ -124,11 +124,11 @@ def _class_codes(model: HaarScatteringClassifier, y: Any, n_samples: int) -> np.
 
 
 def _from_other_classes(
-    codes: np.ndarray, samples: np.ndarray, random: np.random.RandomState
+    codes: np.ndarray, samples: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
     """With the samples sorted by class in a circle, those of other classes follow one's own."""
     sizes, own = np.bincount(codes), codes[samples]
-    places = sizes.cumsum()[own] + random.randint(len(codes) - sizes[own])
+    places = sizes.cumsum()[own] + random.integers(len(codes) - sizes[own])
     return np.argsort(codes, kind="stable")[places % len(codes)]
 
 

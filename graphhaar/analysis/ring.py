@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graphhaar.graphs import Ring
+from graphhaar.parameters import as_generator, check_count
 from graphhaar.runtime.parallel import run_tasks
 from graphhaar.scattering.learning import check_pairing_options, learn_partition
-from graphhaar.signals import check_count
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,7 +59,7 @@ def ring_recovery(
     check_pairing_options(criterion, method)
     check_count("n_trials", n_trials, 1)
     sizes, counts = _sorted_counts("n_nodes", n_nodes, 2), _sorted_counts("n_samples", n_samples, 1)
-    seeds = np.random.default_rng(random_state).integers(2**63, size=(len(sizes), n_trials))
+    seeds = as_generator(random_state).integers(2**63, size=(len(sizes), n_trials))
     trials = [
         (ring, counts, correlation, criterion, method, seed)
         for ring, row in zip(map(Ring, sizes), seeds, strict=True)

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
 from graphhaar.classify.candidates import BASELINE, Candidate, Candidates
 from graphhaar.classify.head import Spread, select
-from graphhaar.classify.labels import encode_labels
+from graphhaar.classify.labels import class_weights, encode_labels
 from graphhaar.classify.search import Race, make_folds, search_rows
 from graphhaar.classify.svm import GaussianSVC, check_sample_limit
 from graphhaar.classify.trials import Trials
 from graphhaar.estimator import SignalsMixin
+from graphhaar.parameters import check_count
 from graphhaar.runtime.parallel import progress_bar, slices
 from graphhaar.scattering.transformer import ScatteringTransformer, column_table
-from graphhaar.signals import check_count, spread_sample
+from graphhaar.signals import spread_sample
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -171,9 +171,7 @@ class HaarScatteringClassifier(SignalsMixin, ClassifierMixin, BaseEstimator):
         if len(allowed) > 1:
             rows = search_rows(codes, min(_SEARCH_SAMPLES, _SEARCH_VALUES // signals[0].size))
             folds = make_folds(self.cv, self.classes_[codes], groups, rows)
-            weights = compute_class_weight(
-                self.class_weight, classes=self.classes_, y=self.classes_[codes]
-            )
+            weights = class_weights(self.class_weight, self.classes_, codes)
             trials = Trials(source, candidates, signals[rows], codes[rows], weights, self.n_jobs)
             progress = "Comparing candidates" if self.verbose else None
             race.run(folds, trials, weights[codes[rows]], progress)

@@ -1,9 +1,11 @@
-"""The one check of class labels."""
+"""The one check of class labels, and their weights."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
+
+MAX_CLASSES = 1000  # the SVM solves a problem for every two
 
 
 def encode_labels(y: ArrayLike | None, n_samples: int) -> tuple[NDArray, NDArray[np.intp]]:
@@ -28,7 +30,30 @@ def encode_labels(y: ArrayLike | None, n_samples: int) -> tuple[NDArray, NDArray
     classes, codes = np.unique(labels, return_inverse=True)
     if len(classes) < 2:
         raise ValueError(f"y has only one class, {classes[0]}; at least two are needed.")
+    if len(classes) > MAX_CLASSES:
+        raise ValueError(
+            f"y has {len(classes):,} classes, past the limit of {MAX_CLASSES:,}. If it holds "
+            "measurements, put a scattering transformer in front of a regressor."
+        )
     return classes, codes
+
+
+def class_weights(setting: dict | str | None, classes: NDArray, codes: NDArray) -> NDArray:
+    """The weight of each class. scikit-learn's own reads the label "007" as the number 7."""
+    if setting is None:
+        return np.ones(len(classes))
+    if setting == "balanced":
+        return len(codes) / (len(classes) * np.bincount(codes))
+    if not isinstance(setting, dict):
+        raise ValueError(f"class_weight must be None, 'balanced' or a dict, got {setting!r}.")
+    labels = classes.tolist()
+    # A fold may lack a class, so spare keys are an error only when they look like misspellings.
+    if (spare := setting.keys() - set(labels)) and set(labels) - setting.keys():
+        raise ValueError(f"class_weight names {spare.pop()!r}, which is not among {labels}.")
+    weights = np.array([setting.get(label, 1) for label in labels], float)
+    if not (np.isfinite(weights).all() and weights.min() >= 0):
+        raise ValueError(f"class_weight must be finite and not negative: {setting}.")
+    return weights
 
 
 def _is_missing(y: ArrayLike, labels: NDArray) -> NDArray[np.bool_]:

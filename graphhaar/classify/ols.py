@@ -1,12 +1,11 @@
 """Supervised feature selection by orthogonal least squares."""
 
-from numbers import Integral
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags, check_scalar
+from sklearn.utils import Tags
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
 from graphhaar.classify.blocks import FeatureBlocks
@@ -15,6 +14,7 @@ from graphhaar.classify.labels import encode_labels
 from graphhaar.classify.screening import N_PARTS, screen_features
 from graphhaar.classify.selection import orthonormalize, select_features
 from graphhaar.classify.tables import check_table
+from graphhaar.parameters import check_count
 from graphhaar.runtime.parallel import run_blocks, single_threaded_blas, slices
 from graphhaar.signals import column_names, float_type
 
@@ -125,7 +125,7 @@ class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
 
     def _quotas(self) -> dict[int, int]:
         """Deal ``n_components`` to the classes in turn."""
-        check_scalar(self.n_components, "n_components", Integral, min_val=1)
+        check_count("n_components", self.n_components)
         n_classes = len(self.classes_)
         if n_classes == 2:
             return {1: self.n_components}

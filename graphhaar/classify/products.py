@@ -4,21 +4,17 @@ BLAS would first copy the table into its own layout, which takes longer than the
 products. This kernel streams the table once, and centres it on the way.
 """
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils, types
 from numpy.typing import NDArray
 
 from graphhaar.runtime.kernel import kernel
 from graphhaar.runtime.vectors import (
     aligned_zeros,
-    intrinsic,
     lane_count,
     lanes_of,
     load,
     multiply_add,
+    prefetch,
     store,
     zero_vector,
 )
@@ -42,22 +38,6 @@ def centred_products(few: NDArray, table: NDArray, centre: NDArray) -> NDArray:
     return products[:, :n_columns]
 
 
-@intrinsic
-def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """Ask for the cache line of ``array.flat[index]``; an index past the end is harmless."""
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        data = context.make_array(array)(context, builder, values[0]).data
-        address = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
-        int32 = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, int32, int32, int32])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for_reading, second_level, data_cache = int32(0), int32(2), int32(1)
-        builder.call(function, [address, for_reading, second_level, data_cache])
-
-    return types.void(array, types.intp), lower
-
-
 @kernel
 def _add_products(few: NDArray, table: NDArray, centre: NDArray, sums: NDArray) -> None:
     (n_samples, n_columns), n_few, lanes = table.shape, few.shape[1], lanes_of(table)
@@ -69,7 +49,7 @@ def _add_products(few: NDArray, table: NDArray, centre: NDArray, sums: NDArray) 
             for group in range(0, n_few, GROUP):
                 a = b = c = d = e = zero_vector(table)
                 for sample in range(first, last):
-                    _prefetch(table, sample * n_columns + column + _PREFETCH_VECTORS * lanes)
+                    prefetch(table, sample * n_columns + column + _PREFETCH_VECTORS * lanes)
                     values = load(table, sample * n_columns + column) - origin
                     row = np.uintp(sample)  # an unsigned index skips the test for a negative one
                     a = multiply_add(few[row, group], values, a)

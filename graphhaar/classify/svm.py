@@ -8,12 +8,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
 from graphhaar.classify import voting
 from graphhaar.classify.gaussian import Placement, Points, squared_distances
-from graphhaar.classify.labels import encode_labels
+from graphhaar.classify.labels import class_weights, encode_labels
 from graphhaar.classify.pairs import ClassSamples, Solution, solve_pairs
 from graphhaar.classify.tables import check_table
 
@@ -89,12 +88,8 @@ class GaussianSVC(ClassifierMixin, BaseEstimator):
         table = check_table(self, X, reset=True)
         check_sample_limit(len(table))
         self.classes_, codes = encode_labels(y, len(table))
-        self.class_weight_ = compute_class_weight(
-            self.class_weight, classes=self.classes_, y=self.classes_[codes]
-        )
+        self.class_weight_ = class_weights(self.class_weight, self.classes_, codes)
         penalties = self.C * self.class_weight_
-        if not (np.isfinite(penalties).all() and penalties.min() >= 0):
-            raise ValueError(f"class_weight must be finite and not negative: {self.class_weight}.")
         classes = [
             ClassSamples(table, np.flatnonzero(codes == code), penalty)
             for code, penalty in enumerate(penalties)

@@ -1,9 +1,11 @@
 """Graphs that link nearby points."""
 
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 from scipy.spatial import KDTree
+
+from graphhaar.parameters import check_count
 
 
 def nearby_pairs(points: np.ndarray, n_neighbors: int, radius: float | None) -> np.ndarray:
@@ -12,7 +14,7 @@ def nearby_pairs(points: np.ndarray, n_neighbors: int, radius: float | None) -> 
     if radius is not None:
         first, second = tree.query_pairs(radius, output_type="ndarray").T
     else:
-        count = min(checked_count("n_neighbors", n_neighbors), len(points) - 1)
+        count = min(check_count("n_neighbors", n_neighbors), len(points) - 1)
         nearest = tree.query(points, k=np.arange(1, count + 2))[1]
         # Among coincident points, a point need not come first in its own list, or be in it at all.
         is_other = nearest != np.arange(len(points))[:, None]
@@ -30,10 +32,3 @@ def chord(angle: float) -> float:
 def check_radius(radius: float | None) -> None:
     if radius is not None and not (isinstance(radius, Real) and radius > 0):
         raise ValueError(f"radius must be a positive number, got {radius!r}.")
-
-
-def checked_count(name: str, value: int, least: int = 1) -> int:
-    """Return ``value``, which must be an integer of at least ``least``."""
-    if not isinstance(value, Integral) or value < least:
-        raise ValueError(f"{name} must be an integer of at least {least}, got {value!r}.")
-    return int(value)

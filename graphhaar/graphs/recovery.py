@@ -14,6 +14,7 @@ from graphhaar.graphs.images import recover_lattice
 from graphhaar.graphs.layout import Layout, side_by_side
 from graphhaar.graphs.scattered import attach, recover_scattered
 from graphhaar.graphs.ties import Ties, find_ties, least_correlation
+from graphhaar.parameters import as_generator
 from graphhaar.runtime.parallel import single_threaded_blas
 
 MOST_NODES = 16_384
@@ -53,7 +54,7 @@ def recover(
     nothing = sparse.csr_array((n_nodes, n_nodes)), None
     if n_samples < _LEAST_SAMPLES:
         return nothing
-    rng = _seeded(random_state)
+    rng = as_generator(random_state)
     with single_threaded_blas():
         correlations = correlate(signals, rng, n_jobs)
         if len(correlations.nodes) < 2:
@@ -73,13 +74,6 @@ def _between_columns(ties: Ties, correlations: Correlations, n_nodes: int) -> sp
     second = np.concatenate([strengths.col, originals[copies], copies])
     values = np.concatenate([strengths.data, np.ones(2 * len(copies))])
     return sparse.csr_array((values, (nodes[first], nodes[second])), shape=(n_nodes, n_nodes))
-
-
-def _seeded(random_state: Any) -> np.random.Generator:
-    """Accept what scikit-learn and NumPy accept, without touching NumPy's global state."""
-    if isinstance(random_state, np.random.RandomState):
-        random_state = random_state.randint(2**31 - 1)
-    return np.random.default_rng(random_state)
 
 
 def _lay_out(correlations: Correlations, ties: Ties, rng: np.random.Generator) -> Layout | None:

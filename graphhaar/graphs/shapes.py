@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graphhaar.graphs.convert import node_positions
-from graphhaar.graphs.neighbors import check_radius, checked_count, chord, nearby_pairs
+from graphhaar.graphs.neighbors import check_radius, chord, nearby_pairs
+from graphhaar.parameters import as_generator, check_count
 
 
 class Ring(nx.Graph):
@@ -22,7 +23,7 @@ class Ring(nx.Graph):
 
     def __init__(self, n_nodes: int = 0) -> None:
         super().__init__()
-        nodes = np.arange(checked_count("n_nodes", n_nodes, least=0))
+        nodes = np.arange(check_count("n_nodes", n_nodes, least=0))
         angles = np.linspace(0, 2 * np.pi, n_nodes, endpoint=False)
         edges = np.column_stack([nodes, np.roll(nodes, -1)]) if n_nodes > 1 else np.empty((0, 2))
         _fill(self, np.column_stack([np.cos(angles), np.sin(angles)]), edges)
@@ -61,8 +62,8 @@ class Ring(nx.Graph):
                 f"No process on a ring of {n_nodes} nodes has this correlation: "
                 f"its spectrum falls to {spectrum.min():.3g}, below zero."
             )
-        shape = (checked_count("n_samples", n_samples), n_nodes)
-        noise = np.random.default_rng(random_state).standard_normal(shape)
+        shape = (check_count("n_samples", n_samples), n_nodes)
+        noise = as_generator(random_state).standard_normal(shape)
         signals = np.fft.irfft(np.fft.rfft(noise) * np.sqrt(spectrum.clip(0)), n_nodes)
         step = {node: index for index, node in enumerate(nx.dfs_preorder_nodes(self))}
         return signals.take([step[node] for node in self], axis=1)
@@ -79,7 +80,7 @@ class Path(nx.Graph):
 
     def __init__(self, n_nodes: int = 0) -> None:
         super().__init__()
-        nodes = np.arange(checked_count("n_nodes", n_nodes, least=0))
+        nodes = np.arange(check_count("n_nodes", n_nodes, least=0))
         positions = np.column_stack([nodes, np.zeros(n_nodes)])
         _fill(self, positions, np.column_stack([nodes[:-1], nodes[1:]]))
 
@@ -102,8 +103,8 @@ class Grid(nx.Graph):
 
     def __init__(self, rows: int = 0, columns: int | None = None, diagonal: bool = False) -> None:
         super().__init__()
-        rows = checked_count("rows", rows, least=0)
-        columns = rows if columns is None else checked_count("columns", columns, least=0)
+        rows = check_count("rows", rows, least=0)
+        columns = rows if columns is None else check_count("columns", columns, least=0)
         node = np.arange(rows * columns).reshape(rows, columns)
         links = [(node[:, :-1], node[:, 1:]), (node[:-1], node[1:])]
         if diagonal:
@@ -140,8 +141,8 @@ class Sphere(nx.Graph):
     ) -> None:
         super().__init__()
         check_radius(radius)
-        if checked_count("n_nodes", n_nodes, least=0):
-            points = np.random.default_rng(random_state).standard_normal((n_nodes, 3))
+        if check_count("n_nodes", n_nodes, least=0):
+            points = as_generator(random_state).standard_normal((n_nodes, 3))
             points /= np.linalg.norm(points, axis=1, keepdims=True)
             _fill(self, points, nearby_pairs(points, n_neighbors, radius and chord(radius)))
 
@@ -188,8 +189,8 @@ class Sphere(nx.Graph):
         if points is None or points.shape[1] != 3 or np.isnan(points).any():
             raise ValueError('sample_mnist needs nodes that each have a "pos" in three dimensions.')
         if n_samples is not None:
-            checked_count("n_samples", n_samples)
-        rng = np.random.default_rng(random_state)
+            check_count("n_samples", n_samples)
+        rng = as_generator(random_state)
         return digits_on_sphere(points, n_samples, rotation, subset, rng, n_jobs)
 
 

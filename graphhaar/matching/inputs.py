@@ -191,7 +191,7 @@ def _is_symmetric(costs: np.ndarray, tile: np.ndarray) -> bool:
     return n_differences == 0
 
 
-@kernel(_nrt=False, fastmath={"nnan", "nsz", "reassoc"})  # NaN has been ruled out
+@kernel(allocates=False, fastmath={"nnan", "nsz", "reassoc"})  # NaN has been ruled out
 def _find_range(costs: np.ndarray, cheapest: np.ndarray) -> float:
     """Write each row's least cost off the diagonal, and return the greatest finite one."""
     highest = -np.inf

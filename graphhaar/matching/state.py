@@ -25,9 +25,9 @@ import numpy as np
 
 from graphhaar.runtime.kernel import kernel
 
-# Kernels here allocate nothing, so they need no reference counts.
-kernel_entry = kernel(_nrt=False)
-kernel_step = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)  # for kernels to call
+# Kernels here allocate nothing, and only other kernels call a step.
+kernel_entry = kernel(allocates=False)
+kernel_step = kernel(allocates=False, no_cpython_wrapper=True, forceinline=True)
 
 # Indices are unsigned, which spares a test for wrapping round at each use. Constants have the
 # type of the fields, or Numba would compile a kernel again for each one that it is passed.

@@ -50,7 +50,7 @@ def run_blocks(
     ``work`` may write into shared arrays. ``progress`` labels a progress bar.
     A call made from inside a worker runs on that worker's thread.
     """
-    n_threads = min(thread_count(n_jobs), len(blocks))
+    n_threads = 1 if n_jobs is None and len(blocks) < 2 else min(thread_count(n_jobs), len(blocks))
     results: list[Any] = [None] * len(blocks)
     failures: list[BaseException] = []
     pending = iter(range(len(blocks)))
@@ -136,12 +136,13 @@ class _BlasLimit:
         self._lock = threading.Lock()
         self._n_inside = 0
         self._allowed_outside = 1
+        self._held: list[tuple[Any, int]] = []
 
     def allowed_threads(self) -> int:
         """The user's own limit on native thread pools, which ours must not hide."""
         if self._n_inside:
             return self._allowed_outside
-        pools = _thread_pools(len(sys.modules)).lib_controllers
+        pools = _thread_pools(len(sys.modules))
         return min((pool.num_threads for pool in pools), default=_cpu_count())
 
     @contextmanager
@@ -149,7 +150,10 @@ class _BlasLimit:
         with self._lock:
             if not self._n_inside:
                 self._allowed_outside = self.allowed_threads()
-                self._limit = _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas")
+                pools = _thread_pools(len(sys.modules))
+                self._held = [(each, each.num_threads) for each in pools if each.user_api == "blas"]
+                for pool, _ in self._held:
+                    pool.set_num_threads(1)
             self._n_inside += 1
         try:
             yield
@@ -157,13 +161,14 @@ class _BlasLimit:
             with self._lock:
                 self._n_inside -= 1
                 if not self._n_inside:
-                    self._limit.restore_original_limits()
+                    for pool, n_threads in self._held:
+                        pool.set_num_threads(n_threads)
 
 
 @lru_cache(maxsize=1)
-def _thread_pools(n_imported_modules: int) -> ThreadpoolController:
+def _thread_pools(n_imported_modules: int) -> list[Any]:
     """Finding the pools takes milliseconds, and only an import can load a new one."""
-    return ThreadpoolController()
+    return ThreadpoolController().lib_controllers
 
 
 _cpu_count = lru_cache(maxsize=1)(joblib.cpu_count)

@@ -106,9 +106,9 @@ def multiply_add(a: Any, b: Any, c: Any) -> Any:
     return a * b + c
 
 
-def positive_part(a: Any) -> Any:
-    """``max(a, 0)``; NaN stays NaN."""
-    return np.maximum(a, 0)
+def larger(a: Any, b: Any) -> Any:
+    """``max(a, b)``, and ``b`` if either is NaN."""
+    return np.where(a > b, a, b)
 
 
 def signed_root(a: Any) -> Any:
@@ -116,9 +116,8 @@ def signed_root(a: Any) -> Any:
     return np.copysign(np.sqrt(np.abs(a)), a)
 
 
-def _emit_positive_part(builder: Any, a: Any) -> Any:
-    zero = ir.Constant(a.type, None)
-    return builder.select(builder.fcmp_ordered("<", a, zero), zero, a)
+def _emit_larger(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
 def _emit_signed_root(builder: Any, a: Any) -> Any:
@@ -130,7 +129,7 @@ _lanewise(operator.sub, 2, ir.IRBuilder.fsub)
 _lanewise(operator.mul, 2, ir.IRBuilder.fmul)
 _lanewise(abs, 1, lambda builder, a: _call(builder, "fabs", a))
 _lanewise(multiply_add, 3, lambda builder, *operands: _call(builder, "fmuladd", *operands))
-_lanewise(positive_part, 1, _emit_positive_part)
+_lanewise(larger, 2, _emit_larger)
 _lanewise(signed_root, 1, _emit_signed_root)
 
 
@@ -170,6 +169,22 @@ def store(typing_context: Any, array: Any, index: Any, vector: Any) -> Any:
         builder.store(values[2], address, align=1)
 
     return types.void(array, types.intp, Vector(array.dtype)), lower
+
+
+@intrinsic
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """Ask for the cache line of ``array.flat[index]``; an index past the end is harmless."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        data = context.make_array(array)(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
+        int32 = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, int32, int32, int32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_reading, second_level, data_cache = int32(0), int32(2), int32(1)
+        builder.call(function, [address, for_reading, second_level, data_cache])
+
+    return types.void(array, types.intp), lower
 
 
 @intrinsic

@@ -89,6 +89,11 @@ class Stage:
     def n_outputs(self) -> int:
         return len(self.taps) * self.windows.n_sums
 
+    @property
+    def n_operations(self) -> int:
+        n_terms = len(self.reads.terms) + len(self.taps) * len(self.windows.terms)
+        return n_terms + 2 * int(self.butterflies.cells[:, 4].sum())
+
 
 class Circuit(NamedTuple):
     """Stages in flat arrays. Rows ``i`` and ``i + 1`` of ``bounds`` delimit stage ``i``."""
@@ -101,6 +106,7 @@ class Circuit(NamedTuple):
     options: np.ndarray  # (rooted, carried)
     n_cells: int
     n_pooled: int  # the most outputs of one stage
+    n_operations: int  # about how many vector operations one pass takes
 
     @classmethod
     def of(cls, stages: Sequence[Stage]) -> "Circuit":
@@ -118,15 +124,9 @@ class Circuit(NamedTuple):
             options=np.array([(s.rooted, s.carried) for s in stages]),
             n_cells=max(s.n_cells for s in stages),
             n_pooled=max(s.n_outputs for s in stages),
+            n_operations=sum(s.n_operations for s in stages),
         )
 
     @property
     def n_columns(self) -> int:
         return int(self.bounds[-1, -1])
-
-    @property
-    def n_operations(self) -> int:
-        """About how many vector operations one pass takes."""
-        _, _, taps, windows, _ = self.bounds.T
-        pooling = np.diff(taps) @ np.diff(self.windows.starts[windows])
-        return int(len(self.reads.terms) + 2 * self.butterflies.cells[:, 4].sum() + pooling)

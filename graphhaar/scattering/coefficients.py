@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from graphhaar.parameters import check_count
 from graphhaar.scattering.circuit import Circuit, Stage, Sums
 from graphhaar.scattering.engine import run_circuit
 from graphhaar.scattering.partition import Partition
 from graphhaar.scattering.table import top_table
-from graphhaar.signals import check_count, check_signals, column_names, order_by_name
+from graphhaar.signals import check_signals, column_names, order_by_name
 
 
 def scatter(

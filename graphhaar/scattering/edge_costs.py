@@ -4,7 +4,7 @@ import numpy as np
 
 from graphhaar.runtime.kernel import kernel
 from graphhaar.runtime.parallel import run_blocks, slices
-from graphhaar.runtime.vectors import lane_sum, lanes_of, load, positive_part, zero_vector
+from graphhaar.runtime.vectors import lane_sum, lanes_of, larger, load, zero_vector
 from graphhaar.scattering.table import Table
 
 _VALUES_PER_BLOCK = 1 << 22
@@ -53,7 +53,7 @@ def _fill_costs(
             above = below = zero_vector(values)
             for at in range(0, n_samples, lanes_of(values)):
                 difference = scale_a * load(values, a + at) - scale_b * load(values, b + at)
-                excess = positive_part(difference)
+                excess = larger(0, difference)
                 above, below = above + excess, below + (excess - difference)
             cost += 4 * lane_sum(above) * lane_sum(below) if mixed else lane_sum(above + below)
             i, j = i + has_a, j + has_b

@@ -49,8 +49,9 @@ def run_circuit(
         try:
             scratch = spare.pop()
         except IndexError:
-            sizes = n_inputs, circuit.n_cells, circuit.n_pooled
-            scratch = _Scratch(*(aligned_zeros((size, lanes), dtype) for size in sizes))
+            end = n_inputs + circuit.n_cells
+            space = aligned_zeros((end + circuit.n_pooled, lanes), dtype)
+            scratch = _Scratch(space[:n_inputs], space[n_inputs:end], space[end:])
         is_finite = _run_block(circuit, block, scratch, output[rows])
         spare.append(scratch)
         return is_finite
@@ -135,6 +136,8 @@ def _weighted_sum(sums: Sums, row: int, values: np.ndarray, origin: int) -> np.n
     lanes = lanes_of(values)
     at, stop = np.uint64(sums.starts[row]), np.uint64(sums.starts[row + 1])
     one = np.uint64(1)
+    if at + one == stop:
+        return sums.weights[at] * load(values, (origin + sums.terms[at]) * lanes)
     # Two running sums hide the latency of the additions.
     even = odd = zero_vector(values)
     while at + one < stop:
@@ -159,8 +162,10 @@ def _transpose(
     n_columns: int,
 ) -> None:
     side = lanes_of(source) // 2
-    for row in range(0, n_rows, side):
-        for column in range(0, n_columns, side):
+    # The inner loop runs along the nodes, so that only a few samples' rows are open at a time.
+    for across in range(0, min(n_rows, n_columns), side):
+        for along in range(0, max(n_rows, n_columns), side):
+            row, column = (across, along) if n_rows < n_columns else (along, across)
             read = source_start + row * source_stride + column
             write = target_start + column * target_stride + row
             if row + side <= n_rows and column + side <= n_columns:

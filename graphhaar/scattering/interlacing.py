@@ -11,11 +11,12 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import depth_first_order
 
+from graphhaar.parameters import as_generator, check_count
 from graphhaar.scattering.circuit import Circuit
 from graphhaar.scattering.engine import run_circuit
 from graphhaar.scattering.free import free_stage
 from graphhaar.scattering.partition import check_pairs, resolve_depth
-from graphhaar.signals import check_count, check_signals
+from graphhaar.signals import check_signals
 
 MAX_COEFFICIENTS = 1 << 21  # of one channel of one signal
 
@@ -67,7 +68,7 @@ def interlaced_pairings(
             f"{2**depth:,} transforms of {n_nodes:,} nodes are past the limit of "
             f"{MAX_COEFFICIENTS:,} coefficients a signal. Lower the depth."
         )
-    random = np.random.default_rng(random_state)
+    random = as_generator(random_state)
 
     def draw_two() -> list[np.ndarray]:
         cycle = random.permutation(n_nodes)

@@ -7,6 +7,7 @@ import numpy as np
 from graphhaar.graphs import GraphArrays, as_arrays
 from graphhaar.graphs.alignment import align_with_graph
 from graphhaar.matching import match, match_edges
+from graphhaar.parameters import as_generator
 from graphhaar.runtime.parallel import progress_bar, slices
 from graphhaar.runtime.vectors import aligned_zeros, lane_count
 from graphhaar.scattering.circuit import Butterflies
@@ -77,9 +78,9 @@ def learn_partition(
     n_nodes = graph.n_nodes if signals is None else signals.shape[1]
     depth = resolve_depth(depth, n_nodes)
     if signals is None:
-        pairs = _pair_by_weight(graph, depth, method, np.random.default_rng(random_state))
+        pairs = _pair_by_weight(graph, depth, method, as_generator(random_state))
     else:
-        progress = "pairing" if verbose else None
+        progress = "Pairing" if verbose else None
         pairs = pair_structured(signals, depth, graph, criterion, method, n_jobs, progress)
     return Partition(n_nodes, pairs, names)
 

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from graphhaar.estimator import private_random_state
 from graphhaar.graphs import GraphArrays, Layout, layout_graph, recover_layout
+from graphhaar.parameters import check_count
 from graphhaar.runtime.parallel import single_threaded_blas
 from graphhaar.scattering.circuit import Butterflies, Stage, Sums
 from graphhaar.scattering.partition import resolve_depth
@@ -16,7 +16,7 @@ from graphhaar.scattering.patches import Lattice, patch_columns, patch_shape
 from graphhaar.scattering.surfaces import Surface, flatten_sphere
 from graphhaar.scattering.table import scales_of
 from graphhaar.scattering.transformer import Column, ScatteringTransformer
-from graphhaar.signals import check_count, spread_sample
+from graphhaar.signals import spread_sample
 
 _WINDOWS_ACROSS = {1: 16, 2: 5}  # by dimension
 
@@ -197,8 +197,6 @@ def find_layout(
     """The graph's positions or a layout of its edges; with no graph, one from the signals."""
     if graph is not None:
         return layout_graph(graph)
-    if not isinstance(random_state, int):
-        random_state = private_random_state(random_state).randint(2**31 - 1)
     return recover_layout(signals, random_state=random_state, n_jobs=n_jobs)
 
 

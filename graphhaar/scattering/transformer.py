@@ -9,12 +9,13 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
-from graphhaar.estimator import SignalsMixin, private_random_state
+from graphhaar.estimator import SignalsMixin
 from graphhaar.graphs import GraphArrays
+from graphhaar.parameters import as_generator, check_count
 from graphhaar.runtime.parallel import is_distributed, run_tasks, slices
 from graphhaar.scattering.circuit import Circuit, Stage
 from graphhaar.scattering.engine import run_circuit
-from graphhaar.signals import check_count, float_type
+from graphhaar.signals import float_type
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,7 +72,7 @@ class ScatteringTransformer(SignalsMixin, TransformerMixin, BaseEstimator, ABC):
     def transform(self, X: Any) -> np.ndarray:
         """Return the coefficients of each signal, in the order of :meth:`feature_table`."""
         signals = self._fitted_signals(X)
-        dtype, progress = float_type(signals), "scattering" if self.verbose else None
+        dtype, progress = float_type(signals), "Scattering" if self.verbose else None
         if not is_distributed():
             return run_circuit(self._circuit, signals, dtype, self.n_jobs, progress)
         blocks = slices(len(signals), _SAMPLES_PER_TASK)
@@ -106,7 +107,7 @@ def learn_each_transform(
     """Call ``learn`` on each channel of a different subset of the samples for each transform."""
     (n_samples, _, n_channels), n_transforms = signals.shape, estimator.n_transforms
     check_count("n_transforms", n_transforms, 1)
-    random = private_random_state(estimator.random_state)
+    random = as_generator(estimator.random_state)
     if n_transforms == 1 or n_samples >= n_transforms * _FEWEST_TO_PAIR:
         size = min(n_samples // n_transforms, _ENOUGH_TO_PAIR * max(1, 10 // n_transforms))
         subsets = np.split(random.permutation(n_samples)[: size * n_transforms], n_transforms)
@@ -118,5 +119,5 @@ def learn_each_transform(
         for rows in subsets
         for channel in range(n_channels)
     ]
-    results = run_tasks(learn, tasks, estimator.n_jobs, "pairing" if estimator.verbose else None)
+    results = run_tasks(learn, tasks, estimator.n_jobs, "Pairing" if estimator.verbose else None)
     return [results[each] for each in slices(len(results), n_channels)]

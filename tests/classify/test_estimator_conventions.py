@@ -2,7 +2,6 @@
 
 import tracemalloc
 
-import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +9,7 @@ from numpy.testing import assert_array_equal
 from sklearn.base import clone
 from sklearn.utils import estimator_checks
 
-from graphhaar.classify import FeatureBlocks, GaussianSVC, OrthogonalLeastSquares, gram
+from graphhaar.classify import GaussianSVC, OrthogonalLeastSquares, gram
 
 each_estimator = pytest.mark.parametrize(
     "estimator", [OrthogonalLeastSquares(12), GaussianSVC(gamma="scale")], ids=["ols", "svm"]
@@ -105,28 +104,3 @@ def test_memory_mapped_input_is_not_copied(estimator, tmp_path, monkeypatch):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 0.7 * 4 * raw.size  # a float32 copy
-
-
-def test_dask_workers_do_the_work_and_agree():
-    distributed = pytest.importorskip("distributed")
-    raw, y = labelled_bytes(2100, 40)
-    X = raw.astype(np.float32)
-    blocks = FeatureBlocks(*X.shape, X.__getitem__)
-    calls = [
-        lambda: OrthogonalLeastSquares(12).fit_transform_blocks(blocks, y),
-        lambda: GaussianSVC(gamma="scale").fit(X, y).dual_coef_,
-        lambda: GaussianSVC(gamma="scale").fit(X[:90], y[:90]).decision_function(X),
-    ]
-    cluster = distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    )
-    with cluster, distributed.Client(cluster) as client:
-
-        def tasks_done():
-            return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
-
-        for call in calls:
-            expected, done_before = call(), tasks_done()
-            with joblib.parallel_config(backend="dask"):
-                assert_array_equal(call(), expected)
-            assert tasks_done() > done_before

@@ -9,15 +9,12 @@ is only printed, so the same command resumes after an interruption.
 
 import argparse
 import json
-import multiprocessing
-import resource
-import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 from fnmatch import fnmatch
 from pathlib import Path
 
 from benchmarks.experiments import ROWS, TRANSFORM_COUNTS, load_task
+from benchmarks.processes import in_new_process, peak_gigabytes
 
 QUICK_SAMPLES = 2000
 
@@ -31,7 +28,6 @@ def run(row, seed, quick, validation):
     model.fit(X, y)
     fitted = time.perf_counter()
     error = 1 - model.score(X_test, y_test)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     search = getattr(model, "cv_results_", {})
     return {
         "row": row,
@@ -44,7 +40,7 @@ def run(row, seed, quick, validation):
         "error_percent": round(100 * error, 3),
         "fit_seconds": round(fitted - start, 1),
         "predict_seconds": round(time.perf_counter() - fitted, 1),
-        "peak_gigabytes": round(peak * (1 if sys.platform == "darwin" else 1024) / 1e9, 2),
+        "peak_gigabytes": round(peak_gigabytes(), 2),
     }
 
 
@@ -52,11 +48,9 @@ def result_of(row, options):
     tags = [tag for tag in ("quick", "validation") if getattr(options, tag)]
     path = options.output / ("_".join([*row.split("/"), f"seed{options.seed}", *tags]) + ".json")
     if not path.exists():
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            result = process.submit(run, row, options.seed, options.quick, options.validation)
-            text = json.dumps(result.result(), indent=2, default=str)
+        result = in_new_process(run, row, options.seed, options.quick, options.validation)
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.with_suffix(".part").write_text(text)
+        path.with_suffix(".part").write_text(json.dumps(result, indent=2, default=str))
         path.with_suffix(".part").replace(path)
     return json.loads(path.read_text())
 

@@ -162,9 +162,10 @@ def test_works_inside_scikit_learns_meta_estimators():
     assert calibrated.score(X[1:], labels[1:]) > 0.8
 
 
-def test_neither_mapped_input_nor_all_features_are_ever_held(tmp_path, monkeypatch):
+def test_mapped_input_works_and_all_features_are_never_held(tmp_path, monkeypatch):
     monkeypatch.setattr(ols, "_HELD_VALUES", 10**6)
-    X, y = textures(24_000, 256)
+    y = np.arange(24_000) % 8  # many classes keep the SVM's own memory out of the picture
+    X = textures(24_000, 256)[0] * 1.5 ** y[:, None]
     np.save(tmp_path / "X.npy", X)
     mapped = np.load(tmp_path / "X.npy", mmap_mode="r")
     scattering = gh.PooledHaarScattering(depth=6, max_order=None, window=2)

@@ -21,7 +21,7 @@ from benchmarks.test_scattering import (
 @each_dtype
 @each_size
 def test_transform(benchmark, size, dtype, threads, who):
-    X = gh.datasets.load_mnist()[0][: 16 if size == "small" else 2000].astype(dtype)
+    X = gh.datasets.load_mnist()[0][: 16 if size == "small" else 1000].astype(dtype)
     label = label_of("PooledHaarScattering.transform", X)
     if who == OURS:
         transform = gh.PooledHaarScattering(gh.Grid(28, 28)).fit(X).transform

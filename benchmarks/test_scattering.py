@@ -76,11 +76,11 @@ def as_floats(X):
     return X.astype(np.promote_types(X.dtype, np.float32), copy=False)
 
 
-def numpy_scatter(X, partition):
-    """A whole layer at a time, nodes first, in blocks of samples that stay in the cache."""
+def numpy_scatter(X, partition, block=128):
+    """A whole layer at a time, nodes first, by default in blocks that stay in the cache."""
     output = np.empty(X.shape, as_floats(X[:1]).dtype)
-    for start in range(0, len(X), 128):
-        table = as_floats(X[start : start + 128]).T[:, None]
+    for start in range(0, len(X), block):
+        table = as_floats(X[start : start + block]).T[:, None]
         for pairs in partition.pairs:
             a, b = table[pairs[:, 0]], table[pairs[:, 1]]
             table = np.empty((*a.shape[:2], 2, a.shape[2]), a.dtype)
@@ -88,7 +88,7 @@ def numpy_scatter(X, partition):
             np.abs(np.subtract(a, b, out=a), out=table[:, :, 1])
             table = table.reshape(len(pairs), -1, a.shape[2])
         scale = 2 ** (-partition.depth / 2)
-        np.multiply(table.reshape(X.shape[1], -1).T, scale, out=output[start : start + 128])
+        np.multiply(table.reshape(X.shape[1], -1).T, scale, out=output[start : start + block])
     return output
 
 
@@ -112,7 +112,7 @@ def test_pair_costs(benchmark, size, dtype, threads, who):
     assert_allclose(first_row, abs(by_node[1:] - by_node[0].astype(float)).sum(axis=1), rtol=1e-5)
 
 
-@each_of("numpy", "copy")
+@each_of("numpy", "numpy in blocks", "copy")
 @each_thread_count
 @each_dtype
 @each_size
@@ -121,7 +121,8 @@ def test_scatter(benchmark, size, dtype, threads, who):
     partition, output_type = random_partition(X.shape[1]), as_floats(X[:1]).dtype
     calls = {
         OURS: lambda: gh.scatter(X, partition),
-        "numpy": lambda: numpy_scatter(X, partition),
+        "numpy": lambda: numpy_scatter(X, partition, block=len(X)),
+        "numpy in blocks": lambda: numpy_scatter(X, partition),
         "copy": X.copy if X.dtype == output_type else lambda: X.astype(output_type),
     }
     output = measure(benchmark, who, label_of("scatter", X), threads, calls[who])

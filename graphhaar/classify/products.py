@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from graphhaar.runtime.kernel import kernel
 from graphhaar.runtime.vectors import (
-    aligned_zeros,
+    aligned,
     lane_count,
     lanes_of,
     load,
@@ -31,7 +31,7 @@ def centred_products(few: NDArray, table: NDArray, centre: NDArray) -> NDArray:
     n_groups, n_vectors = -(-n_few // GROUP), -(-n_columns // lanes)
     padded = np.zeros((n_samples, n_groups * GROUP), table.dtype)
     padded[:, :n_few] = few
-    sums = aligned_zeros((n_vectors, n_groups * GROUP, lanes), table.dtype)
+    sums = aligned(np.zeros, (n_vectors, n_groups * GROUP, lanes), table.dtype)
     _add_products(padded, table, centre, sums)
     products = sums.transpose(1, 0, 2)[:n_few].reshape(n_few, -1)
     products[:, n_columns - lanes : n_columns] = sums[-1, :n_few]

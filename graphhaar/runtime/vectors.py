@@ -27,10 +27,12 @@ def lane_count(dtype: np.dtype) -> int:
     return VECTOR_BYTES // dtype.itemsize
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector straddles two."""
+def aligned(
+    allocate: Callable[..., np.ndarray], shape: tuple[int, ...], dtype: np.dtype
+) -> np.ndarray:
+    """``allocate(shape, dtype)``, starting on a cache line so that no vector straddles two."""
     size = math.prod(shape)
-    padded = np.zeros(size + lane_count(dtype), dtype)
+    padded = allocate(size + lane_count(dtype), dtype)
     start = -padded.ctypes.data % VECTOR_BYTES // dtype.itemsize
     return padded[start : start + size].reshape(shape)
 

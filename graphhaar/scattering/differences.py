@@ -12,7 +12,7 @@ import numpy as np
 from graphhaar.runtime.kernel import kernel
 from graphhaar.runtime.parallel import run_blocks, slices
 from graphhaar.runtime.vectors import (
-    aligned_zeros,
+    aligned,
     lane_count,
     lanes_of,
     larger,
@@ -49,7 +49,7 @@ def add_differences(
     lanes = lane_count(dtype)
     n_panels, n_chunks = -(-n_nodes // lanes), -(-values.size // _VALUES_PER_CHUNK)
     chunk_size = -(-n_samples // n_chunks)
-    panels = aligned_zeros((n_panels, chunk_size, lanes), dtype)
+    panels = aligned(np.zeros, (n_panels, chunk_size, lanes), dtype)
     strips = slices(n_panels, max(1, _TERMS_PER_BLOCK // (chunk_size * n_nodes * lanes)))
 
     def pack(source: np.ndarray, rows: slice) -> np.ndarray:

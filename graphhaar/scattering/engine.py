@@ -7,7 +7,7 @@ import numpy as np
 from graphhaar.runtime.kernel import kernel
 from graphhaar.runtime.parallel import run_blocks, slices
 from graphhaar.runtime.vectors import (
-    aligned_zeros,
+    aligned,
     lane_count,
     lane_sum,
     lanes_of,
@@ -40,7 +40,7 @@ def run_circuit(
     """Return the circuit's output for each of the ``(samples, nodes, channels)`` signals."""
     dtype = float_type(signals) if dtype is None else dtype
     lanes, n_inputs = lane_count(dtype), signals[0].size
-    output = np.empty((len(signals), circuit.n_columns), dtype)
+    output = aligned(np.empty, (len(signals), circuit.n_columns), dtype)
     spare: list[_Scratch] = []
 
     def run_block(rows: slice) -> bool:
@@ -50,7 +50,7 @@ def run_circuit(
             scratch = spare.pop()
         except IndexError:
             end = n_inputs + circuit.n_cells
-            space = aligned_zeros((end + circuit.n_pooled, lanes), dtype)
+            space = aligned(np.zeros, (end + circuit.n_pooled, lanes), dtype)
             scratch = _Scratch(space[:n_inputs], space[n_inputs:end], space[end:])
         is_finite = _run_block(circuit, block, scratch, output[rows])
         spare.append(scratch)
@@ -114,21 +114,23 @@ def _run_block(circuit: Circuit, block: np.ndarray, scratch: _Scratch, output: n
 def apply_butterflies(butterflies: Butterflies, start: int, stop: int, values: np.ndarray) -> None:
     """The Haar scattering step itself, for butterflies ``start`` to ``stop``."""
     cells, weights = butterflies
-    lanes = lanes_of(values)
     for step in range(start, stop):
-        left, right, total, difference = (
-            cells[step, 0],
-            cells[step, 1],
-            cells[step, 2],
-            cells[step, 3],
-        )
-        u, v = weights[step, 0], weights[step, 1]
-        for offset in range(cells[step, 4]):
-            a = load(values, (left + offset) * lanes)
-            b = load(values, (right + offset) * lanes)
-            store(values, (total + offset) * lanes, multiply_add(u, a, v * b))
-            if difference != PRUNED:
-                store(values, (difference + offset) * lanes, abs(v * a - u * b))
+        at = 5 * step
+        row = cells.flat[at], cells.flat[at + 1], cells.flat[at + 2], cells.flat[at + 3]
+        u, v = weights.flat[2 * step], weights.flat[2 * step + 1]
+        _butterfly(values, row, 0, u, v)  # most runs end here, before any loop is set up
+        for offset in range(1, cells.flat[at + 4]):
+            _butterfly(values, row, offset, u, v)
+
+
+@kernel(allocates=False, forceinline=True)
+def _butterfly(values: np.ndarray, cells: tuple[int, ...], offset: int, u: float, v: float) -> None:
+    left, right, total, difference = cells
+    lanes = lanes_of(values)
+    a, b = load(values, (left + offset) * lanes), load(values, (right + offset) * lanes)
+    store(values, (total + offset) * lanes, multiply_add(u, a, v * b))
+    if difference != PRUNED:
+        store(values, (difference + offset) * lanes, abs(v * a - u * b))
 
 
 @kernel(inline="always")

@@ -9,7 +9,7 @@ from graphhaar.graphs.alignment import align_with_graph
 from graphhaar.matching import match, match_edges
 from graphhaar.parameters import as_generator
 from graphhaar.runtime.parallel import progress_bar, slices
-from graphhaar.runtime.vectors import aligned_zeros, lane_count
+from graphhaar.runtime.vectors import aligned, lane_count
 from graphhaar.scattering.circuit import Butterflies
 from graphhaar.scattering.costs import all_pair_costs, check_criterion, check_node_limit
 from graphhaar.scattering.edge_costs import edge_costs
@@ -209,7 +209,7 @@ def _dense(values: np.ndarray, table: Table) -> np.ndarray:
 def _by_node(channel: np.ndarray, offset: float) -> np.ndarray:
     """A row for each node, padded with zero samples to a whole number of vectors."""
     (n_samples, n_nodes), dtype = channel.shape, float_type(channel)
-    values = aligned_zeros((n_nodes, n_samples + -n_samples % lane_count(dtype)), dtype)
+    values = aligned(np.zeros, (n_nodes, n_samples + -n_samples % lane_count(dtype)), dtype)
     for nodes in slices(n_nodes, 256):
         for rows in slices(n_samples, 256):
             values[nodes, rows] = channel[rows, nodes].T

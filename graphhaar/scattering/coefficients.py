@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from graphhaar.parameters import check_count
-from graphhaar.scattering.circuit import Circuit, Stage, Sums
+from graphhaar.scattering.circuit import Butterflies, Circuit, Stage, Sums
 from graphhaar.scattering.engine import run_circuit
 from graphhaar.scattering.partition import Partition
 from graphhaar.scattering.table import top_table
@@ -76,6 +76,9 @@ def structured_stage(
         check_count("max_order", max_order, 0)
     table, butterflies = top_table(partition, max_order)
     reads = Sums.picking_channel(channel, partition.n_nodes, n_channels)
+    # Finish one set before starting the next, while its cells are in the nearest cache.
+    by_set = np.argsort(partition.labels(partition.depth)[butterflies.cells[:, 0]], stable=True)
+    butterflies = Butterflies(*(array[by_set] for array in butterflies))
     return Stage(reads, butterflies, table.cells)
 
 

@@ -7,8 +7,6 @@ import numpy as np
 from graphhaar.scattering.circuit import PRUNED, Butterflies
 from graphhaar.scattering.partition import Partition, parent_sets
 
-_CACHED_LEVELS = 7
-
 
 @dataclass(frozen=True)
 class Table:
@@ -58,12 +56,7 @@ def top_table(partition: Partition, max_order: int | None) -> tuple[Table, Butte
     for pairs in partition.pairs:
         table, butterflies = table.pair_rows(pairs, max_order)
         layers.append(butterflies)
-    cells, weights = Butterflies.join(layers)
-    # Finish one set before starting the next, while its cells are in the nearest cache.
-    sets = partition.labels(min(partition.depth, _CACHED_LEVELS))[cells[:, 0]]
-    sets[sum(len(layer.cells) for layer in layers[:_CACHED_LEVELS]) :] = partition.n_nodes
-    by_set = np.argsort(sets, kind="stable")
-    return table, Butterflies(cells[by_set], weights[by_set])
+    return table, Butterflies.join(layers)
 
 
 def scales_of(column: int, depth: int) -> tuple[int, ...]:

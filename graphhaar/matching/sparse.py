@@ -19,6 +19,7 @@ from graphhaar.matching.state import (
     potential,
     top,
 )
+from graphhaar.runtime.parallel import stop_if_abandoned
 
 _EDGES_BETWEEN_PAUSES = 2_000_000  # Python notices Ctrl-C in the pauses
 
@@ -59,7 +60,7 @@ def solve_sparse(
 
 def _search(graph: Adjacency, state: State) -> None:
     while not advance(graph, state, _EDGES_BETWEEN_PAUSES):
-        pass
+        stop_if_abandoned()
 
 
 @kernel_entry

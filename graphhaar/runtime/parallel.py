@@ -7,6 +7,7 @@ so the number of threads never changes a result.
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import lru_cache
 from numbers import Integral
@@ -58,25 +59,37 @@ def run_blocks(
     def drain() -> None:
         was_worker = getattr(_this_thread, "is_worker", False)
         _this_thread.is_worker = was_worker or n_threads > 1
+        outer_failures = getattr(_this_thread, "failures", None)
+        _this_thread.failures = failures if n_threads > 1 else outer_failures
         try:
             while not failures and (index := next(pending, None)) is not None:
+                stop_if_abandoned()
                 results[index] = work(blocks[index])
                 advance(1)
         except BaseException as failure:  # Ctrl-C too: the other threads stop after their block
             failures.append(failure)
         finally:
-            _this_thread.is_worker = was_worker
+            _this_thread.is_worker, _this_thread.failures = was_worker, outer_failures
 
     with single_threaded_blas(), progress_bar(progress, len(blocks)) as advance:
         helpers = [threading.Thread(target=drain, daemon=True) for _ in range(n_threads - 1)]
         for helper in helpers:
             helper.start()
         drain()
-        for helper in helpers:
-            helper.join()
+        try:
+            for helper in helpers:
+                helper.join()
+        except KeyboardInterrupt as failure:
+            failures.append(failure)
     if failures:
         raise failures[0]
     return results
+
+
+def stop_if_abandoned() -> None:
+    """End this thread's block early if another has failed: only the main thread sees Ctrl-C."""
+    if getattr(_this_thread, "failures", None):
+        raise CancelledError
 
 
 def run_tasks(

@@ -1,6 +1,8 @@
-"""Input validation shared by the estimators that take signals on a graph."""
+"""What the estimators share: a fit that is all or nothing, and the validation of signals."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -8,6 +10,26 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from graphhaar.graphs import GraphArrays, as_arrays
 from graphhaar.graphs.alignment import align_with_graph
 from graphhaar.signals import as_names, check_signals, column_names, order_by_name
+
+Fit = TypeVar("Fit", bound=Callable[..., Any])
+
+
+def all_or_nothing(fit: Fit) -> Fit:
+    """Leave the estimator as it was if ``fit`` fails or is interrupted.
+
+    Kernels trust their indices, so half of a new fit must never meet half of an old one.
+    """
+
+    @wraps(fit)
+    def guarded(self: Any, *arguments: Any, **keywords: Any) -> Any:
+        before = dict(vars(self))
+        try:
+            return fit(self, *arguments, **keywords)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    return cast(Fit, guarded)
 
 
 class SignalsMixin:
@@ -35,15 +57,17 @@ class SignalsMixin:
         self.aligns_by_name_ = graph is not None or not hasattr(self, "feature_names_in_")
         if self.column_order_ is None or self.node_names_ is None:
             return signals, graph
+        self.image_shape_ = None  # arrays now follow the training columns, as no image does
         self.node_names_ = [self.node_names_[index] for index in self.column_order_]
         return signals[:, self.column_order_], graph
 
     def _fitted_signals(self, X: Any) -> np.ndarray:
         """Return new signals in the form that ``_fit_signals`` gave the training ones."""
         check_is_fitted(self, "n_channels_")
-        if self.aligns_by_name_:
-            X = self._in_training_order(X)
-        signals = self._validate(X, reset=False)
+        order = order_by_name(column_names(X), self.node_names_) if self.aligns_by_name_ else None
+        if order is not None:
+            X = self._in_training_order(X, order)
+        signals = self._validate(X, reset=False, is_aligned=order is not None)
         if signals.shape[2] != self.n_channels_:
             raise ValueError(
                 f"X has {signals.shape[2]} channel(s), but {type(self).__name__} was fitted "
@@ -51,19 +75,25 @@ class SignalsMixin:
             )
         return signals if self.column_order_ is None else signals[:, self.column_order_]
 
-    def _in_training_order(self, X: Any) -> Any:
-        order = order_by_name(column_names(X), self.node_names_)
-        if order is None:
-            return X
+    def _in_training_order(self, X: Any, order: np.ndarray) -> Any:
         if self.column_order_ is not None and len(order) == len(self.column_order_):
             order = order[np.argsort(self.column_order_)]
         return X if (np.diff(order) == 1).all() else X[[X.columns[index] for index in order]]
 
-    def _validate(self, X: Any, reset: bool) -> np.ndarray:
-        names = column_names(X)
-        if self.image_shape_ and names is None and np.ndim(X) > 2:
+    def _validate(self, X: Any, reset: bool, is_aligned: bool = False) -> np.ndarray:
+        if hasattr(X, "columns"):
+            return self._validate_table(X, reset, is_aligned)
+        if self.image_shape_ and np.ndim(X) > 2:
             X = check_signals(X, self.image_shape_, finite=False)
         if np.ma.is_masked(X):
             check_signals(X)
         X = validate_data(self, X, reset=reset, allow_nd=True, ensure_all_finite=False)
-        return check_signals(X, names=names)
+        return check_signals(X)
+
+    def _validate_table(self, X: Any, reset: bool, is_aligned: bool) -> np.ndarray:
+        """scikit-learn gets the names only if it can use them: all text, as in training."""
+        signals = check_signals(X)
+        is_text = all(type(label) is str for label in X.columns)
+        shows_names = is_text and (not is_aligned or hasattr(self, "feature_names_in_"))
+        validate_data(self, X if shows_names else signals, reset=reset, skip_check_array=True)
+        return signals

@@ -1,5 +1,6 @@
 """The one conversion from a user's signals to a ``(samples, nodes, channels)`` array."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -13,11 +14,7 @@ _VALUES_PER_BLOCK = 1 << 20
 
 
 def check_signals(
-    X: Any,
-    image_shape: tuple[int, int] | None = None,
-    *,
-    finite: bool = True,
-    names: Sequence[str] | None = None,
+    X: Any, image_shape: tuple[int, int] | None = None, *, finite: bool = True
 ) -> np.ndarray:
     """Return ``X`` as ``(samples, nodes, channels)``; a numeric array is not copied.
 
@@ -37,11 +34,13 @@ def check_signals(
         )
     signals = np.atleast_3d(signals)
     if finite:
-        require_finite(signals, names or column_names(X))
+        require_finite(signals, column_names(X))
     return signals
 
 
 def _as_real_array(X: Any) -> np.ndarray:
+    if hasattr(X, "columns") and hasattr(X, "iloc"):
+        return _from_data_frame(X)
     if np.ma.is_masked(X):
         X = X.astype(np.float64).filled(np.nan)
     array = np.asarray(X)
@@ -49,9 +48,20 @@ def _as_real_array(X: Any) -> np.ndarray:
         return array
     if array.dtype.kind != "O":
         raise ValueError(f"Signals must be real numbers, got dtype {array.dtype}.")
-    if hasattr(X, "to_numpy"):  # nullable pandas columns hold pd.NA, which is no float
-        return X.to_numpy(dtype=np.float64, na_value=np.nan)
     return array.astype(np.float64)
+
+
+def _from_data_frame(table: Any) -> np.ndarray:
+    dtypes = set(table.dtypes)
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
+        return table.to_numpy(np.result_type(bool, *dtypes))
+    columns = []
+    for name, column in table.items():
+        try:  # as objects, or dates would pass for numbers; pd.NA is no float
+            columns.append(column.astype(object).to_numpy(np.float64, na_value=np.nan))
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"Column {name!r} of X must hold real numbers: {error}") from None
+    return np.column_stack(columns)
 
 
 def require_finite(signals: np.ndarray, names: Sequence[str] | None = None) -> None:
@@ -96,7 +106,13 @@ def order_by_name(columns: Sequence[str] | None, nodes: Sequence[str] | None) ->
 
     ``None`` means that the names have nothing in common, so position has to decide.
     """
-    if columns is None or nodes is None or set(columns).isdisjoint(nodes):
+    if columns is None or nodes is None:
+        return None
+    if not set(nodes) <= set(columns):
+        plain_columns, plain_nodes = _with_plain_numbers(columns), _with_plain_numbers(nodes)
+        if set(plain_nodes) <= set(plain_columns):
+            columns, nodes = plain_columns, plain_nodes
+    if set(columns).isdisjoint(nodes):
         return None
     if list(columns) == list(nodes):
         return np.arange(len(columns))
@@ -106,9 +122,18 @@ def order_by_name(columns: Sequence[str] | None, nodes: Sequence[str] | None) ->
             raise ValueError(f"Cannot match by name: {count} {kind}s are called {name!r}.")
     unused = {name: index for index, name in enumerate(columns)}
     if missing := [name for name in nodes if name not in unused]:
-        raise ValueError(f"X has no column for {len(missing)} node(s): {some_of(missing)}.")
+        raise ValueError(
+            f"X has no column for {len(missing)} node(s): {some_of(missing)}."
+            + (" To match by position, pass an array." if len(columns) == len(nodes) else "")
+        )
     order = [unused.pop(name) for name in nodes]
     return np.array(order + list(unused.values()))
+
+
+def _with_plain_numbers(names: Sequence[str]) -> list[str]:
+    """Spell ``007``, ``7.0`` and, as tuples print it, ``np.int64(7)`` all as ``7``."""
+    unwrapped = (re.sub(r"np\.\w+\((.*?)\)", r"\1", name) for name in names)
+    return [re.sub(r"(?<![\w.])0*(\d+)(\.0+)?(?![\w.])", r"\1", name) for name in unwrapped]
 
 
 def some_of(names: Sequence[str]) -> str:

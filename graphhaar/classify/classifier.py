@@ -14,7 +14,7 @@ from graphhaar.classify.labels import class_weights, encode_labels
 from graphhaar.classify.search import Race, make_folds, search_rows
 from graphhaar.classify.svm import GaussianSVC, check_sample_limit
 from graphhaar.classify.trials import Trials
-from graphhaar.estimator import SignalsMixin
+from graphhaar.estimator import SignalsMixin, all_or_nothing
 from graphhaar.parameters import check_count
 from graphhaar.runtime.parallel import progress_bar, slices
 from graphhaar.scattering.transformer import ScatteringTransformer, column_table
@@ -118,6 +118,7 @@ class HaarScatteringClassifier(SignalsMixin, ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose a pipeline and train it. Samples with the same ``groups`` share a fold."""
         self._check_parameters()

@@ -14,6 +14,7 @@ from graphhaar.classify.labels import encode_labels
 from graphhaar.classify.screening import N_PARTS, screen_features
 from graphhaar.classify.selection import orthonormalize, select_features
 from graphhaar.classify.tables import check_table
+from graphhaar.estimator import all_or_nothing
 from graphhaar.parameters import check_count
 from graphhaar.runtime.parallel import run_blocks, single_threaded_blas, slices
 from graphhaar.signals import column_names, float_type
@@ -78,6 +79,7 @@ class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Select from all the columns of ``X``, of shape (n_samples, n_features), exactly."""
         is_mapped = isinstance(X, np.memmap)

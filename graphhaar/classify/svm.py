@@ -15,6 +15,7 @@ from graphhaar.classify.gaussian import Placement, Points, squared_distances
 from graphhaar.classify.labels import class_weights, encode_labels
 from graphhaar.classify.pairs import ClassSamples, Solution, solve_pairs
 from graphhaar.classify.tables import check_table
+from graphhaar.estimator import all_or_nothing
 
 MAX_SAMPLES = 500_000
 
@@ -81,6 +82,7 @@ class GaussianSVC(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Train on ``X``, of shape (n_samples, n_features), and its labels ``y``."""
         _check_positive(self.C, "C")

@@ -21,6 +21,7 @@ def align_with_graph(
             raise ValueError(
                 f"The graph has {graph.n_nodes} nodes, but X has {signals.shape[1]} columns."
                 + (" Is X transposed?" if len(signals) == graph.n_nodes else "")
+                + (" Channels go on the last axis." if signals.shape[2] == graph.n_nodes else "")
             )
         return None, graph
     if extra := [columns[index] for index in order[graph.n_nodes :]]:

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
-from graphhaar.estimator import SignalsMixin
+from graphhaar.estimator import SignalsMixin, all_or_nothing
 from graphhaar.graphs import GraphArrays
 from graphhaar.parameters import as_generator, check_count
 from graphhaar.runtime.parallel import is_distributed, run_tasks, slices
@@ -59,6 +59,7 @@ class ScatteringTransformer(SignalsMixin, TransformerMixin, BaseEstimator, ABC):
     @abstractmethod
     def _describe_columns(self) -> Iterator[Column]: ...
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the transform from the signals ``X``. Labels are not used."""
         self._learn(*self._fit_signals(X, getattr(self, "graph", None)))

@@ -18,6 +18,7 @@ from graphhaar.scattering.surfaces import Chart, Surface
 _WINDOW_WIDTH = 0.55  # a window's standard deviation, as a share of the distance to the next
 _WINDOW_REACH = 2.5  # in standard deviations
 _ROUNDING = 1e-6
+_MOST_CELLS = 1 << 27  # in all maps: 8 GB for each thread
 
 
 def patch_shape(depth: int, dimension: int) -> np.ndarray:
@@ -66,6 +67,11 @@ class Lattice:
     def butterflies(self, max_order: int) -> tuple[Butterflies, np.ndarray]:
         """The butterflies of all patches, and the first cell of the map of each kept column."""
         size = length = self._cells.size
+        if size * len(patch_columns(self.depth, max_order)) > _MOST_CELLS:
+            raise ValueError(
+                f"Patches of depth {self.depth} and order {max_order} at {size:,} positions need "
+                "over 8 GB. Lower depth or max_order, or use fewer nodes."
+            )
         maps, rows = {0: 0}, []
         for level in range(self.depth):
             doublings, axis = divmod(level, self.surface.dimension)

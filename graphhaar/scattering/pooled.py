@@ -125,7 +125,8 @@ class PooledHaarScattering(ScatteringTransformer):
 
         surface = None if layout is None else Surface.of(layout)
         side, dimension = (1, 1) if surface is None else (surface.side, surface.dimension)
-        self.depth_, self.steps_ = _patch_sizes(side, dimension, self.invariant_)
+        is_regular = surface is None or surface.is_regular
+        self.depth_, self.steps_ = _patch_sizes(side, dimension, self.invariant_, is_regular)
         if self.depth != "auto":
             self.depth_, self.steps_ = resolve_depth(self.depth, signals.shape[1]), [1.0]
         max_order = (3 if self.invariant_ else 2) if self.max_order == "auto" else self.max_order
@@ -200,7 +201,9 @@ def find_layout(
     return recover_layout(signals, random_state=random_state, n_jobs=n_jobs)
 
 
-def _patch_sizes(side: float, dimension: int, invariant: bool) -> tuple[int, list[float]]:
+def _patch_sizes(
+    side: float, dimension: int, invariant: bool, is_regular: bool
+) -> tuple[int, list[float]]:
     """The depth, and lattice steps that double from the nodes' own up to the largest patch."""
     # Averaging over everything forgets where a patch was, so each has to see more.
     largest, deepest = (3 / 8 * side, 8) if invariant else (side / 4, 6)
@@ -208,6 +211,8 @@ def _patch_sizes(side: float, dimension: int, invariant: bool) -> tuple[int, lis
     step = largest / patch_shape(depth, dimension)[0]
     if step < 1.25:
         return depth, [1.0]
+    if is_regular:  # any first step but 1 would blur away the finest detail
+        return depth, [2.0**doublings for doublings in range(round(np.log2(step)) + 1)]
     return depth, [step / 2**halvings for halvings in range(int(np.log2(step)), -1, -1)]
 
 

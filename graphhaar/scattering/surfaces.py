@@ -43,6 +43,11 @@ class Surface:
         area = len(self.points) if self.radius else np.prod(np.ptp(self.points, axis=0) + 1)
         return float(area ** (1 / self.dimension))
 
+    @property
+    def is_regular(self) -> bool:
+        """Whether the nodes are the steps of a series or the pixels of an image."""
+        return self.dimension == 1 or np.allclose(self.points, self.points.round())
+
     @classmethod
     def of(cls, layout: Layout) -> "Surface":
         """The surface that holds the layout's placed nodes."""

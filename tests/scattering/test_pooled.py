@@ -116,3 +116,16 @@ def test_decorrelating_finds_what_the_channels_share(random):
 def test_bad_parameters_are_named(name):
     with pytest.raises(ValueError, match=name):
         gh.PooledHaarScattering(gh.Ring(8), **{name: -1}).fit(np.eye(8))
+
+
+@pytest.mark.parametrize("graph", [gh.Path(500), gh.Ring(1000), gh.Grid(60, 60)], ids=str)
+def test_the_finest_detail_survives_on_large_layouts(graph):
+    stripes = (-1.0) ** np.arange(len(graph))[None]
+    coefficients = gh.PooledHaarScattering(graph, square_root=False).fit_transform(stripes)
+    depth = 6  # an orthonormal transform puts all of a patch of stripes in one coefficient
+    assert coefficients.max() == pytest.approx(2 ** (depth / 2), rel=1e-4)
+
+
+def test_patches_that_would_not_fit_in_memory_are_refused():
+    with pytest.raises(ValueError, match="over 8 GB. Lower depth or max_order"):
+        gh.PooledHaarScattering(gh.Grid(128, 128), 14, None).fit(np.ones((1, 128, 128)))

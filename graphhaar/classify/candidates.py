@@ -15,6 +15,7 @@ from graphhaar.graphs import GraphArrays
 from graphhaar.graphs.layout import Layout
 from graphhaar.scattering.pooled import PooledHaarScattering, find_layout
 from graphhaar.scattering.structured import HaarScattering
+from graphhaar.scattering.surfaces import Surface
 from graphhaar.scattering.transformer import ScatteringTransformer
 from graphhaar.signals import spread_sample
 
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 _SELECTION_CAN_PAY = 500  # samples; below this OLS only fits noise
 _SELECTION_ALWAYS_PAYS = 2500
 _MOST_NODES_TO_PAIR = 5000  # without a graph; pairing is quadratic in them
+_MOST_CHANNELS_TO_MIX = 16  # mixing is quadratic in them
+_MOST_TEXTURE_NODES = 128 * 128  # invariant patches take four times the memory
 _VALUES_TO_LEARN_FROM = 1 << 25
 
 
@@ -83,13 +86,27 @@ class Candidates:
         shared = {"random_state": self._model.random_state}
         transformers: list[ScatteringTransformer | None] = [None]
         if self._layout is not None:
-            for invariant in [False, True] if self._layout.kind != "plane" else [False]:
-                pooled = PooledHaarScattering(invariant=invariant, decorrelate=n_channels > 1)
+            decorrelate = 1 < n_channels <= _MOST_CHANNELS_TO_MIX
+            for invariant in [False, True] if self._may_be_invariant(self._layout) else [False]:
+                pooled = PooledHaarScattering(invariant=invariant, decorrelate=decorrelate)
                 transformers.append(pooled.set_params(**shared))
         if n_nodes > 1 and (self._graph is not None or n_nodes <= _MOST_NODES_TO_PAIR):
             n_transforms = int(np.clip(8000 // (n_nodes * n_channels), 1, 10))
             transformers.append(HaarScattering(n_transforms=n_transforms, **shared))
         return transformers
+
+    def _may_be_invariant(self, layout: Layout) -> bool:
+        """On a plane, only for textures: few images, whose pixels all vary about alike."""
+        if layout.kind != "plane":
+            return True
+        (n_samples, n_nodes, _), factors = self._signals.shape, self._scalings[True].factor
+        is_small = n_samples < _SELECTION_ALWAYS_PAYS and n_nodes <= _MOST_TEXTURE_NODES
+        is_even = (factors.max(axis=0) <= 4 * factors.min(axis=0)).all()
+        return bool(is_small and is_even and Surface.of(layout).is_regular)
+
+    def can_judge_selection(self, n_rows: int) -> bool:
+        """OLS on a few rows of a large training set says nothing of OLS on all of it."""
+        return n_rows >= min(_SELECTION_CAN_PAY, len(self._signals))
 
     def _selections(self, is_plain: bool) -> list[tuple[bool, int | None]]:
         """Pairs of (whether the signal joins its scattering, how many features OLS keeps)."""

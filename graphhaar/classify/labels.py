@@ -23,7 +23,7 @@ def encode_labels(y: ArrayLike | None, n_samples: int) -> tuple[NDArray, NDArray
     labels = column_or_1d(y, warn=True)
     if len(labels) != n_samples:
         raise ValueError(f"y has {len(labels)} labels, but X has {n_samples} samples.")
-    missing = np.flatnonzero(_is_missing(y, labels))
+    missing = np.flatnonzero(is_missing(y))
     if missing.size:
         raise ValueError(f"y contains NaN or infinity: sample {missing[0]} has no label.")
     check_classification_targets(labels)
@@ -56,7 +56,9 @@ def class_weights(setting: dict | str | None, classes: NDArray, codes: NDArray) 
     return weights
 
 
-def _is_missing(y: ArrayLike, labels: NDArray) -> NDArray[np.bool_]:
+def is_missing(y: ArrayLike) -> NDArray[np.bool_]:
+    """Which labels, or groups, are NaN, infinite or None."""
+    labels = np.asarray(y).ravel()
     if labels.dtype.kind == "f":
         return ~np.isfinite(labels)
     if labels.dtype.kind in "biu":

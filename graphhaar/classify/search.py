@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
 
+from graphhaar.classify.labels import is_missing
 from graphhaar.runtime.parallel import progress_bar
 
 Fold = tuple[np.ndarray, np.ndarray]
@@ -33,6 +34,8 @@ def make_folds(cv: Any, y: np.ndarray, groups: Any, rows: np.ndarray) -> list[Fo
     """
     if groups is not None and len(groups) != len(y):
         raise ValueError(f"groups has {len(groups)} entries, but X has {len(y)} samples.")
+    if groups is not None and (missing := np.flatnonzero(is_missing(groups))).size:
+        raise ValueError(f"groups contains NaN: sample {missing[0]} has no group.")
     if cv is None or isinstance(cv, Integral):
         cv = _usual_splitter(5 if cv is None else int(cv), y, groups)
     with warnings.catch_warnings():

@@ -56,7 +56,9 @@ class Trials:
     def _selected(self, candidate: Candidate, fold: Fold) -> tuple[np.ndarray, np.ndarray]:
         table, codes = self._table(candidate), self._codes[fold[0]]
         train, test = table[fold[0]], table[fold[1]]
-        if candidate.n_components is None or not np.ptp(train, axis=0).any():
+        if candidate.n_components is None or not self._source.can_judge_selection(len(table)):
+            return train, test
+        if not np.ptp(train, axis=0).any():
             return train, test
         # A fold is smaller than the whole training set, and bears fewer features.
         usual = usual_components(len(train), len(self._class_weights))

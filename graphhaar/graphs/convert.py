@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class GraphArrays:
     """A simple undirected graph whose nodes are numbered by their place in ``nodes``.
 
@@ -36,6 +36,9 @@ class GraphArrays:
     positions: np.ndarray | None = None
     image_shape: tuple[int, int] | None = None
     is_labelled: bool = True
+
+    def __repr__(self) -> str:
+        return f"GraphArrays(n_nodes={self.n_nodes}, n_edges={len(self.edges)})"
 
     @property
     def n_nodes(self) -> int:

@@ -7,9 +7,10 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from graphhaar.estimator import all_or_nothing
 from graphhaar.graphs import GraphArrays, Layout, layout_graph, recover_layout
 from graphhaar.parameters import check_count
-from graphhaar.runtime.parallel import single_threaded_blas
+from graphhaar.runtime.parallel import run_blocks, single_threaded_blas
 from graphhaar.scattering.circuit import Butterflies, Stage, Sums
 from graphhaar.scattering.partition import resolve_depth
 from graphhaar.scattering.patches import Lattice, patch_columns, patch_shape
@@ -19,6 +20,8 @@ from graphhaar.scattering.transformer import Column, ScatteringTransformer
 from graphhaar.signals import spread_sample
 
 _WINDOWS_ACROSS = {1: 16, 2: 5}  # by dimension
+
+Sheet = tuple[Lattice, sparse.csr_array, sparse.csr_array]  # with the ways in and out of it
 
 
 class PooledHaarScattering(ScatteringTransformer):
@@ -103,6 +106,7 @@ class PooledHaarScattering(ScatteringTransformer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @all_or_nothing
     def fit_layout(self, X: Any, layout: Layout | None) -> Self:
         """Like :meth:`fit`, with positions that have been found already."""
         self._settle(self._fit_signals(X, self.graph)[0], layout)
@@ -143,20 +147,21 @@ class PooledHaarScattering(ScatteringTransformer):
         if self.invariant not in ("auto", True, False):
             raise ValueError(f"invariant must be 'auto', True or False, got {self.invariant!r}.")
 
-    def _transforms(self) -> Iterator[list[tuple[Lattice, sparse.csr_array, sparse.csr_array]]]:
-        """For each transform, the lattices that it averages, each with the ways in and out."""
+    def _transforms(self) -> Iterator[list[Sheet]]:
+        """For each transform, the sheets that it averages."""
         if self.layout_ is None:
             return
         surface = Surface.of(self.layout_)
         placed = sparse.eye_array(self.n_features_in_, format="csr")[self.layout_.placed]
         centres = None if self.invariant_ else surface.window_centres(self.window_)
+
+        def connect(lattice: Lattice) -> Sheet:
+            return lattice, lattice.interpolation() @ placed, lattice.pooling(centres, self.window_)
+
         for step in self.steps_:
             charts = surface.charts(self.n_rotations)
             lattices = [Lattice(surface, chart, step, self.depth_) for chart in charts]
-            sheets = [
-                (each, each.interpolation() @ placed, each.pooling(centres, self.window_))
-                for each in lattices
-            ]
+            sheets = run_blocks(connect, lattices, self.n_jobs)
             yield from [sheets] if self.invariant_ else ([sheet] for sheet in sheets)
 
     def _unplaced(self) -> np.ndarray:

@@ -69,6 +69,7 @@ class ScatteringTransformer(SignalsMixin, TransformerMixin, BaseEstimator, ABC):
     def _build(self) -> None:
         """Derive what ``transform`` runs from the public attributes, which alone are saved."""
         self._circuit = Circuit.of(list(self._stages()))
+        self._names: list[str] = []  # filled on first use: set_output asks at every transform
 
     def transform(self, X: Any) -> np.ndarray:
         """Return the coefficients of each signal, in the order of :meth:`feature_table`."""
@@ -94,7 +95,9 @@ class ScatteringTransformer(SignalsMixin, TransformerMixin, BaseEstimator, ABC):
         """Return the name of each output column."""
         check_is_fitted(self)
         _check_feature_names_in(self, input_features, generate_names=False)
-        return np.array([column.name for column in self._describe_columns()], dtype=object)
+        if not self._names:
+            self._names[:] = [column.name for column in self._describe_columns()]
+        return np.array(self._names, dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

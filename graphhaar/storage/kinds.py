@@ -59,8 +59,8 @@ _SPLITTERS: dict[str, type] = {
         "TimeSeriesSplit",
     )
 }
-# The circuit is built again on loading; a request for metadata belongs to a meta-estimator's fit.
-_UNSAVED_ATTRIBUTES = ("_circuit", "_metadata_request")
+# The first two are derived on loading; a request for metadata belongs to a meta-estimator's fit.
+_UNSAVED_ATTRIBUTES = ("_circuit", "_names", "_metadata_request")
 
 
 class Kind(NamedTuple):

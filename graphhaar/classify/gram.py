@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphhaar.classify.products import centred_products
-from graphhaar.runtime.kernel import kernel
+from graphhaar.runtime.kernel import kernel, kernel_input
 from graphhaar.runtime.parallel import run_blocks, slices
 from graphhaar.signals import float_type, require_finite
 
@@ -124,9 +124,7 @@ class UnitColumns:
         """Add up ``term(rows, X[rows])`` on threads, in an order fixed by the shape of ``X``."""
 
         def term_of(rows: slice) -> NDArray:
-            chunk = np.ascontiguousarray(self.X[rows], dtype=self.dtype).view()
-            chunk.flags.writeable = False  # so that read-only input compiles nothing more
-            return term(rows, chunk)
+            return term(rows, kernel_input(self.X[rows], self.dtype))
 
         n_bytes = self.X.size * self.dtype.itemsize
         n_chunks = math.ceil(max(self.n_samples / _CHUNK_ROWS, n_bytes / _CHUNK_BYTES))

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from graphhaar.matching.state import kernel_entry
-from graphhaar.runtime.kernel import kernel
+from graphhaar.runtime.kernel import kernel, kernel_input
 
 # Mirror entries may differ by this share, as products and distances in float32 do.
 _SYMMETRY_TOLERANCE = 1e-6
@@ -39,19 +39,12 @@ def read_costs(costs: Any) -> CostMatrix | EdgeList:
     return _read_dense(costs)
 
 
-def read_only(array: np.ndarray, dtype: type) -> np.ndarray:
-    """The one kind of array that kernels are compiled for, copied only if it has to be."""
-    view = np.require(array, dtype, ["C", "A", "E"]).view()
-    view.flags.writeable = False
-    return view
-
-
 def _read_dense(given: Any) -> CostMatrix:
     if np.ma.isMaskedArray(given):
         given = np.ma.filled(given.astype(np.float64), np.inf)
     given = np.asarray(given)
     _check_square_and_real(given)
-    costs = read_only(given, np.float64)
+    costs = kernel_input(given, np.float64)
     if _is_symmetric(costs, np.empty((_TILE, _TILE + 8))):
         cheapest = np.empty(len(costs))
         highest = _find_range(costs, cheapest)

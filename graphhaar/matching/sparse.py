@@ -5,7 +5,6 @@ import numpy as np
 from graphhaar.matching.agenda import wake
 from graphhaar.matching.certificate import Certificate
 from graphhaar.matching.cycles import open_cycle
-from graphhaar.matching.inputs import read_only
 from graphhaar.matching.rounding import Rounding
 from graphhaar.matching.search import advance, begin_ending
 from graphhaar.matching.state import (
@@ -19,6 +18,7 @@ from graphhaar.matching.state import (
     potential,
     top,
 )
+from graphhaar.runtime.kernel import kernel_input
 from graphhaar.runtime.parallel import stop_if_abandoned
 
 _EDGES_BETWEEN_PAUSES = 2_000_000  # Python notices Ctrl-C in the pauses
@@ -33,7 +33,7 @@ def solve_sparse(
         neighbors=np.empty(edges.size, np.uint32),
         costs=np.empty(edges.size, np.int64),
     )
-    _fill_adjacency(read_only(edges, np.int64), rounding.to_integers(costs), graph)
+    _fill_adjacency(kernel_input(edges, np.int64), rounding.to_integers(costs), graph)
     state = allocate_state(n_nodes)
     status = state.status[0]
     status["penalty"] = rounding.prohibitive_penalty(n_nodes)

@@ -1,4 +1,4 @@
-"""The decorator that every Numba kernel goes through."""
+"""The decorator that every Numba kernel goes through, and the form of its input."""
 
 import hashlib
 from collections.abc import Callable
@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any, TypeVar, overload
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
+from numpy.typing import ArrayLike, DTypeLike
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -32,6 +34,13 @@ def kernel(function: Any = None, /, *, allocates: bool = True, **options: Any) -
     with suppress(RuntimeError):  # no folder is writable: compile in every process instead
         dispatcher._cache = _PackageCache(function)
     return dispatcher
+
+
+def kernel_input(array: ArrayLike, dtype: DTypeLike) -> np.ndarray:
+    """The one kind of array that kernels are compiled to read, copied only if it has to be."""
+    view = np.require(array, dtype, ["C", "A", "E"]).view()
+    view.flags.writeable = False
+    return view
 
 
 class _PackageCache(FunctionCache):

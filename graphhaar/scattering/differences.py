@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphhaar.runtime.kernel import kernel
+from graphhaar.runtime.kernel import kernel, kernel_input
 from graphhaar.runtime.parallel import run_blocks, slices
 from graphhaar.runtime.vectors import (
     aligned,
@@ -53,8 +53,7 @@ def add_differences(
     strips = slices(n_panels, max(1, _TERMS_PER_BLOCK // (chunk_size * n_nodes * lanes)))
 
     def pack(source: np.ndarray, rows: slice) -> np.ndarray:
-        block = np.ascontiguousarray(source[rows], dtype).view()
-        block.flags.writeable = False  # one compiled version for writable and read-only input
+        block = kernel_input(source[rows], dtype)
         moments = np.zeros((2, n_panels * lanes))
         _pack(block, rows.start, panels, moments[0], moments[1])
         return moments

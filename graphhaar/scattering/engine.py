@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphhaar.runtime.kernel import kernel
+from graphhaar.runtime.kernel import kernel, kernel_input
 from graphhaar.runtime.parallel import run_blocks, slices
 from graphhaar.runtime.vectors import (
     aligned,
@@ -44,8 +44,7 @@ def run_circuit(
     spare: list[_Scratch] = []
 
     def run_block(rows: slice) -> bool:
-        block = np.ascontiguousarray(signals[rows], dtype).reshape(-1, n_inputs)
-        block.flags.writeable = False  # one compiled version for writable and read-only input
+        block = kernel_input(signals[rows], dtype).reshape(-1, n_inputs)
         try:
             scratch = spare.pop()
         except IndexError:

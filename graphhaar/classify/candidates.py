@@ -54,6 +54,7 @@ class Candidates:
     ) -> None:
         self._model, self._signals, self._graph = model, signals, graph
         self._scalings = fit_scalings(signals, model.n_jobs)
+        self._is_constant = not self._scalings[True].factor.any()
 
     @cached_property
     def _layout(self) -> Layout | None:
@@ -78,7 +79,7 @@ class Candidates:
                     )
 
     def _transformers(self) -> list[ScatteringTransformer | None]:
-        if not self._scalings[True].factor.any():  # constant data has nothing to scatter
+        if self._is_constant:  # there is nothing to scatter
             return [None]
         if self._model.scattering != "auto":
             return [self._model.scattering]
@@ -111,7 +112,7 @@ class Candidates:
     def _selections(self, is_plain: bool) -> list[tuple[bool, int | None]]:
         """Pairs of (whether the signal joins its scattering, how many features OLS keeps)."""
         n_samples = len(self._signals)
-        if not self._scalings[True].factor.any():
+        if self._is_constant:
             return [(False, None)]
         if self._model.n_components != "auto":
             return [(False, self._model.n_components)]

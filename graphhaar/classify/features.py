@@ -14,7 +14,6 @@ from graphhaar.scattering.transformer import Column, ScatteringTransformer
 from graphhaar.signals import float_type
 
 _VALUES_PER_BLOCK = 1 << 19
-_FLOAT32 = np.dtype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +75,7 @@ class Features:
         plain = scaled.reshape(len(scaled), -1)
         if self.scattering is None:
             return plain
-        coefficients = run_circuit(self.scattering._circuit, scaled, _FLOAT32, n_jobs=1)
+        coefficients = run_circuit(self.scattering._circuit, scaled, n_jobs=1)
         if not self.signal_weight:
             return coefficients
         return np.hstack([coefficients, np.float32(self.signal_weight) * plain])

@@ -33,12 +33,11 @@ class _Scratch(NamedTuple):
 def run_circuit(
     circuit: Circuit,
     signals: np.ndarray,
-    dtype: np.dtype | None = None,
     n_jobs: int | None = None,
     progress: str | None = None,
 ) -> np.ndarray:
     """Return the circuit's output for each of the ``(samples, nodes, channels)`` signals."""
-    dtype = float_type(signals) if dtype is None else dtype
+    dtype = float_type(signals)
     lanes, n_inputs = lane_count(dtype), signals[0].size
     output = aligned(np.empty, (len(signals), circuit.n_columns), dtype)
     spare: list[_Scratch] = []

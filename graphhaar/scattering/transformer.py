@@ -15,7 +15,6 @@ from graphhaar.parameters import as_generator, check_count
 from graphhaar.runtime.parallel import is_distributed, run_tasks, slices
 from graphhaar.scattering.circuit import Circuit, Stage
 from graphhaar.scattering.engine import run_circuit
-from graphhaar.signals import float_type
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -74,11 +73,11 @@ class ScatteringTransformer(SignalsMixin, TransformerMixin, BaseEstimator, ABC):
     def transform(self, X: Any) -> np.ndarray:
         """Return the coefficients of each signal, in the order of :meth:`feature_table`."""
         signals = self._fitted_signals(X)
-        dtype, progress = float_type(signals), "Scattering" if self.verbose else None
+        progress = "Scattering" if self.verbose else None
         if not is_distributed():
-            return run_circuit(self._circuit, signals, dtype, self.n_jobs, progress)
+            return run_circuit(self._circuit, signals, self.n_jobs, progress)
         blocks = slices(len(signals), _SAMPLES_PER_TASK)
-        tasks = [(self._circuit, signals[rows], dtype) for rows in blocks]
+        tasks = [(self._circuit, signals[rows]) for rows in blocks]
         return np.concatenate(run_tasks(run_circuit, tasks, self.n_jobs, progress))
 
     def feature_table(self) -> "pd.DataFrame":

@@ -11,23 +11,18 @@ from scipy import sparse
 from graphhaar.scattering import Partition, engine, scatter
 from graphhaar.scattering.table import top_table
 from tests import oracle
-
-
-@st.composite
-def cases(draw):
-    """Signed signals, and a partition of any size in which any set may stay single."""
-    n_nodes = draw(st.integers(1, 70))
-    depth = draw(st.integers(0, (n_nodes - 1).bit_length()))
-    random = np.random.default_rng(draw(st.integers(0, 2**32)))
-    levels = oracle.random_levels(n_nodes, depth, random, complete=draw(st.booleans()))
-    return random.normal(size=(draw(st.integers(1, 40)), n_nodes)), Partition(n_nodes, levels)
+from tests.strategies import signals_and_partitions
 
 
 def full_partition(n_nodes, random):
     return Partition(n_nodes, oracle.random_levels(n_nodes, (n_nodes - 1).bit_length(), random))
 
 
-@given(cases(), st.none() | st.integers(0, 4), st.sampled_from([np.float32, np.float64]))
+@given(
+    signals_and_partitions(),
+    st.none() | st.integers(0, 4),
+    st.sampled_from([np.float32, np.float64]),
+)
 def test_equals_the_oracle(case, max_order, dtype):
     X, partition = case
     expected = oracle.scatter(X, partition.pairs, math.inf if max_order is None else max_order)
@@ -36,7 +31,7 @@ def test_equals_the_oracle(case, max_order, dtype):
     assert_allclose(actual, expected, atol=50 * np.finfo(dtype).eps)
 
 
-@given(cases())
+@given(signals_and_partitions())
 def test_keeps_the_norm_and_never_increases_a_distance(case):
     X, partition = case
     S = scatter(X, partition)
@@ -45,7 +40,7 @@ def test_keeps_the_norm_and_never_increases_a_distance(case):
     assert (np.linalg.norm(S - S[0], axis=1) <= np.linalg.norm(X - X[0], axis=1) + 1e-12).all()
 
 
-@given(cases())
+@given(signals_and_partitions())
 def test_adding_a_constant_changes_only_order_zero(case):
     X, partition = case
     changed = ~np.isclose(scatter(X + 7, partition), scatter(X, partition)).all(axis=0)

@@ -15,15 +15,7 @@ from graphhaar.scattering import (
     scatter,
 )
 from tests import oracle
-
-
-@st.composite
-def cases(draw):
-    n_nodes = draw(st.integers(1, 70))
-    depth = draw(st.integers(0, (n_nodes - 1).bit_length()))
-    random = np.random.default_rng(draw(st.integers(0, 2**32)))
-    levels = oracle.random_levels(n_nodes, depth, random, complete=draw(st.booleans()))
-    return random.normal(size=(draw(st.integers(1, 20)), n_nodes)), Partition(n_nodes, levels)
+from tests.strategies import signals_and_partitions
 
 
 def plain_basis(partition):
@@ -41,7 +33,7 @@ def plain_basis(partition):
     return np.array(rows)
 
 
-@given(cases())
+@given(signals_and_partitions())
 def test_the_basis_follows_the_formula_and_is_orthonormal(case):
     _, partition = case
     basis = haar_basis(partition).toarray()
@@ -49,7 +41,7 @@ def test_the_basis_follows_the_formula_and_is_orthonormal(case):
     assert_allclose(basis @ basis.T, np.eye(partition.n_nodes), atol=1e-14)
 
 
-@given(cases(), st.sampled_from([np.float32, np.float64]))
+@given(signals_and_partitions(), st.sampled_from([np.float32, np.float64]))
 def test_both_directions_are_products_with_the_basis(case, dtype):
     X, partition = case
     basis, atol = plain_basis(partition), 50 * np.finfo(dtype).eps

@@ -8,7 +8,7 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from benchmarks.correlated_features import digit_features
-from graphhaar.classify import OrthogonalLeastSquares
+from graphhaar.learners import OrthogonalLeastSquares
 
 CASES = [
     pytest.param(20_000, 10_000, 500, 10, np.float32, None, id="20,000 x 10,000, M = 500"),

@@ -8,8 +8,8 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from benchmarks.correlated_features import digit_features
-from graphhaar.classify import GaussianSVC, OrthogonalLeastSquares
 from graphhaar.datasets import load_mnist
+from graphhaar.learners import GaussianSVC, OrthogonalLeastSquares
 
 PEERS = {"scikit-learn": "sklearn.svm", "scikit-learn-intelex": "sklearnex.svm"}
 

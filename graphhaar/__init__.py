@@ -8,17 +8,21 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     import graphhaar.analysis as analysis
     import graphhaar.datasets as datasets
-    from graphhaar.classify import *  # noqa: F403
+    from graphhaar.geometry import *  # noqa: F403
     from graphhaar.graphs import *  # noqa: F403
+    from graphhaar.learners import *  # noqa: F403
     from graphhaar.matching import *  # noqa: F403
+    from graphhaar.models import *  # noqa: F403
     from graphhaar.scattering import *  # noqa: F403
     from graphhaar.storage import *  # noqa: F403
 
 # Names are imported on first use, so that "import graphhaar" loads none of the dependencies.
 _EXPORTS = {
-    "classify": ["GaussianSVC", "HaarScatteringClassifier", "OrthogonalLeastSquares"],
-    "graphs": ["Grid", "Path", "Ring", "Sphere", "graph_from_coordinates", "learn_graph"],
+    "geometry": ["learn_graph"],
+    "graphs": ["Grid", "Path", "Ring", "Sphere", "graph_from_coordinates"],
+    "learners": ["GaussianSVC", "OrthogonalLeastSquares"],
     "matching": ["match"],
+    "models": ["HaarScatteringClassifier"],
     "scattering": [
         "FreeHaarScattering",
         "HaarScattering",
@@ -36,7 +40,7 @@ _EXPORTS = {
     ],
     "storage": ["load", "save"],
 }
-_SUBPACKAGES = ["analysis", "classify", "datasets", "graphs", "matching", "scattering", "storage"]
+_SUBPACKAGES = ["analysis", "datasets", *_EXPORTS]
 _HOME = {name: module for module, names in _EXPORTS.items() for name in names}
 
 __all__ = ["analysis", "datasets", *_HOME]

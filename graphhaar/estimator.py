@@ -1,8 +1,6 @@
-"""What the estimators share: a fit that is all or nothing, and the validation of signals."""
+"""The validation of signals that the estimators share."""
 
-from collections.abc import Callable
-from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -10,26 +8,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from graphhaar.graphs import GraphArrays, as_arrays
 from graphhaar.graphs.alignment import align_with_graph
 from graphhaar.signals import as_names, check_signals, column_names, order_by_name
-
-Fit = TypeVar("Fit", bound=Callable[..., Any])
-
-
-def all_or_nothing(fit: Fit) -> Fit:
-    """Leave the estimator as it was if ``fit`` fails or is interrupted.
-
-    Kernels trust their indices, so half of a new fit must never meet half of an old one.
-    """
-
-    @wraps(fit)
-    def guarded(self: Any, *arguments: Any, **keywords: Any) -> Any:
-        before = dict(vars(self))
-        try:
-            return fit(self, *arguments, **keywords)
-        except BaseException:
-            self.__dict__ = before
-            raise
-
-    return cast(Fit, guarded)
 
 
 class SignalsMixin:

@@ -4,8 +4,12 @@ from graphhaar.analysis.connected_sets import connectivity, count_connected
 from graphhaar.analysis.geometry import edge_scores, position_error
 from graphhaar.analysis.importance import node_importance
 from graphhaar.analysis.orders import energy_by_order, variance_by_order
-from graphhaar.analysis.plots import plot_connectivity, plot_error_by_transforms, plot_ring_recovery
-from graphhaar.analysis.plots_on_graphs import plot_partition, plot_signal
+from graphhaar.analysis.plots.charts import (
+    plot_connectivity,
+    plot_error_by_transforms,
+    plot_ring_recovery,
+)
+from graphhaar.analysis.plots.on_graphs import plot_partition, plot_signal
 from graphhaar.analysis.ring import correlation_gap, ring_recovery, ring_sample_bound
 
 __all__ = [

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from graphhaar.graphs import as_arrays
-from graphhaar.scattering.partition import Partition
+from graphhaar.scattering.pairing.partition import Partition
 from graphhaar.signals import as_names, order_by_name
 
 

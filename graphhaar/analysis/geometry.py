@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 from scipy.linalg import orthogonal_procrustes
 
 from graphhaar.analysis.connected_sets import as_mask
-from graphhaar.graphs import GraphArrays, as_arrays, layout_graph
-from graphhaar.graphs.positions import layout_positions
+from graphhaar.geometry import layout_graph
+from graphhaar.geometry.positions import layout_positions
+from graphhaar.graphs import GraphArrays, as_arrays
 from graphhaar.signals import as_names, order_by_name
 
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from graphhaar.classify import HaarScatteringClassifier
-from graphhaar.classify.labels import encode_labels
+from graphhaar.learners.labels import encode_labels
+from graphhaar.models import HaarScatteringClassifier
 from graphhaar.parameters import as_generator, check_count
 from graphhaar.runtime.parallel import single_threaded_blas, slices
 from graphhaar.signals import check_signals, some_of, spread_sample

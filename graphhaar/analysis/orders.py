@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from graphhaar.runtime.parallel import run_blocks, slices
-from graphhaar.scattering.coefficients import scatter, signals_on
-from graphhaar.scattering.partition import Partition
-from graphhaar.scattering.table import top_table
+from graphhaar.scattering.pairing.partition import Partition
+from graphhaar.scattering.pairing.table import top_table
+from graphhaar.scattering.transforms.coefficients import scatter, signals_on
 
 _VALUES_PER_BLOCK = 1 << 20
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from graphhaar.graphs import Ring
 from graphhaar.parameters import as_generator, check_count
 from graphhaar.runtime.parallel import run_tasks
-from graphhaar.scattering.learning import check_pairing_options, learn_partition
+from graphhaar.scattering.pairing.learning import check_pairing_options, learn_partition
 
 if TYPE_CHECKING:
     import pandas as pd

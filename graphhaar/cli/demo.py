@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from graphhaar.analysis import count_connected, position_error
-from graphhaar.classify import GaussianSVC, HaarScatteringClassifier
 from graphhaar.cli.connectivity import connectivity_table
 from graphhaar.cli.console import shows_progress, table
 from graphhaar.cli.files import check_outputs, write_outputs
 from graphhaar.datasets import load_mnist
-from graphhaar.graphs import Grid, as_arrays, learn_graph
+from graphhaar.geometry import learn_graph
+from graphhaar.graphs import Grid, as_arrays
+from graphhaar.learners import GaussianSVC
+from graphhaar.models import HaarScatteringClassifier
 from graphhaar.scattering import HaarScattering, learn_partition
 
 _N_TRAIN = 4000

@@ -8,11 +8,11 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from graphhaar.classify import HaarScatteringClassifier
-from graphhaar.classify.validation import Validation, validate
 from graphhaar.cli.console import counted, errors_about, shows_progress, table
 from graphhaar.cli.files import check_outputs, read_inputs, write_outputs
-from graphhaar.graphs import learn_graph
+from graphhaar.geometry import learn_graph
+from graphhaar.models import HaarScatteringClassifier
+from graphhaar.models.validation import Validation, validate
 from graphhaar.scattering import HaarScattering, PooledHaarScattering
 from graphhaar.signals import some_of
 

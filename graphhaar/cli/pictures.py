@@ -6,10 +6,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from graphhaar import analysis
-from graphhaar.analysis.page import on_page
-from graphhaar.classify import HaarScatteringClassifier
+from graphhaar.analysis.plots.page import on_page
 from graphhaar.datasets import Signals
 from graphhaar.graphs import GraphArrays, as_arrays
+from graphhaar.models import HaarScatteringClassifier
 from graphhaar.scattering import Partition, learn_partition
 from graphhaar.signals import check_signals, spread_sample
 

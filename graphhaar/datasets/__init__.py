@@ -1,9 +1,9 @@
 """Data: MNIST and CIFAR, and readers for users' own files."""
 
 from graphhaar.datasets.cifar import load_cifar10, load_cifar100, rgb_to_yuv
-from graphhaar.datasets.graph_files import read_graph
+from graphhaar.datasets.files.graphs import read_graph
+from graphhaar.datasets.files.signals import Signals, read_matching_signals, read_signals
 from graphhaar.datasets.mnist import load_mnist
-from graphhaar.datasets.signal_files import Signals, read_matching_signals, read_signals
 
 __all__ = [
     "Signals",

@@ -1,15 +1,15 @@
 """Partitions, their learning, and the scattering transforms along them."""
 
-from graphhaar.scattering.coefficients import scatter
-from graphhaar.scattering.costs import pair_costs
-from graphhaar.scattering.free import FreeHaarScattering
-from graphhaar.scattering.interlacing import interlaced_pairings, scatter_interlaced
-from graphhaar.scattering.inverse import reconstruct
-from graphhaar.scattering.learning import learn_partition
-from graphhaar.scattering.partition import Partition
-from graphhaar.scattering.pooled import PooledHaarScattering
-from graphhaar.scattering.structured import HaarScattering
-from graphhaar.scattering.wavelets import haar_basis, haar_transform, inverse_haar_transform
+from graphhaar.scattering.pairing.costs import pair_costs
+from graphhaar.scattering.pairing.learning import learn_partition
+from graphhaar.scattering.pairing.partition import Partition
+from graphhaar.scattering.transforms.coefficients import scatter
+from graphhaar.scattering.transforms.free import FreeHaarScattering
+from graphhaar.scattering.transforms.pooled import PooledHaarScattering
+from graphhaar.scattering.transforms.structured import HaarScattering
+from graphhaar.scattering.wavelets.haar import haar_basis, haar_transform, inverse_haar_transform
+from graphhaar.scattering.wavelets.interlacing import interlaced_pairings, scatter_interlaced
+from graphhaar.scattering.wavelets.inverse import reconstruct
 
 __all__ = [
     "FreeHaarScattering",

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from graphhaar import __version__
-from graphhaar.scattering.partition import Partition
+from graphhaar.scattering.pairing.partition import Partition
 from graphhaar.storage.atomic import FilePath, replacing
 from graphhaar.storage.encoding import Decoder, Encoder
 from graphhaar.storage.kinds import ESTIMATORS

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from graphhaar.classify import GaussianSVC, HaarScatteringClassifier, OrthogonalLeastSquares
-from graphhaar.scattering.circuit import PRUNED, Circuit
-from graphhaar.scattering.transformer import ScatteringTransformer
+from graphhaar.learners import GaussianSVC, OrthogonalLeastSquares
+from graphhaar.models import HaarScatteringClassifier
+from graphhaar.scattering.engine.circuit import PRUNED, Circuit
+from graphhaar.scattering.transforms.transformer import ScatteringTransformer
 
 
 def complete_and_check(estimator: Any) -> None:

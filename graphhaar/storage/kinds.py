@@ -15,10 +15,12 @@ import numpy as np
 from scipy import sparse
 from sklearn import model_selection
 
-from graphhaar.classify import GaussianSVC, HaarScatteringClassifier, OrthogonalLeastSquares
-from graphhaar.classify.features import Features, Scaling
-from graphhaar.classify.head import Spread
-from graphhaar.graphs import GraphArrays, Layout
+from graphhaar.geometry import Layout
+from graphhaar.graphs import GraphArrays
+from graphhaar.learners import GaussianSVC, OrthogonalLeastSquares
+from graphhaar.models import HaarScatteringClassifier
+from graphhaar.models.features import Features, Scaling
+from graphhaar.models.head import Spread
 from graphhaar.scattering import FreeHaarScattering, HaarScattering, Partition, PooledHaarScattering
 from graphhaar.storage import graphs
 from graphhaar.storage.consistency import complete_and_check

@@ -7,7 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from graphhaar.datasets import read_matching_signals, read_signals, tables
+from graphhaar.datasets import read_matching_signals, read_signals
+from graphhaar.datasets.files import tables
 from graphhaar.runtime.parallel import slices
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import graphhaar as gh
-from graphhaar.classify import FeatureBlocks
+from graphhaar.learners import FeatureBlocks
 
 distributed = pytest.importorskip("distributed")
 

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from graphhaar.scattering import Partition, engine, scatter
-from graphhaar.scattering.table import top_table
+from graphhaar.scattering import Partition, scatter
+from graphhaar.scattering.engine import run as engine
+from graphhaar.scattering.pairing.table import top_table
 from tests import oracle
 from tests.strategies import signals_and_partitions
 

@@ -1,0 +1,1 @@
+"""Pictures. matplotlib is imported on first use."""

@@ -1,0 +1,266 @@
+"""Pictures of signals and partitions on their graph."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import networkx as nx
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from graphhaar.analysis.connected_sets import as_mask
+from graphhaar.analysis.plots.charts import axes_to_draw_on
+from graphhaar.analysis.plots.page import Page, on_page
+from graphhaar.graphs import GraphArrays, as_arrays
+from graphhaar.scattering.pairing.partition import Partition
+from graphhaar.signals import as_names, order_by_name
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_FAINT = (0.86, 0.86, 0.86, 1.0)
+_MOST_EDGES = 5000  # more would only grey the background
+_SET_COLOURS = [
+    0,
+    2,
+    4,
+    6,
+    8,
+    18,
+    16,
+    12,
+    10,
+    1,
+    3,
+    5,
+    7,
+    9,
+    19,
+    17,
+    13,
+    11,
+]  # tab20 less its greys
+
+
+def plot_signal(
+    signal: Any, graph: Any, *, colorbar: bool = True, ax: "Axes | None" = None, **colours: Any
+) -> "Axes":
+    """Colour each node of the graph by its value, and return the axes.
+
+    Nodes lie at their ``"pos"``: a grid is an image, a sphere an equal-area map, and a path a
+    curve. A graph with no positions is laid out from its edges; if only some nodes lack one, they
+    are set apart below.
+
+    Parameters
+    ----------
+    signal : array-like of shape (n_nodes,) or (n_nodes, 3), Series or dict
+        A value for each node, where NaN is grey; or red, green and blue, up to 1 or up to 255.
+        On a grid it may be an image. A Series or a dict is aligned by name.
+    graph : networkx graph or adjacency matrix
+    colorbar : bool, default=True
+    ax : matplotlib.axes.Axes, optional
+    **colours
+        ``cmap``, ``norm``, ``vmin`` and ``vmax``, as in matplotlib.
+
+    Examples
+    --------
+    >>> from graphhaar import Ring
+    >>> ax = plot_signal(np.arange(16), Ring(16), cmap="magma")
+    """
+    graph = as_arrays(graph)
+    values, page = _node_values(signal, graph), on_page(graph)
+    ax = axes_to_draw_on(ax)
+    from matplotlib import colormaps, rcParams
+
+    cmap = colormaps.get_cmap(colours.get("cmap") or rcParams["image.cmap"])
+    colours["cmap"] = cmap.with_extremes(bad=_FAINT)
+    shown = _draw_values(ax, values, page, graph, colours)
+    if colorbar and values.ndim == 1:
+        ax.figure.colorbar(shown, ax=ax, shrink=0.7)
+    return ax
+
+
+def plot_partition(
+    partition: Partition,
+    graph: Any,
+    level: int | None = None,
+    active: ArrayLike | None = None,
+    *,
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Draw the sets of one level on the graph, and return the axes.
+
+    A set's nodes and the edges among them share a colour, unlike that of the sets around it.
+    Where a set is not connected, thin black lines join its pieces.
+
+    Parameters
+    ----------
+    partition : Partition
+    graph : networkx graph or adjacency matrix
+        Matched with the partition as in :func:`connectivity`, and placed as in :func:`plot_signal`.
+    level : int, optional
+        By default the top one.
+    active : array-like, optional
+        A mask of the partition's nodes, or their numbers. The others are grey.
+    ax : matplotlib.axes.Axes, optional
+
+    Examples
+    --------
+    >>> from graphhaar import Grid, learn_partition
+    >>> partition = learn_partition(None, depth=3, graph=Grid(8, 8))
+    >>> plot_partition(partition, Grid(8, 8), level=2).get_title()
+    'level 2'
+    """
+    graph, level = as_arrays(graph), partition.depth if level is None else level
+    order = _order_of_nodes(partition.names, partition.n_nodes, graph, "partition")
+    labels, is_active = partition.labels(level)[order], as_mask(active, partition.n_nodes)[order]
+    page, ax = on_page(graph), axes_to_draw_on(ax)
+    from matplotlib import colormaps
+
+    shades = _shades_of_sets(labels, page.points, is_active)
+    colours = colormaps["tab20"](np.take(_SET_COLOURS, shades, mode="wrap"))
+    colours[~is_active] = _FAINT
+    edges = graph.edges[is_active[graph.edges].all(axis=1)]
+    inner = edges[labels[edges[:, 0]] == labels[edges[:, 1]]]
+    width = np.clip(120 * page.spacing / (np.ptp(page.points, axis=0).max() or 1), 0.8, 3)
+
+    _draw_background(ax, page, graph)
+    shown = inner[page.drawable(inner)]
+    _draw_lines(ax, page, shown, colors=colours[shown[:, 0]], linewidths=width)
+    _draw_dots(ax, page, 0.7, facecolors=colours)
+    gaps = _gaps_in_sets(labels, inner, page.points, is_active)
+    _draw_lines(ax, page, gaps, colors="black", linewidths=width / 4, alpha=0.7, zorder=3)
+    ax.set_title(f"level {level}")
+    return ax
+
+
+def _node_values(signal: Any, graph: GraphArrays) -> np.ndarray:
+    names = as_names(signal.keys()) if hasattr(signal, "keys") and np.ndim(signal) < 2 else None
+    values = np.array(list(signal.values()) if isinstance(signal, Mapping) else signal, np.float64)
+    if values.shape[:2] == graph.image_shape:
+        values = values.reshape(graph.n_nodes, *values.shape[2:])
+    if values.shape[1:] == (1,):
+        values = values[:, 0]
+    if not values.ndim or values.shape[1:] not in ((), (3,)):
+        raise ValueError(
+            f"Expected one signal, of shape ({graph.n_nodes},) or ({graph.n_nodes}, 3), "
+            f"got shape {values.shape}."
+        )
+    values = values[_order_of_nodes(names, len(values), graph, "signal")]
+    if values.ndim == 1:
+        return values
+    if not ((values >= 0) & (values <= 255)).all():
+        raise ValueError("Three channels are drawn as red, green and blue, from 0 to 1 or 255.")
+    return values / 255 if values.max() > 1 else values
+
+
+def _order_of_nodes(names: Any, count: int, graph: GraphArrays, kind: str) -> np.ndarray:
+    """For each node of the graph, its place in a signal or partition of ``count`` nodes."""
+    order = order_by_name(names, as_names(graph.nodes) if graph.is_labelled else None)
+    if order is None and count != graph.n_nodes:
+        raise ValueError(f"The graph has {graph.n_nodes} nodes, but the {kind} has {count}.")
+    return np.arange(count) if order is None else order[: graph.n_nodes]
+
+
+def _shades_of_sets(labels: np.ndarray, points: np.ndarray, is_active: np.ndarray) -> np.ndarray:
+    """A number for each node's set: few numbers, and different ones for sets that touch."""
+    touching = nx.empty_graph(labels.max() + 1)
+    if (n_active := is_active.sum()) > 1:
+        ranks = range(1, min(n_active, 13) + 1)
+        near = labels[is_active][KDTree(points[is_active]).query(points[is_active], k=ranks)[1]]
+        pairs = np.column_stack([labels[is_active].repeat(len(ranks)), near.ravel()])
+        touching.add_edges_from(pairs[pairs[:, 0] != pairs[:, 1]].tolist())
+    shades = nx.greedy_color(touching)
+    return np.array([shades[label] for label in touching])[labels]
+
+
+def _gaps_in_sets(
+    labels: np.ndarray, inner: np.ndarray, points: np.ndarray, is_active: np.ndarray
+) -> np.ndarray:
+    """For each stray piece of a set, its nearest two nodes with the set's largest piece."""
+    links = sparse.coo_array((np.ones(len(inner)), tuple(inner.T)), (len(labels),) * 2)
+    pieces = connected_components(links, directed=False)[1]
+    nodes = np.flatnonzero(is_active)
+    nodes = nodes[np.lexsort((pieces[nodes], -np.bincount(pieces)[pieces[nodes]], labels[nodes]))]
+    gaps = []
+    for members in np.split(nodes, np.flatnonzero(np.diff(labels[nodes])) + 1):
+        largest, *strays = np.split(members, np.flatnonzero(np.diff(pieces[members])) + 1)
+        for stray in strays:
+            distances, nearest = KDTree(points[largest]).query(points[stray])
+            gaps.append((stray[distances.argmin()], largest[nearest[distances.argmin()]]))
+    return np.array(gaps, np.int64).reshape(-1, 2)
+
+
+def _draw_values(
+    ax: "Axes", values: np.ndarray, page: Page, graph: GraphArrays, colours: dict[str, Any]
+) -> Any:
+    """Draw an image, a map, a curve or dots, and return what holds the colour scale."""
+    if graph.image_shape and _is_image(graph):
+        ax.set_axis_off()
+        return ax.imshow(values.reshape(graph.image_shape + values.shape[1:]), **colours)
+    if (pixels := page.globe_image()) is not None:
+        ax.set_axis_off()
+        image = ax.imshow(values[pixels], extent=(-2, 2, -1, 1), interpolation="nearest", **colours)
+        image.set_clip_path(_draw_outline(ax))
+        return image
+    if values.ndim == 1 and page.points[:, 0].any() and not np.ptp(page.points[:, 1]):
+        heights = page._replace(points=np.column_stack([page.points[:, 0], values]))
+        _draw_lines(ax, heights, graph.edges, colors="0.7", linewidths=1)
+        ax.spines[["top", "right"]].set_visible(False)
+        return ax.scatter(page.points[:, 0], values, s=16, c=values, zorder=2, **colours)
+    _draw_background(ax, page, graph)
+    if values.ndim == 2:
+        return _draw_dots(ax, page, 0.9, facecolors=values)
+    limits = colours.pop("vmin", None), colours.pop("vmax", None)
+    dots = _draw_dots(ax, page, 0.9, array=values, **colours)
+    dots.set_clim(*limits)
+    return dots
+
+
+def _is_image(graph: GraphArrays) -> bool:
+    return graph.image_shape is not None and min(graph.image_shape) > 1
+
+
+def _draw_outline(ax: "Axes") -> Any:
+    from matplotlib.patches import Ellipse
+
+    return ax.add_patch(Ellipse((0, 0), 4, 2, fill=False, color="0.6", linewidth=0.6))
+
+
+def _draw_background(ax: "Axes", page: Page, graph: GraphArrays) -> None:
+    if len(graph.edges) <= _MOST_EDGES and not _is_image(graph):
+        edges = graph.edges[page.drawable(graph.edges)]
+        _draw_lines(ax, page, edges, colors=[_FAINT], linewidths=0.6)
+    if page.is_globe:
+        _draw_outline(ax)
+    if not page.is_placed.all():
+        left, top = page.points[~page.is_placed][0]
+        corner = left - page.spacing / 2, top + 0.6 * page.spacing
+        ax.text(*corner, "no position", color="0.4", size="small", va="bottom")
+    ax.update_datalim(
+        [page.points.min(axis=0) - page.spacing, page.points.max(axis=0) + page.spacing]
+    )
+    ax.margins(0.01)
+    ax.autoscale_view()
+    ax.set_aspect("equal")
+    ax.set_axis_off()
+
+
+def _draw_lines(ax: "Axes", page: Page, pairs: np.ndarray, zorder: int = 1, **style: Any) -> None:
+    from matplotlib.collections import LineCollection
+
+    ax.add_collection(LineCollection(list(page.points[pairs]), zorder=zorder, **style), False)
+
+
+def _draw_dots(ax: "Axes", page: Page, diameter: float, **style: Any) -> Any:
+    """Dots sized in units of the spacing, so that they fit the page at any size of figure."""
+    from matplotlib.collections import EllipseCollection
+
+    size, place = (
+        diameter * page.spacing,
+        {"offsets": page.points, "offset_transform": ax.transData},
+    )
+    dots = EllipseCollection(size, size, 0, units="xy", linewidths=0, zorder=2, **place, **style)
+    return ax.add_collection(dots, False)

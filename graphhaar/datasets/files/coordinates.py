@@ -1,0 +1,88 @@
+"""Tables of node coordinates: x, y and z, or latitude and longitude."""
+
+import re
+
+import networkx as nx
+import numpy as np
+
+from graphhaar.datasets.files.node_names import NodeMatcher
+from graphhaar.datasets.files.tables import FilePath, Table, file_error
+from graphhaar.graphs.coordinates import graph_from_coordinates, latitude_and_longitude
+
+_PART = r"(\d+(?:[.,]\d+)?)\s*"
+_ANGLE = re.compile(rf"(-?){_PART}[°º]?\s*(?:{_PART}['′’]\s*(?:{_PART}[\"″”']*)?)?\s*([NSEW]?)")
+
+
+def coordinate_columns(names: list[str]) -> tuple[list[int], str] | None:
+    """The places of the coordinates among lower-case ``names``, and their metric."""
+    if places := latitude_and_longitude(names):
+        return places, "haversine"
+    words = [re.split(r"[\W_]+", name) for name in names]
+    x, y, z = ([i for i, name in enumerate(words) if axis in name] for axis in "xyz")
+    return (x + y + z[:1], "euclidean") if len(x) == len(y) == 1 else None
+
+
+def read_points(
+    table: Table, nodes: NodeMatcher, columns: list[int], metric: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """The coordinates in each row, and the column of the signals that the row is about, or -1."""
+    others = [column for column in range(table.width) if column not in columns]
+    if metric == "haversine":
+        table.parse(True, range(table.width))
+        latitudes, longitudes = _degrees(table, columns[0], "NS"), _degrees(table, columns[1], "EW")
+        points = np.column_stack([latitudes, longitudes])
+    else:
+        table.parse(True, others)
+        points = table.numbers(columns)
+
+    # A number after the coordinates, such as an altitude, names no node unless the names match.
+    counts = {
+        column: count
+        for column in others
+        if (count := nodes.count_names(table.cells(column)))
+        or column < min(columns)
+        or not table.is_number(table.head[0][column])
+    }
+    if not counts:
+        return points, nodes.require_count(len(points))
+    naming = max(counts, key=counts.__getitem__)
+    return points, nodes.match_list(
+        table.text(naming), lambda cause, row: table.error(cause, row, naming), may_have_more=True
+    )
+
+
+def link_points(
+    path: FilePath,
+    nodes: NodeMatcher,
+    places: np.ndarray,
+    points: np.ndarray,
+    metric: str,
+    n_neighbors: int,
+    radius: float | None = None,
+) -> nx.Graph:
+    """The neighbour graph on the columns, where column ``places[i]`` lies at ``points[i]``."""
+    ordered = np.full((len(nodes.labels), points.shape[1]), np.nan)
+    ordered[places[places >= 0]] = points[places >= 0]
+    try:
+        graph = graph_from_coordinates(ordered, n_neighbors, radius, metric)
+    except ValueError as error:
+        raise file_error(path, error) from None
+    return nx.relabel_nodes(graph, dict(enumerate(nodes.labels)))
+
+
+def _degrees(table: Table, column: int, sides: str) -> np.ndarray:
+    """Angles written as ``-3.5``, ``3.5W`` or ``3°30'00"W``; ``sides`` is "NS" or "EW"."""
+    angles = table.numbers_or_nan(column)
+    cells = table.text(column)
+    for row in np.flatnonzero(np.isnan(angles)).tolist():
+        if match := _ANGLE.fullmatch(cells[row].upper()):
+            minus, *parts, side = match.groups("0")
+            degrees, minutes, seconds = (float(part.replace(",", ".")) for part in parts)
+            if side in sides and max(minutes, seconds) < 60:
+                sign = -1 if minus or side == sides[1] else 1
+                angles[row] = sign * (degrees + minutes / 60 + seconds / 3600)
+    name, limit = ("latitude", 90) if sides == "NS" else ("longitude", 360)
+    if (is_bad := ~(np.abs(angles) <= limit)).any():
+        row = int(is_bad.argmax())
+        raise table.error(f"{cells[row]!r} is not a {name} in degrees.", row, column)
+    return angles

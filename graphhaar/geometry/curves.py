@@ -1,0 +1,74 @@
+"""Evenly spaced nodes on a line or a ring."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import depth_first_order
+
+from graphhaar.geometry.edges import among, components, mutual, share_nearby, strongest
+from graphhaar.geometry.layout import Layout
+
+_LEAST_MENDED = 40  # edges; chance can thread fewer
+
+
+def recover_chain(strengths: sparse.csr_array, may_mend: bool) -> Layout | None:
+    """Return a line or a ring if each node's two strongest ties thread nearly all of them.
+
+    ``may_mend`` lets weaker ties close a few breaks. It is a last resort, because the rows of
+    an image can be threaded that way too.
+    """
+    n_nodes = strengths.shape[0]
+    chain = mutual(strongest(strengths, 2))
+    if may_mend:
+        if chain.nnz / 2 < max(_LEAST_MENDED, 0.92 * n_nodes):
+            return None
+        chain = _thread(strengths)
+        strengths = strengths.power(2)  # noise broke the chain, so discount its weak ties
+    nodes = components(chain, 1)[0]
+    if len(nodes) < (0.5 if may_mend else 0.95) * n_nodes:
+        return None
+    layout = layout_chain(among(chain, nodes))
+    fit = share_nearby(among(strengths, nodes), layout.positions)
+    return replace(layout, fit=fit).scattered_to(nodes, n_nodes) if fit > 0.9 else None
+
+
+def _thread(strengths: sparse.csr_array) -> sparse.csr_array:
+    """Join the ends of chains by the strongest ties, closing a loop only round all the nodes."""
+    n_nodes = strengths.shape[0]
+    ties = sparse.triu(strengths).tocoo()
+    far_end = list(range(n_nodes))
+    degrees = [0] * n_nodes
+    pairs: list[tuple[int, int]] = []
+    for tie in np.argsort(-ties.data, kind="stable"):
+        a, b = ties.row[tie], ties.col[tie]
+        if max(degrees[a], degrees[b]) < 2 and (far_end[a] != b or len(pairs) == n_nodes - 1):
+            end_a, end_b = far_end[a], far_end[b]
+            far_end[end_a], far_end[end_b] = end_b, end_a
+            degrees[a] += 1
+            degrees[b] += 1
+            pairs.append((a, b))
+    chain = sparse.csr_array((np.ones(len(pairs)), tuple(np.transpose(pairs))), strengths.shape)
+    return chain + chain.T
+
+
+def layout_chain(chain: sparse.csr_array) -> Layout:
+    """Lay out a graph that is a single path or a single cycle, by walking along it."""
+    degrees = np.diff(chain.indptr)
+    order = depth_first_order(chain, np.argmin(degrees), return_predecessors=False)
+    return _in_order("ring" if degrees.min() == 2 else "line", order, fit=1.0)
+
+
+def evenly_spaced(curve: Layout) -> Layout:
+    """Keep only the order of the points along a line or a ring."""
+    points = curve.positions
+    along = np.angle(points @ [1, 1j]) if curve.is_round else points[:, 0]
+    return _in_order(curve.kind, np.argsort(along, kind="stable"), curve.fit)
+
+
+def _in_order(kind: str, order: np.ndarray, fit: float) -> Layout:
+    places = np.argsort(order).astype(np.float64)
+    if kind == "line":
+        return Layout(kind, places[:, None], fit)
+    angles = 2 * np.pi * places / len(places)
+    return Layout(kind, np.column_stack([np.cos(angles), np.sin(angles)]), fit)

@@ -1,0 +1,129 @@
+"""Lay out a connected graph so that distances between points match its shortest paths.
+
+Paths are measured from a few landmarks only, so time and memory are linear in the graph.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+
+from graphhaar.geometry.edges import share_nearby
+from graphhaar.geometry.layout import ROUND_KINDS, Layout, upright
+from graphhaar.geometry.stress import Springs, distances, relax
+from graphhaar.runtime.parallel import slices
+
+N_COORDINATES = {"line": 1, "ring": 2, "plane": 2, "sphere": 3}
+
+_HOPELESS_STRESS = 0.3
+
+
+class Embedding(NamedTuple):
+    """Points for every node of a graph.
+
+    Attributes
+    ----------
+    stress : float
+        √(Σ (distance - path)² / path / Σ path) over pairs of landmarks, which is Sammon's.
+    agreement : float
+        The share of the ties that join nearby points. It falls where a layout folds over itself.
+    """
+
+    kind: str
+    points: np.ndarray
+    stress: float
+    agreement: float = 1.0
+
+    def as_layout(self) -> Layout:
+        points = upright(self.points) if self.kind == "plane" else self.points
+        return Layout(self.kind, points, self.agreement * max(0.0, 1 - self.stress))
+
+
+def embed(
+    lengths: sparse.csr_array,
+    ties: sparse.csr_array,
+    rng: np.random.Generator,
+    kinds: Sequence[str] = tuple(N_COORDINATES),
+    tolerance: float = 0.0,
+) -> Embedding:
+    """Return the layout in the simplest of ``kinds`` that does about as well as any.
+
+    ``lengths`` holds the length of each edge, and ``ties`` the weights that judge the result.
+    A plane whose stress is within ``tolerance`` yields only to a far better sphere.
+    """
+    n_nodes = lengths.shape[0]
+    landmarks = rng.choice(n_nodes, min(n_nodes, 96 if n_nodes < 20_000 else 48), replace=False)
+    batches = slices(len(landmarks), 8)  # Ctrl-C is seen between them
+    paths = np.vstack([dijkstra(lengths, indices=landmarks[batch]) for batch in batches])
+    unit = float(np.median(lengths.data))
+    by_kind = {kind: _sketch(kind, paths[:, landmarks], unit, rng) for kind in kinds}
+    sketches = _plausible(by_kind, tolerance)
+
+    nearness = (paths.T / unit + 1) ** -4.0
+    nearness /= nearness.sum(axis=1, keepdims=True)
+    if min(sketch.stress for sketch in sketches) > _HOPELESS_STRESS:
+        return sketches[0]._replace(points=nearness @ sketches[0].points, agreement=0.0)
+
+    edges = sparse.triu(lengths).tocoo()
+    first = np.concatenate([edges.row, np.repeat(landmarks, n_nodes)])
+    second = np.concatenate([edges.col, np.tile(np.arange(n_nodes), len(landmarks))])
+    targets = np.concatenate([edges.data, paths.ravel()])
+    shuffled = rng.permutation(np.flatnonzero(first != second))
+    springs = Springs(first[shuffled], second[shuffled], targets[shuffled])
+    reach = 2 * max(unit, np.median(paths.min(axis=0)))
+
+    embeddings = []
+    for sketch in sketches:
+        points = _settle(sketch.kind, nearness @ sketch.points, springs, unit, reach)
+        embeddings.append(sketch._replace(points=points, agreement=share_nearby(ties, points)))
+    best = max(each.agreement for each in embeddings)
+    return next(each for each in embeddings if each.agreement >= best - 0.05)
+
+
+def _plausible(sketches: dict[str, Embedding], tolerance: float) -> list[Embedding]:
+    """Keep at most one of line and ring, then at most one of plane and sphere."""
+    stress = {kind: sketch.stress for kind, sketch in sketches.items()}
+    if {"line", "ring"} <= stress.keys():
+        del stress["line" if 2 * stress["ring"] < stress["line"] else "ring"]  # an arc is a line
+    if {"plane", "sphere"} <= stress.keys():
+        # Noise lengthens short paths most, which makes a flat graph look slightly curved.
+        most_if_flat = np.clip(tolerance, stress["sphere"], 3 * stress["sphere"])
+        del stress["plane" if stress["plane"] > most_if_flat else "sphere"]
+    return [sketches[kind] for kind in stress if stress[kind] < 2 * min(stress.values()) + 0.04]
+
+
+def _sketch(kind: str, paths: np.ndarray, unit: float, rng: np.random.Generator) -> Embedding:
+    """Lay out the landmarks alone, starting from classical multidimensional scaling."""
+    if kind in ROUND_KINDS:
+        half_turn = max(2 * paths.mean(), 0.9 * paths.max())
+        gram = np.cos(np.pi * paths / half_turn)
+    else:
+        gram = -(paths**2) / 2
+        gram -= gram.mean(axis=0)
+        gram -= gram.mean(axis=1, keepdims=True)
+    values, vectors = np.linalg.eigh(gram)
+    start = (vectors * np.sqrt(np.abs(values)))[:, -N_COORDINATES[kind] :]
+    pairs = rng.permutation(np.column_stack(np.triu_indices(len(paths), 1)))
+    first, second = np.ascontiguousarray(pairs.T)
+    lengths = paths[first, second]
+    points = _settle(
+        kind, start, Springs(first, second, lengths), unit, max(unit, paths.mean() / 3)
+    )
+    found = distances(points, first, second, kind in ROUND_KINDS)
+    errors = found * lengths.sum() / found.sum() - lengths
+    stress = np.sqrt(np.sum(errors**2 / np.maximum(lengths, unit)) / lengths.sum())
+    return Embedding(kind, points, float(stress))
+
+
+def _settle(
+    kind: str, start: np.ndarray, springs: Springs, unit: float, reach: float
+) -> np.ndarray:
+    """Relax the springs, first scaled to the starting points since a sphere cannot grow."""
+    is_round = kind in ROUND_KINDS
+    if is_round:
+        start = start / (np.linalg.norm(start, axis=1, keepdims=True) + 1e-300)
+    scale = distances(start, springs.first, springs.second, is_round).sum() / springs.lengths.sum()
+    scaled = springs._replace(lengths=springs.lengths * scale)
+    return relax(start, scaled, is_round, unit * scale, reach * scale)

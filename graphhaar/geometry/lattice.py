@@ -1,0 +1,122 @@
+"""Put the nodes of an image on exact lattice sites.
+
+Sites are complex numbers with integer parts, and NaN for a node that has none.
+"""
+
+import heapq
+from collections import defaultdict
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.linalg import splu
+
+from graphhaar.geometry.edges import (
+    components,
+    ends,
+    links,
+    mutual,
+    select,
+    strongest,
+    with_diagonals,
+)
+from graphhaar.geometry.embedding import embed
+from graphhaar.geometry.layout import lattice_direction
+from graphhaar.geometry.shortcuts import on_short_cycles
+
+_AROUND = [complex(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
+_SHELTER = [0, 0.4, 0.8, 1, 1, 1, 1, 1, 1]  # by the number of taken sites around
+_LEAST_SUPPORT = 0.15  # of a node's ties
+
+
+def best_patch(web: sparse.csr_array, size: int) -> np.ndarray:
+    """Return at least ``size`` nodes of a connected graph, round the one with fewest gaps near."""
+    one_step = links(web)
+    degrees = one_step.sum(axis=1)
+    fullness = (degrees >= 4).astype(np.float64)
+    for _ in range(8):
+        fullness = (fullness + one_step @ fullness) / (1 + np.maximum(4, degrees))
+    hops = dijkstra(one_step, indices=np.argmax(fullness))
+    return np.flatnonzero(hops <= max(2, np.sort(hops)[:size][-1]))
+
+
+def seed_sites(web: sparse.csr_array, rng: np.random.Generator) -> np.ndarray:
+    """Return sites for as much of a connected graph as forms a flawless lattice."""
+    mesh = mutual(strongest(web, 4))
+    lengths = with_diagonals(mesh)
+    lengths += np.sqrt(2) * (links(web) > links(lengths))  # a fifth tie is most often a diagonal
+    return _snap(embed(lengths, web, rng, ["plane"]).points, mesh)
+
+
+def _snap(points: np.ndarray, mesh: sparse.csr_array) -> np.ndarray:
+    """Move a roughly laid out mesh onto the lattice, and keep its largest flawless part.
+
+    Each edge is rounded to a whole step, and the points are solved for from those steps, with
+    ever less trust in the edges that disagree.
+    """
+    sites = np.full(len(points), np.nan, complex)
+    first, second = ends(mesh)
+    identity = sparse.eye_array(len(points), format="csr")
+    difference = identity[first] - identity[second]
+    steps = difference @ (points @ [1, 1j])
+    if not mesh.nnz or abs(direction := lattice_direction(steps)) < 0.25:
+        return sites
+    steps *= np.exp(-1j * np.angle(direction) / 4) / np.median(np.abs(steps))
+    for tolerance in (0.5, 0.4, 0.3, 0.2, 0.15, 0.1, 0.05, 0.02):
+        # Lengths mean little until the first rounds have evened them out.
+        quarter_turns = np.round(np.angle(steps) / (np.pi / 2))
+        whole = np.round(1j**quarter_turns if tolerance > 0.3 else steps)
+        trust = mesh.data / (1 + np.abs((steps - whole) / tolerance) ** 2) ** 2
+        weighted = difference.T @ sparse.diags_array(np.where(whole == 0, 1e-3, 1) * trust)
+        solver = splu((weighted @ difference + 1e-12 * identity).tocsc())
+        plane = solver.solve(weighted @ whole.real) + 1j * solver.solve(weighted @ whole.imag)
+        steps = difference @ plane
+        if np.abs(steps - whole).max() < 0.01:
+            break
+    is_exact = (np.abs(steps - np.round(steps)) < 0.05) & (np.abs(np.round(steps)) == 1)
+    nodes = components(on_short_cycles(select(mesh, is_exact)), 1)[0]
+    rounded = np.round(plane[nodes] - plane[nodes[0]])
+    _, site_of, counts = np.unique(rounded, return_inverse=True, return_counts=True)
+    sites[nodes] = np.where(counts[site_of] == 1, rounded, np.nan)
+    return sites
+
+
+def grow(sites: np.ndarray, ties: sparse.csr_array) -> np.ndarray:
+    """Add the other nodes as in a jigsaw: the best supported piece and free site first."""
+    sites = sites.copy()
+    ties = ties.sqrt()  # so that two fair ties outweigh one strong tie, which leaves a choice
+    least_support = (_LEAST_SUPPORT * ties.sum(axis=1)).tolist()
+    is_loose = np.isnan(sites).tolist()
+    taken = set(sites[~np.isnan(sites)].tolist())
+    support: dict[complex, dict[int, float]] = defaultdict(lambda: defaultdict(float))
+    offers: list[tuple[float, int, float, float]] = []
+
+    def offer_sites_around(node: int) -> None:
+        row = slice(ties.indptr[node], ties.indptr[node + 1])
+        tied = list(zip(ties.indices[row].tolist(), ties.data[row].tolist(), strict=True))
+        for step in _AROUND:
+            if (site := complex(sites[node]) + step) in taken:
+                continue
+            for other, tie in tied:
+                support[site][other] += tie / abs(step) ** 2
+            # Tips wait, or a few nodes tied to each other would trail off.
+            shelter = _SHELTER[sum(site + around in taken for around in _AROUND)]
+            for other, total in support[site].items():
+                if is_loose[other] and shelter * total > least_support[other]:
+                    heapq.heappush(offers, (-shelter * total, other, site.real, site.imag))
+
+    for node in np.flatnonzero(~np.isnan(sites) & (ties @ np.isnan(sites) > 0)).tolist():
+        offer_sites_around(node)
+    while offers:
+        _, node, x, y = heapq.heappop(offers)
+        if is_loose[node] and (site := complex(x, y)) not in taken:
+            sites[node], is_loose[node] = site, False
+            taken.add(site)
+            offer_sites_around(node)
+    return sites
+
+
+def closeness(sites: np.ndarray, ties: sparse.csr_array) -> float:
+    """Return Σ tie / distance², as a share of what it would be with every tie one step long."""
+    first, second = ends(ties)
+    return float(np.nansum(ties.data / np.abs(sites[first] - sites[second]) ** 2) / ties.data.sum())

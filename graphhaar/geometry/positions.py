@@ -1,0 +1,74 @@
+"""Recognise the space that given positions lie in."""
+
+import numpy as np
+
+from graphhaar.geometry.layout import Layout, upright
+from graphhaar.graphs.coordinates import WIDEST_REGION
+
+_FLAT = 0.02  # thickness, as a share of the width
+_STRAIGHT = 1e-6
+_ROUND = 0.01  # spread of the radii, as a share of the radius
+
+
+def layout_positions(positions: np.ndarray, is_grid: bool = False) -> Layout | None:
+    """Return the layout of points with any number of coordinates, and NaN where unknown.
+
+    The answer is None if they all coincide or fill a volume. ``is_grid`` keeps the corners of a
+    square from being read as a ring.
+    """
+    placed = np.flatnonzero(~np.isnan(positions[:, 0]))
+    points = positions[placed]
+    if not np.ptp(points, axis=0).any():
+        return None
+    centred = points - points.mean(axis=0)
+    _, spreads, axes = np.linalg.svd(centred, full_matrices=False)
+    spreads = np.pad(spreads, (0, 3))
+    rotated = centred @ axes.T
+    layout: Layout | None = None
+    if spreads[1] <= _STRAIGHT * spreads[0]:
+        direction = axes[0] * np.sign(axes[0, np.argmax(np.abs(axes[0]))])
+        layout = Layout("line", points @ direction[:, None], 1.0)
+    elif spreads[2] <= _FLAT * spreads[1]:
+        is_used = np.ptp(points, axis=0) > 0
+        flat = points[:, is_used] if is_used.sum() == 2 else upright(rotated[:, :2])
+        layout = (None if is_grid else _on_circle(flat)) or Layout("plane", flat, 1.0)
+    elif spreads[3] <= _FLAT * spreads[2]:
+        layout = _on_sphere(points if points.shape[1] == 3 else rotated[:, :3])
+    return layout and layout.scattered_to(placed, len(positions))
+
+
+def _on_circle(points: np.ndarray) -> Layout | None:
+    """A whole circle is a ring, and an arc is a line."""
+    if (directions := _directions_from_centre(points)) is None:
+        return None
+    angles = np.angle(directions @ [1, 1j])
+    ordered = np.sort(angles)
+    gaps = np.diff(ordered, prepend=ordered[-1] - 2 * np.pi)
+    if gaps.max() < 0.99 * np.pi:
+        return Layout("ring", directions, 1.0)
+    return Layout("line", ((angles - ordered[np.argmax(gaps)]) % (2 * np.pi))[:, None], 1.0)
+
+
+def _on_sphere(points: np.ndarray) -> Layout | None:
+    """A cap is mapped to the plane, keeping distances from its middle."""
+    if (directions := _directions_from_centre(points)) is None:
+        return None
+    pole, *across = np.linalg.svd(directions.mean(axis=0, keepdims=True))[2]
+    angles = np.arccos(np.minimum(np.abs(directions @ pole), 1))
+    if np.ptp(np.sign(directions @ pole)) or angles.max() > WIDEST_REGION:
+        return Layout("sphere", directions, 1.0)
+    flat = directions @ np.transpose(across) / np.sinc(angles / np.pi)[:, None]
+    return Layout("plane", upright(flat), 1.0)
+
+
+def _directions_from_centre(points: np.ndarray) -> np.ndarray | None:
+    """Fit a circle or a sphere, and return unit vectors if the points lie on it."""
+    points = points - points.mean(axis=0)
+    points /= np.abs(points).max()
+    squares = np.vecdot(points, points)
+    spokes = points - np.linalg.lstsq(2 * points, squares - squares.mean())[0]
+    radii = np.linalg.norm(spokes, axis=1)
+    # The thinnest spread counts too, or a thin strip would pass for part of a huge circle.
+    thinnest = np.linalg.svd(points, compute_uv=False)[-1] / np.sqrt(len(points))
+    is_round = radii.std() < min(_ROUND * radii.mean(), 0.1 * thinnest)
+    return spokes / radii[:, None] if is_round else None

@@ -1,0 +1,91 @@
+"""Learn a graph on the columns of unlabelled signals."""
+
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from scipy import sparse
+
+from graphhaar.geometry.edges import ends, select
+from graphhaar.geometry.layout import Layout
+from graphhaar.geometry.recovery.recover import MOST_NODES, recover
+from graphhaar.geometry.stress import distances
+from graphhaar.graphs.neighbors import nearby_pairs
+from graphhaar.signals import check_signals, column_names, require_finite
+
+_WEAKEST = 0.01  # the weight of an edge that only the layout suggests
+
+
+def learn_graph(X: Any, *, random_state: Any = 0, n_jobs: int | None = None) -> nx.Graph:
+    """Find which columns are neighbours and, if the signals have a geometry, where they lie.
+
+    Each column is regressed, with non-negative weights ``w``, on the 24 that correlate best with
+    it. Columns ``i`` and ``j`` are tied with strength √(w_ij w_ji). The ties are laid out on a
+    line, a ring, a plane or a sphere, which then decides who is next to whom.
+    Neither labels nor the order of the columns play a part.
+
+    Parameters
+    ----------
+    X : array or DataFrame of shape (n_samples, n_nodes) or (n_samples, n_nodes, n_channels)
+        At most 16,384 nodes. Each may have its own offset and scale.
+    random_state : int, Generator, RandomState or None, default 0
+    n_jobs : int, optional
+        Threads; the result does not depend on it.
+
+    Returns
+    -------
+    networkx.Graph
+        A node for each column, named as in a DataFrame, with a ``"pos"`` if it could be placed.
+        Edges have the strength as their ``"weight"``. ``graph["layout"]`` is ``"line"``,
+        ``"ring"``, ``"plane"``, ``"sphere"`` or None, and ``graph["fit"]`` says how well it fits,
+        from 0 to 1.
+
+    Examples
+    --------
+    >>> walks = np.random.default_rng(0).standard_normal((200, 50)).cumsum(axis=1)
+    >>> graph = learn_graph(walks)
+    >>> graph.graph["layout"], sorted(graph[7])
+    ('line', [6, 8])
+    """
+    signals = check_signals(X, finite=False)
+    n_nodes = signals.shape[1]
+    if n_nodes > MOST_NODES:
+        raise ValueError(
+            f"learn_graph compares all pairs of columns, so it takes at most {MOST_NODES:,}; got "
+            f"{n_nodes:,}. If their positions are known, use graph_from_coordinates."
+        )
+    require_finite(signals, column_names(X))
+    labels = list(X.columns) if hasattr(X, "columns") else list(range(n_nodes))
+    if len(set(labels)) < n_nodes:
+        repeated = next(label for label in labels if labels.count(label) > 1)
+        raise ValueError(f"Columns name the nodes, but several are called {repeated!r}.")
+
+    ties, layout = recover(signals, random_state, n_jobs)
+    graph = nx.Graph(layout=layout and layout.kind, fit=layout.fit if layout else 0.0)
+    graph.add_nodes_from(labels)
+    if layout:
+        ties = _reconciled(ties, layout)
+        for node in np.flatnonzero(layout.placed):
+            graph.nodes[labels[node]]["pos"] = tuple(layout.positions[node].tolist())
+    edges = sparse.triu(ties).tocoo()
+    graph.add_weighted_edges_from(
+        (labels[first], labels[second], weight)
+        for first, second, weight in zip(edges.row, edges.col, edges.data.tolist(), strict=True)
+    )
+    return graph
+
+
+def _reconciled(ties: sparse.csr_array, layout: Layout) -> sparse.csr_array:
+    """Drop the ties between placed nodes that lie apart, and link scattered nodes that lie near."""
+    placed = np.flatnonzero(layout.placed)
+    points = layout.positions[placed]
+    if not layout.is_round and not np.any(points % 1):  # whole sites, one step apart
+        lengths = distances(layout.positions, *ends(ties), is_round=False)
+        return select(ties, ~(lengths > 1))
+    n_neighbors = 2 if layout.kind in ("line", "ring") else 8
+    first, second = placed[nearby_pairs(points, n_neighbors, None)].T
+    near = sparse.csr_array((np.ones(len(first)), (first, second)), shape=ties.shape)
+    near += near.T
+    first, second = ends(ties)
+    of_unplaced = select(ties, ~(layout.placed[first] & layout.placed[second]))
+    return ties.multiply(near).maximum(_WEAKEST * near) + of_unplaced

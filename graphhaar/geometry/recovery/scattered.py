@@ -1,0 +1,106 @@
+"""Recover nodes that lie at irregular places on a line, a ring, a plane or a sphere."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import isotonic_regression
+
+from graphhaar.geometry.curves import evenly_spaced
+from graphhaar.geometry.edges import among, components, ends, links, mutual, ranks, strongest
+from graphhaar.geometry.embedding import Embedding, embed
+from graphhaar.geometry.layout import ROUND_KINDS, Layout
+from graphhaar.geometry.recovery.ties import Ties
+from graphhaar.geometry.stress import distances
+
+_N_NEAREST = 12
+_CLOSE_STRESS = 0.06
+_MOST_STRESS = 0.22  # a whole sphere laid flat has about 0.25
+
+
+def recover_scattered(
+    ties: Ties, neighbours: sparse.csr_array, rng: np.random.Generator, must_be_close: bool
+) -> Layout | None:
+    """Lay out ``neighbours`` under two assumptions, and keep the one that fits better.
+
+    Either correlation falls with distance alike everywhere, or the nodes are evenly dense.
+    ``must_be_close`` refuses a rough fit.
+    """
+    n_nodes = neighbours.shape[0]
+    best, least_cost = None, np.inf
+    for measure in (_by_correlation, _by_rank):
+        lengths = measure(neighbours)
+        nodes = components(lengths, 1)[0]
+        if len(nodes) < max(8, 0.7 * n_nodes):
+            continue
+        strengths = among(ties.strengths, nodes)
+        # Few nodes fit some layout by chance, so they have to fit it better.
+        tolerance = min(_MOST_STRESS, 0.01 * np.sqrt(len(nodes)))
+        found = embed(among(lengths, nodes), strengths, rng, tolerance=tolerance)
+        tolerance *= min(1, found.agreement / 0.9) ** 2
+        if found.stress >= (min(tolerance, _CLOSE_STRESS) if must_be_close else tolerance):
+            continue
+        is_curve = found.kind in ("line", "ring")
+        # Leaving nodes out lowers the stress, and so does a second dimension.
+        cost = found.stress + (1 - len(nodes) / n_nodes) / 4 + (0 if is_curve else 0.03)
+        if cost < least_cost:
+            if measure is _by_correlation:
+                layout = _calibrated(found, among(neighbours, nodes), strengths, rng).as_layout()
+            else:
+                layout = evenly_spaced(found.as_layout()) if is_curve else found.as_layout()
+            best, least_cost = layout.scattered_to(nodes, n_nodes), cost
+    return best
+
+
+def _by_correlation(neighbours: sparse.csr_array) -> sparse.csr_array:
+    """√(-log correlation), which is the distance itself under a Gaussian kernel."""
+    lengths = strongest(neighbours, _N_NEAREST)
+    lengths.data = np.sqrt(-np.log(np.minimum(lengths.data, 1 - 1e-6)))
+    return lengths.maximum(lengths.T).tocsr()
+
+
+def _by_rank(neighbours: sparse.csr_array) -> sparse.csr_array:
+    """√rank, since a disc holds a number of nodes that grows as its radius squared."""
+    lengths = strongest(neighbours, _N_NEAREST)
+    lengths.data = np.sqrt(ranks(lengths) + 1.5)
+    return ((lengths + lengths.T) / 2).multiply(links(mutual(lengths))).tocsr()
+
+
+def _calibrated(
+    found: Embedding,
+    neighbours: sparse.csr_array,
+    strengths: sparse.csr_array,
+    rng: np.random.Generator,
+) -> Embedding:
+    """Learn from a layout how correlation falls with distance, and lay out again by that."""
+    for _ in range(2):
+        apart = distances(found.points, *ends(neighbours), found.kind in ROUND_KINDS)
+        order = np.argsort(-neighbours.data, kind="stable")
+        lengths = neighbours.copy()
+        lengths.data[order] = np.maximum(isotonic_regression(apart[order]).x, 1e-6 * apart.mean())
+        again = embed(lengths.maximum(lengths.T).tocsr(), strengths, rng, [found.kind])
+        if again.stress > found.stress:
+            break
+        found = again
+    return found
+
+
+def attach(layout: Layout, ties: Ties) -> Layout:
+    """Put each remaining node at the centre of the placed nodes that it is mostly tied to."""
+    positions = layout.positions.copy()
+    placed = np.flatnonzero(layout.placed)
+    tied = among(ties.weights, placed)
+    most_spread = 2 * np.quantile(distances(positions[placed], *ends(tied), is_round=False), 0.9)
+    for _ in range(3):
+        is_placed = ~np.isnan(positions[:, 0])
+        known = np.nan_to_num(positions)
+        totals = ties.weights @ is_placed
+        loose = np.flatnonzero(~is_placed & (totals > ties.weights.sum(axis=1) / 3))
+        shares = sparse.diags_array(1 / totals[loose]) @ ties.weights[loose]
+        centres = shares @ known
+        variances = shares @ np.vecdot(known, known) - np.vecdot(centres, centres)
+        is_agreed = variances < most_spread**2
+        positions[loose[is_agreed]] = centres[is_agreed]
+    if layout.is_round:
+        positions /= np.linalg.norm(positions, axis=1, keepdims=True)
+    return replace(layout, positions=positions)

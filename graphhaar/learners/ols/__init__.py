@@ -1,0 +1,1 @@
+"""Feature selection by orthogonal least squares."""

@@ -1,0 +1,1 @@
+"""The support vector classifier with a Gaussian kernel."""

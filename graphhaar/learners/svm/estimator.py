@@ -1,0 +1,187 @@
+"""A support vector classifier with a Gaussian kernel."""
+
+from collections.abc import Callable
+from itertools import combinations
+from numbers import Real
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from graphhaar.fitting import all_or_nothing
+from graphhaar.learners.labels import class_weights, encode_labels
+from graphhaar.learners.svm import voting
+from graphhaar.learners.svm.gaussian import Placement, Points, squared_distances
+from graphhaar.learners.svm.pairs import ClassSamples, Solution, solve_pairs
+from graphhaar.learners.tables import check_table
+
+MAX_SAMPLES = 500_000
+
+
+class GaussianSVC(ClassifierMixin, BaseEstimator):
+    r"""A one-against-one support vector classifier with a Gaussian kernel.
+
+    It solves the problem of :class:`sklearn.svm.SVC` to the same tolerance, with the kernel
+
+    .. math:: k(x, z) = \exp(-\gamma \lVert x - z \rVert^2)
+
+    computed in blocks by matrix products. It never rescales the features. Time grows about as
+    the square of the number of samples, and more than 500,000 are refused.
+
+    Parameters
+    ----------
+    C : float, default=4.0
+        The penalty on margin violations.
+    gamma : float, "scale" or "auto", default=1.0
+        The kernel's sharpness. The default suits samples of unit norm. ``"auto"`` is
+        ``1 / n_features``, and ``"scale"`` divides that by ``X.var()``.
+    class_weight : dict or "balanced", optional
+        A factor on ``C`` for each class.
+    tol : float, default=1e-3
+        The largest violation of optimality that is left.
+    break_ties : bool, default=False
+        Give a tied vote to the class with the largest :meth:`decision_function`, not the first.
+    n_jobs : int, optional
+        Threads, or workers of the active joblib backend. It never changes the result.
+    verbose : bool, default=False
+        Show progress bars.
+
+    Attributes
+    ----------
+    classes_, class_weight_, support_, n_support_, dual_coef_, intercept_ : ndarray
+        As in :class:`sklearn.svm.SVC`.
+    gamma_ : float
+        The value of ``gamma`` in use.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 1], [0, 1], [1, 0]]
+    >>> svm = GaussianSVC().fit(X, ["even", "even", "odd", "odd"])
+    >>> svm.predict([[0.9, 0.8], [0.1, 0.9]]).tolist()
+    ['even', 'odd']
+    """
+
+    def __init__(
+        self,
+        C: float = 4.0,
+        gamma: float | str = 1.0,
+        *,
+        class_weight: dict | str | None = None,
+        tol: float = 1e-3,
+        break_ties: bool = False,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.C = C
+        self.gamma = gamma
+        self.class_weight = class_weight
+        self.tol = tol
+        self.break_ties = break_ties
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @all_or_nothing
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Train on ``X``, of shape (n_samples, n_features), and its labels ``y``."""
+        _check_positive(self.C, "C")
+        _check_positive(self.tol, "tol")
+        table = check_table(self, X, reset=True)
+        check_sample_limit(len(table))
+        self.classes_, codes = encode_labels(y, len(table))
+        self.class_weight_ = class_weights(self.class_weight, self.classes_, codes)
+        penalties = self.C * self.class_weight_
+        classes = [
+            ClassSamples(table, np.flatnonzero(codes == code), penalty)
+            for code, penalty in enumerate(penalties)
+        ]
+        self.gamma_ = self._resolve_gamma(table)
+        placement = Placement.choose(table, self.gamma_, penalties.max(), self.n_jobs)
+        progress = "Training the SVM" if self.verbose else None
+        self._collect(
+            classes, solve_pairs(classes, placement, float(self.tol), self.n_jobs, progress)
+        )
+        self._centre = placement.centre
+        self._coordinates, self._half_norms = placement.place([(table, self.support_)], self.n_jobs)
+        return self
+
+    @property
+    def support_vectors_(self) -> NDArray[np.float64]:
+        """The training samples at ``support_``, to the precision that the kernel works in."""
+        check_is_fitted(self)
+        return self._coordinates / np.sqrt(2 * self.gamma_) + self._centre
+
+    def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
+        """Return each class's votes plus a confidence within ±1/3, as (n_samples, n_classes).
+
+        With two classes, return the signed score of the second, as (n_samples,).
+        """
+        check_is_fitted(self)
+        is_binary = len(self.classes_) == 2
+        return self._score(
+            X, voting.second_against_first if is_binary else voting.votes_with_confidence
+        )
+
+    def predict(self, X: ArrayLike) -> NDArray:
+        """Return the class that wins the most pairs, for each sample."""
+        check_is_fitted(self)
+        winner = voting.most_confident if self.break_ties else voting.first_most_voted
+        return self.classes_[self._score(X, winner)]
+
+    def _resolve_gamma(self, table: NDArray) -> float:
+        if self.gamma == "auto":
+            return 1 / table.shape[1]
+        if self.gamma == "scale":
+            mean = np.full(table.shape[1], table.mean(dtype=np.float64))
+            spread = squared_distances(table, mean, self.n_jobs).mean()
+            return float(1 / spread) if spread > 0 else 1.0
+        return _check_positive(self.gamma, "gamma")
+
+    def _collect(self, classes: list[ClassSamples], solutions: list[Solution]) -> None:
+        """Store the pairs' solutions in libsvm's layout, with support vectors grouped by class."""
+        sizes = [len(each.rows) for each in classes]
+        starts = np.cumsum([0, *sizes])
+        coefficients = np.zeros((len(classes) - 1, starts[-1]))
+        pairs = combinations(range(len(classes)), 2)
+        for (first, second), solution in zip(pairs, solutions, strict=True):
+            values = np.zeros(sizes[first] + sizes[second])
+            values[solution.support] = solution.coefficients
+            coefficients[second - 1, starts[first] : starts[first + 1]] = values[: sizes[first]]
+            coefficients[first, starts[second] : starts[second + 1]] = values[sizes[first] :]
+        is_support = coefficients.any(axis=0)
+        self.support_ = np.concatenate([each.rows for each in classes])[is_support]
+        self.n_support_ = np.add.reduceat(is_support, starts[:-1], dtype=np.intp)
+        self.dual_coef_ = self._sign() * coefficients[:, is_support]
+        self.intercept_ = self._sign() * np.array([solution.intercept for solution in solutions])
+
+    def _sign(self) -> int:
+        """scikit-learn's attributes take the second class as positive when there are only two."""
+        return -1 if len(self.classes_) == 2 else 1
+
+    def _score(self, X: ArrayLike, summarise: Callable[[NDArray], NDArray]) -> NDArray:
+        table = check_table(self, X, reset=False)
+        dtype = self._coordinates.dtype
+        models = voting.PairModels(
+            Placement(self._centre, self.gamma_, dtype),
+            Points(self._coordinates, self._half_norms),
+            self.n_support_,
+            np.ascontiguousarray(self._sign() * self.dual_coef_.T, dtype=dtype),
+            self._sign() * self.intercept_,
+        )
+        return models.score(table, summarise, self.n_jobs, "Predicting" if self.verbose else None)
+
+
+def check_sample_limit(n_samples: int) -> None:
+    """Refuse a training set that a kernel SVM would take hours over."""
+    if n_samples > MAX_SAMPLES:
+        raise ValueError(
+            f"A Gaussian SVM takes at most {MAX_SAMPLES:,} training samples, got {n_samples:,}. "
+            "Train on a subsample, or use the scattering transformer with a linear model."
+        )
+
+
+def _check_positive(value: object, name: str) -> float:
+    if not (isinstance(value, Real) and 0 < float(value) < np.inf):
+        raise ValueError(f"{name} must be a positive number, got {value!r}.")
+    return float(value)

@@ -1,0 +1,143 @@
+"""Training one SVM for each pair of classes."""
+
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphhaar.learners.svm.gaussian import Placement, Points, kernel_block
+from graphhaar.learners.svm.smo import Dual, gap_and_intercept, optimise
+from graphhaar.learners.svm.working_set import WorkingSet
+from graphhaar.runtime.parallel import is_distributed, run_blocks, run_tasks, thread_count
+
+_SMALL_CLASS = 600
+_KERNEL_VALUES = 110_000_000  # for one pair; twice this when it is the only pair
+_ALL_PAIRS_VALUES = 700_000_000  # for the pairs in progress at one time
+_THREADED_WORK = 50_000_000  # below this, starting a thread costs more than it saves
+
+
+class Solution(NamedTuple):
+    """A pair's support vectors and their signed coefficients; the first class is positive.
+
+    ``support`` counts through the samples of the first class, and then those of the second.
+    """
+
+    support: NDArray[np.intp]
+    coefficients: NDArray[np.float64]
+    intercept: float
+
+
+@dataclass(frozen=True)
+class ClassSamples:
+    """One class: its ``rows`` of ``table``, and its penalty ``C``.
+
+    A small class also carries its points and their kernel, which all of its pairs share.
+    """
+
+    table: NDArray
+    rows: NDArray[np.intp]
+    penalty: float
+    shared: tuple[Points, NDArray[np.float32]] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Send another process this class's rows, rather than the whole table."""
+        own = self.table[self.rows]
+        return ClassSamples, (own, np.arange(len(own)), self.penalty, self.shared)
+
+
+def solve_pairs(
+    classes: list[ClassSamples],
+    placement: Placement,
+    tolerance: float,
+    n_jobs: int | None,
+    progress: str | None,
+) -> list[Solution]:
+    """Solve each pair of classes, in the order of ``itertools.combinations``."""
+    largest_pair = sum(sorted(len(each.rows) for each in classes)[-2:])
+    kernel_values = min(largest_pair**2, _KERNEL_VALUES * (2 if len(classes) == 2 else 1))
+    pair_values = kernel_values + largest_pair * len(placement.centre)
+    n_affordable = max(1, _ALL_PAIRS_VALUES // pair_values)
+    n_samples = sum(len(each.rows) for each in classes)
+    work = n_samples**2 * (len(placement.centre) + 200)  # SMO costs as much as 200 features
+    if work < _THREADED_WORK and not is_distributed():
+        n_affordable = 1
+    n_at_once = n_jobs if thread_count(n_jobs) <= n_affordable else n_affordable
+
+    solver = _Solver(placement, tolerance, kernel_values, n_jobs)
+    pairs = list(combinations(run_blocks(solver.share_if_small, classes, n_at_once), 2))
+    try:
+        return run_tasks(solver.solve, pairs, n_at_once, progress)
+    finally:
+        solver.is_cancelled = True
+
+
+@dataclass
+class _Solver:
+    placement: Placement
+    tolerance: float
+    kernel_values: int
+    n_jobs: int | None
+    is_cancelled: bool = False  # set on Ctrl-C, so that other threads drop their pair
+    spare_storage: list[NDArray] = field(default_factory=list)  # fresh pages are slow to touch
+
+    def share_if_small(self, samples: ClassSamples) -> ClassSamples:
+        if len(samples.rows) > _SMALL_CLASS:
+            return samples
+        points = self.placement.place([(samples.table, samples.rows)])
+        return replace(samples, shared=(points, kernel_block(points, points).astype(np.float32)))
+
+    def solve(self, first: ClassSamples, second: ClassSamples) -> Solution:
+        dual = Dual.start((len(first.rows), len(second.rows)), (first.penalty, second.penalty))
+        try:
+            if first.shared and second.shared:
+                order = self._solve_whole(_whole_kernel(*first.shared, *second.shared), dual)
+            else:
+                parts = [(first.table, first.rows), (second.table, second.rows)]
+                order = self._solve_growing(self.placement.place(parts, self.n_jobs), dual)
+        except KeyboardInterrupt:
+            self.is_cancelled = True
+            raise
+        support = np.flatnonzero(dual.coefficients)
+        return Solution(order[support], dual.coefficients[support], gap_and_intercept(dual)[1])
+
+    def _solve_whole(self, matrix: NDArray[np.float32], dual: Dual) -> NDArray[np.intp]:
+        is_solved = False
+        while not (is_solved or self.is_cancelled):
+            is_solved = optimise(matrix, dual, len(matrix), self.tolerance, 50_000)
+        return np.arange(len(matrix))
+
+    def _solve_growing(self, points: Points, dual: Dual) -> NDArray[np.intp]:
+        """Solve on a working set that grows until no sample outside it violates optimality."""
+        try:
+            storage = self.spare_storage.pop()
+        except IndexError:
+            storage = np.empty(self.kernel_values, dtype=np.float32)
+        working = WorkingSet(points, dual, storage)
+        gap, intercept = gap_and_intercept(dual)
+        while gap > self.tolerance and not self.is_cancelled:
+            working.admit_violators(intercept, self.n_jobs)
+            before = dual.coefficients[: working.size].copy()
+            # Precision is wasted while samples outside are still far from satisfied.
+            goal = max(0.9 * self.tolerance, min(gap, 2) / 8)
+            max_steps = max(len(working.order), 2000)
+            is_solved = optimise(working.kernel_rows, dual, working.size, goal, max_steps)
+            working.update_outside(dual.coefficients[: working.size] - before)
+            gap, intercept = gap_and_intercept(dual)
+            if not is_solved:  # the steps, not the kernel, now take the time: make them cheaper
+                working.dismiss_settled(intercept, gap)
+        self.spare_storage.append(storage)
+        return working.order
+
+
+def _whole_kernel(
+    first: Points, first_kernel: NDArray, second: Points, second_kernel: NDArray
+) -> NDArray[np.float32]:
+    split = len(first_kernel)
+    matrix = np.empty((split + len(second_kernel),) * 2, dtype=np.float32)
+    matrix[:split, :split] = first_kernel
+    matrix[split:, split:] = second_kernel
+    matrix[:split, split:] = across = kernel_block(first, second)
+    matrix[split:, :split] = across.T
+    return matrix

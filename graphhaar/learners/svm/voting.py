@@ -1,0 +1,85 @@
+"""From the pairs' support vectors to each class's votes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphhaar.learners.svm.gaussian import Placement, Points, kernel_block
+from graphhaar.runtime.parallel import is_distributed, run_blocks, run_tasks, slices
+
+_BLOCK_ROWS = 512
+_BLOCK_MARGINS = 1 << 21
+_BLOCK_SUPPORT = 1024
+_BLOCKS_PER_TASK = 16
+
+
+@dataclass(frozen=True)
+class PairModels:
+    """The trained pairs in libsvm's layout, with support vectors grouped by class.
+
+    Row ``v`` of ``weights`` has the coefficients of support vector ``v`` against each other class.
+    """
+
+    placement: Placement
+    support: Points
+    n_support: NDArray[np.intp]
+    weights: NDArray
+    intercepts: NDArray[np.float64]
+
+    def score(
+        self,
+        table: NDArray,
+        summarise: Callable[[NDArray], NDArray],
+        n_jobs: int | None = None,
+        progress: str | None = None,
+    ) -> NDArray:
+        """Return ``summarise(margins)`` for the rows of ``table``, computed in blocks."""
+        block_rows = max(1, min(_BLOCK_ROWS, _BLOCK_MARGINS // len(self.n_support) ** 2))
+        if is_distributed():
+            parts = slices(len(table), block_rows * _BLOCKS_PER_TASK)
+            tasks = [(table[rows], summarise) for rows in parts]
+            return np.concatenate(run_tasks(self.score, tasks, n_jobs, progress))
+        blocks = [table[rows] for rows in slices(len(table), block_rows)]
+        return np.concatenate(
+            run_blocks(lambda block: summarise(self._margins(block)), blocks, n_jobs, progress)
+        )
+
+    def _margins(self, block: NDArray) -> NDArray[np.float64]:
+        """Return ``margins[sample, a, b]``, which is positive when class a beats class b."""
+        n_classes = len(self.n_support)
+        points = self.placement.place([(block, np.arange(len(block)))])
+        sums = np.zeros((len(block), n_classes, n_classes - 1))
+        for code, end in enumerate(np.cumsum(self.n_support)):
+            for start in range(end - self.n_support[code], end, _BLOCK_SUPPORT):
+                own = slice(start, min(start + _BLOCK_SUPPORT, end))
+                sums[:, code] += kernel_block(points, self.support.at(own)) @ self.weights[own]
+        firsts, seconds = np.triu_indices(n_classes, 1)
+        scores = sums[:, firsts, seconds - 1] + sums[:, seconds, firsts] + self.intercepts
+        scores[scores == 0] = -np.finfo(np.float64).tiny  # as in libsvm, a draw is the second's
+        margins = np.zeros((len(block), n_classes, n_classes))
+        margins[:, firsts, seconds], margins[:, seconds, firsts] = scores, -scores
+        return margins
+
+
+def votes(margins: NDArray[np.float64]) -> NDArray[np.intp]:
+    return np.count_nonzero(margins > 0, axis=2)
+
+
+def votes_with_confidence(margins: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Add a term too small to overturn a vote, as scikit-learn does for one-against-one."""
+    confidence = margins.sum(axis=2)
+    return votes(margins) + confidence / (3 * (np.abs(confidence) + 1))
+
+
+def first_most_voted(margins: NDArray[np.float64]) -> NDArray[np.intp]:
+    return votes(margins).argmax(axis=1)
+
+
+def most_confident(margins: NDArray[np.float64]) -> NDArray[np.intp]:
+    return votes_with_confidence(margins).argmax(axis=1)
+
+
+def second_against_first(margins: NDArray[np.float64]) -> NDArray[np.float64]:
+    return margins[:, 1, 0].copy()

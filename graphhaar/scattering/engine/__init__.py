@@ -1,0 +1,1 @@
+"""Circuits, and the one kernel that runs them."""

@@ -1,0 +1,178 @@
+"""Runs circuits. A cell is a vector that holds one value for each of 16 samples (8 in float64)."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphhaar.runtime.kernel import kernel, kernel_input
+from graphhaar.runtime.parallel import run_blocks, slices
+from graphhaar.runtime.vectors import (
+    aligned,
+    lane_count,
+    lane_sum,
+    lanes_of,
+    load,
+    multiply_add,
+    signed_root,
+    store,
+    transpose_tile,
+    zero_vector,
+)
+from graphhaar.scattering.engine.circuit import PRUNED, Butterflies, Circuit, Sums
+from graphhaar.signals import float_type, require_finite
+
+_OPERATIONS_PER_BLOCK = 1 << 19  # about a millisecond: long enough to hide the Python round it
+
+
+class _Scratch(NamedTuple):
+    inputs: np.ndarray
+    cells: np.ndarray
+    pooled: np.ndarray
+
+
+def run_circuit(
+    circuit: Circuit,
+    signals: np.ndarray,
+    n_jobs: int | None = None,
+    progress: str | None = None,
+) -> np.ndarray:
+    """Return the circuit's output for each of the ``(samples, nodes, channels)`` signals."""
+    dtype = float_type(signals)
+    lanes, n_inputs = lane_count(dtype), signals[0].size
+    output = aligned(np.empty, (len(signals), circuit.n_columns), dtype)
+    spare: list[_Scratch] = []
+
+    def run_block(rows: slice) -> bool:
+        block = kernel_input(signals[rows], dtype).reshape(-1, n_inputs)
+        try:
+            scratch = spare.pop()
+        except IndexError:
+            end = n_inputs + circuit.n_cells
+            space = aligned(np.zeros, (end + circuit.n_pooled, lanes), dtype)
+            scratch = _Scratch(space[:n_inputs], space[n_inputs:end], space[end:])
+        is_finite = _run_block(circuit, block, scratch, output[rows])
+        spare.append(scratch)
+        return is_finite
+
+    blocks = slices(len(signals), lanes * max(1, _OPERATIONS_PER_BLOCK // circuit.n_operations))
+    if not all(run_blocks(run_block, blocks, n_jobs, progress)):
+        require_finite(signals)
+        raise ValueError(f"The signals are too large for {dtype}: sums of them overflow.")
+    return output
+
+
+@kernel(allocates=False)
+def _run_block(circuit: Circuit, block: np.ndarray, scratch: _Scratch, output: np.ndarray) -> bool:
+    """Fill ``output`` and return whether all of it is finite."""
+    inputs, cells, pooled = scratch
+    lanes, n_inputs, n_columns = lanes_of(cells), block.shape[1], output.shape[1]
+    bounds = circuit.bounds
+    origin: Any = np.int64(0)  # a literal 0 would compile _transpose once more
+    nan_if_not_finite = zero_vector(cells)
+    for first in range(0, len(block), lanes):
+        n_samples = min(lanes, len(block) - first)
+        _transpose(block, first * n_inputs, n_inputs, inputs, origin, lanes, n_samples, n_inputs)
+        adding = False
+        for stage in range(len(circuit.options)):
+            read, butterfly, tap, window, column = 0, 1, 2, 3, 4
+            for cell in range(bounds[stage + 1, read] - bounds[stage, read]):
+                value = _weighted_sum(circuit.reads, bounds[stage, read] + cell, inputs, 0)
+                store(cells, cell * lanes, value)
+
+            start, stop = bounds[stage, butterfly], bounds[stage + 1, butterfly]
+            apply_butterflies(circuit.butterflies, start, stop, cells)
+
+            rooted, carried = circuit.options[stage, 0], circuit.options[stage, 1]
+            n_taps = bounds[stage + 1, tap] - bounds[stage, tap]
+            n_windows = bounds[stage + 1, window] - bounds[stage, window]
+            for each_tap in range(n_taps):
+                first_cell = circuit.taps[bounds[stage, tap] + each_tap]
+                for each in range(n_windows):
+                    at = (each * n_taps + each_tap) * lanes
+                    value = _weighted_sum(
+                        circuit.windows, bounds[stage, window] + each, cells, first_cell
+                    )
+                    if adding:
+                        value = value + load(pooled, at)
+                    if rooted:
+                        value = signed_root(value)
+                    store(pooled, at, value)
+                    nan_if_not_finite = nan_if_not_finite + (value - value)
+
+            adding = carried
+            if not carried:
+                start = first * n_columns + bounds[stage, column]
+                _transpose(
+                    pooled, origin, lanes, output, start, n_columns, n_taps * n_windows, n_samples
+                )
+    return lane_sum(nan_if_not_finite) == 0
+
+
+@kernel(allocates=False)
+def apply_butterflies(butterflies: Butterflies, start: int, stop: int, values: np.ndarray) -> None:
+    """The Haar scattering step itself, for butterflies ``start`` to ``stop``."""
+    cells, weights = butterflies
+    for step in range(start, stop):
+        at = 5 * step
+        row = cells.flat[at], cells.flat[at + 1], cells.flat[at + 2], cells.flat[at + 3]
+        u, v = weights.flat[2 * step], weights.flat[2 * step + 1]
+        _butterfly(values, row, 0, u, v)  # most runs end here, before any loop is set up
+        for offset in range(1, cells.flat[at + 4]):
+            _butterfly(values, row, offset, u, v)
+
+
+@kernel(allocates=False, forceinline=True)
+def _butterfly(values: np.ndarray, cells: tuple[int, ...], offset: int, u: float, v: float) -> None:
+    left, right, total, difference = cells
+    lanes = lanes_of(values)
+    a, b = load(values, (left + offset) * lanes), load(values, (right + offset) * lanes)
+    store(values, (total + offset) * lanes, multiply_add(u, a, v * b))
+    if difference != PRUNED:
+        store(values, (difference + offset) * lanes, abs(v * a - u * b))
+
+
+@kernel(inline="always")
+def _weighted_sum(sums: Sums, row: int, values: np.ndarray, origin: int) -> np.ndarray:
+    lanes = lanes_of(values)
+    at, stop = np.uint64(sums.starts[row]), np.uint64(sums.starts[row + 1])
+    one = np.uint64(1)
+    if at + one == stop:
+        return sums.weights[at] * load(values, (origin + sums.terms[at]) * lanes)
+    # Two running sums hide the latency of the additions.
+    even = odd = zero_vector(values)
+    while at + one < stop:
+        even = multiply_add(sums.weights[at], load(values, (origin + sums.terms[at]) * lanes), even)
+        at += one
+        odd = multiply_add(sums.weights[at], load(values, (origin + sums.terms[at]) * lanes), odd)
+        at += one
+    if at < stop:
+        even = multiply_add(sums.weights[at], load(values, (origin + sums.terms[at]) * lanes), even)
+    return even + odd
+
+
+@kernel(allocates=False)
+def _transpose(
+    source: np.ndarray,
+    source_start: int,
+    source_stride: int,
+    target: np.ndarray,
+    target_start: int,
+    target_stride: int,
+    n_rows: int,
+    n_columns: int,
+) -> None:
+    side = lanes_of(source) // 2
+    # The inner loop runs along the nodes, so that only a few samples' rows are open at a time.
+    for across in range(0, min(n_rows, n_columns), side):
+        for along in range(0, max(n_rows, n_columns), side):
+            row, column = (across, along) if n_rows < n_columns else (along, across)
+            read = source_start + row * source_stride + column
+            write = target_start + column * target_stride + row
+            if row + side <= n_rows and column + side <= n_columns:
+                transpose_tile(source, read, source_stride, target, write, target_stride)
+                continue
+            for i in range(min(side, n_rows - row)):
+                for j in range(min(side, n_columns - column)):
+                    target.flat[write + j * target_stride + i] = source.flat[
+                        read + i * source_stride + j
+                    ]

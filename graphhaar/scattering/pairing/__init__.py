@@ -1,0 +1,1 @@
+"""Pair costs, partitions, and how they are learned."""

@@ -1,0 +1,1 @@
+"""The transforms, each a list of stages for the engine."""

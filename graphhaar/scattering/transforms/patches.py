@@ -1,0 +1,147 @@
+"""A dyadic patch at every point of a lattice, and the sparse matrices that lead to and from it.
+
+A patch pairs along each axis in turn, at distances 1, 1, 2, 2, 4, 4, ... Overlapping patches share
+their lower layers, so each coefficient is computed once for all positions, as a *map*. Pairing
+joins a map with a shifted view of itself: one butterfly over one long run of cells.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import KDTree
+
+from graphhaar.geometry.surfaces import Chart, Surface
+from graphhaar.scattering.engine.circuit import PRUNED, Butterflies
+
+_WINDOW_WIDTH = 0.55  # a window's standard deviation, as a share of the distance to the next
+_WINDOW_REACH = 2.5  # in standard deviations
+_ROUNDING = 1e-6
+_MOST_CELLS = 1 << 27  # in all maps: 8 GB for each thread
+
+
+def patch_shape(depth: int, dimension: int) -> np.ndarray:
+    """How many points a patch spans along each axis."""
+    return 1 << np.bincount(np.arange(depth) % dimension, minlength=dimension)
+
+
+def patch_columns(depth: int, max_order: int) -> list[int]:
+    """The columns q of a patch that are kept, in the order of output."""
+    return [q for q in range(1 << depth) if q.bit_count() <= max_order]
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """Points ``step`` apart in a chart, stored row by row, under patches of ``depth`` levels."""
+
+    surface: Surface
+    chart: Chart
+    step: float
+    depth: int
+
+    @cached_property
+    def _patch(self) -> np.ndarray:
+        return patch_shape(self.depth, self.surface.dimension)
+
+    @cached_property
+    def _points(self) -> np.ndarray:
+        """Chart coordinates, of shape (*lattice, dimension); they are whole numbers of steps."""
+        low, high = np.array([self.chart.low, self.chart.high]) / self.step - (self._patch - 1) / 2
+        first = np.floor(low + _ROUNDING)
+        n_patches = np.ceil(high - _ROUNDING) - first + 1
+        if self.chart.is_closed:
+            n_patches[0] = max(1, round(high[0] - low[0]))
+        places = np.indices((n_patches + self._patch - 1).astype(int))
+        return self.step * (first + np.moveaxis(places, 0, -1))
+
+    @cached_property
+    def _cells(self) -> np.ndarray:
+        """The number of the cell at each point."""
+        return np.arange(self._points[..., 0].size).reshape(self._points.shape[:-1])
+
+    def _corner(self, shape: np.ndarray) -> np.ndarray:
+        """The cells of a block that starts at the first point."""
+        return self._cells[tuple(slice(side) for side in shape)].ravel()
+
+    def butterflies(self, max_order: int) -> tuple[Butterflies, np.ndarray]:
+        """The butterflies of all patches, and the first cell of the map of each kept column."""
+        size = length = self._cells.size
+        if size * len(patch_columns(self.depth, max_order)) > _MOST_CELLS:
+            raise ValueError(
+                f"Patches of depth {self.depth} and order {max_order} at {size:,} positions need "
+                "over 8 GB. Lower depth or max_order, or use fewer nodes."
+            )
+        maps, rows = {0: 0}, []
+        for level in range(self.depth):
+            doublings, axis = divmod(level, self.surface.dimension)
+            shift = (self._cells.strides[axis] // self._cells.itemsize) << doublings
+            length -= shift
+            maps = {2 * q: start for q, start in maps.items()}  # the sum overwrites its map
+            for q, start in list(maps.items()):
+                if q.bit_count() < max_order:
+                    maps[q + 1] = len(maps) * size
+                rows.append((start, start + shift, start, maps.get(q + 1, PRUNED), length))
+        cells = np.array(rows, np.int64).reshape(-1, 5)
+        taps = np.array([maps[q] for q in patch_columns(self.depth, max_order)])
+        return Butterflies(cells, np.full((len(cells), 2), np.sqrt(0.5))), taps
+
+    def interpolation(self) -> sparse.csr_array:
+        """From nodes to cells: a tent over the nearest nodes, or over all within one step.
+
+        It is exact where a cell falls on a node of a grid, and beyond the nodes it extends the
+        nearest. Every node is within a step of some cell, so none is lost.
+        """
+        tree = self.surface.tree
+        points = self.chart.embed(self._points.reshape(self._cells.size, -1))
+        n_nearest = min(2 * self.surface.dimension + 1, tree.n)
+        distances, nearest = tree.query(points, list(range(1, n_nearest + 1)))
+        reach = np.maximum(distances[:, -1:], 1.01 * distances[:, :1])
+        is_sparse = reach[:, 0] > self.step
+
+        cells = np.repeat(np.flatnonzero(is_sparse), n_nearest)
+        weights = 1 - distances[is_sparse] / reach[is_sparse]
+        shape = len(points), tree.n
+        wide = sparse.csr_array((weights.ravel(), (cells, nearest[is_sparse].ravel())), shape)
+
+        cells, nodes, distances = _pairs_within(points[~is_sparse], tree.data, self.step)
+        cells = np.flatnonzero(~is_sparse)[cells]
+        return _averages(
+            wide + sparse.csr_array((1 - distances / self.step, (cells, nodes)), shape)
+        )
+
+    def pooling(self, centres: np.ndarray | None, spacing: float) -> sparse.csr_array:
+        """From patches to windows: Gaussians round ``centres``, or one plain mean of them all."""
+        patches = self._corner(self._cells.shape - self._patch + 1)
+        corners = self._points.reshape(self._cells.size, -1)[patches]
+        middles = self.chart.embed(corners + self.step * (self._patch - 1) / 2)
+        if self.surface.radius is None:  # the corners of a rotated lattice hang over nothing
+            margin = self.step * (1 + self._patch.max() / 4)
+            is_over_nodes = self.surface.tree.query(middles)[0] <= margin
+            patches, middles = patches[is_over_nodes], middles[is_over_nodes]
+        if centres is None:
+            windows, weights = np.zeros_like(patches), np.ones(len(patches))
+        else:
+            width = _WINDOW_WIDTH * max(spacing, self.step)
+            windows, near, distances = _pairs_within(centres, middles, _WINDOW_REACH * width)
+            patches, weights = patches[near], np.exp(-0.5 * (distances / width) ** 2)
+        shape = 1 if centres is None else len(centres), self._cells.size
+        return _averages(sparse.csr_array((weights, (windows, patches)), shape))
+
+    def coverage(self) -> sparse.csr_array:
+        """From cells to the patches that hold them."""
+        offsets, size = self._corner(self._patch), self._cells.size
+        return sparse.diags_array([1.0] * len(offsets), offsets=offsets, shape=(size, size)).tocsr()
+
+
+def _pairs_within(first: np.ndarray, second: np.ndarray, reach: float) -> tuple[np.ndarray, ...]:
+    pairs = KDTree(first).sparse_distance_matrix(KDTree(second), reach, output_type="ndarray")
+    return pairs["i"], pairs["j"], pairs["v"]
+
+
+def _averages(weights: sparse.csr_array) -> sparse.csr_array:
+    """Drop what rounding left of zero weights, and make each row add up to one."""
+    weights.data[weights.data < _ROUNDING] = 0
+    weights.eliminate_zeros()
+    weights.data /= np.repeat(weights.sum(axis=1), np.diff(weights.indptr))
+    return weights

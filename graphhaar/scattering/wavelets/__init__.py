@@ -1,0 +1,1 @@
+"""Haar wavelets, and the inverse of a scattering."""

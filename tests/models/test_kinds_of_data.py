@@ -1,0 +1,57 @@
+"""The default search on data that is unlike digits."""
+
+import numpy as np
+import pytest
+from scipy.ndimage import gaussian_filter
+
+import graphhaar as gh
+from graphhaar.models import classifier
+
+Classifier = gh.HaarScatteringClassifier
+
+
+def test_a_few_textures_are_averaged_over_the_whole_image(random):
+    y = np.arange(400) % 2
+    X = np.array([gaussian_filter(random.normal(size=(32, 32)), 0.6 + 0.05 * each) for each in y])
+    X /= X.std(axis=(1, 2), keepdims=True)
+    model = Classifier(gh.Grid(32, 32)).fit(X[:100], y[:100])
+    assert model.scattering_.invariant_
+    assert model.score(X[100:], y[100:]) > 0.8
+
+
+def test_digits_are_not_taken_for_textures():
+    X, y = gh.datasets.load_mnist()
+    tried = Classifier(gh.Grid(28, 28)).fit(X[:100], y[:100]).cv_results_["scattering"]
+    assert "PooledHaarScattering(invariant=False)" in tried
+    assert "PooledHaarScattering(invariant=True)" not in tried
+
+
+def test_signals_so_large_that_the_search_sees_few_still_get_scattered(monkeypatch):
+    monkeypatch.setattr(classifier, "_SEARCH_VALUES", 300 * 784)
+    X, y = gh.datasets.load_mnist()
+    model = Classifier(gh.Grid(28, 28)).fit(X[:2500], y[:2500] % 2)
+    assert isinstance(model.scattering_, gh.PooledHaarScattering)
+    assert model.ols_ is not None
+
+
+def test_work_grows_in_proportion_to_many_channels(random):
+    def operations(n_channels):
+        y = np.arange(60) % 2
+        X = random.normal(size=(60, 32, n_channels))
+        X[y == 1] = (X[y == 1] + np.roll(X[y == 1], 1, axis=1)) / np.sqrt(2)
+        model = Classifier(gh.Ring(32)).fit(X, y)
+        assert isinstance(model.scattering_, gh.PooledHaarScattering)
+        return model.scattering_._circuit.n_operations
+
+    assert operations(40) == 2 * operations(20)
+
+
+@pytest.mark.parametrize("groups", [["a", "b", None], [1, 2, np.nan]])
+def test_a_missing_group_is_named(random, groups):
+    with pytest.raises(ValueError, match="sample 2 has no group"):
+        Classifier().fit(random.random((30, 4)), np.arange(30) % 2, groups * 10)
+
+
+def test_the_chosen_transformer_prints_its_graph_in_brief(random):
+    model = Classifier(gh.Ring(24), gh.HaarScattering()).fit(random.random((8, 24)), [0, 1] * 4)
+    assert repr(model.scattering_) == "HaarScattering(graph=GraphArrays(n_nodes=24, n_edges=24))"

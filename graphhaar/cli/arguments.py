@@ -3,7 +3,7 @@
 import argparse
 from typing import Any, NoReturn
 
-from graphhaar import __version__
+from graphhaar.version import __version__
 
 _FILES = """
 SIGNALS is delimited text, .npy or .npz, with a row for each sample and a column

@@ -8,11 +8,11 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from graphhaar import __version__
 from graphhaar.scattering.pairing.partition import Partition
 from graphhaar.storage.atomic import FilePath, replacing
 from graphhaar.storage.encoding import Decoder, Encoder
 from graphhaar.storage.kinds import ESTIMATORS
+from graphhaar.version import __version__
 
 FORMAT_VERSION = 1
 

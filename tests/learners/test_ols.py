@@ -178,3 +178,58 @@ def test_screening_serves_a_class_of_one_sample(small_memory):
     model = OrthogonalLeastSquares(8)
     model.fit_transform_blocks(FeatureBlocks(*X.shape, X.__getitem__), y)
     assert model.selected_[3] == 77
+
+
+def with_numeric_targets(n_samples, n_features, n_targets, dtype=np.float64):
+    X, _ = correlated(n_samples, n_features, 2, dtype)
+    rng = np.random.default_rng(1)
+    return X, X[:, :20] @ rng.normal(size=(20, n_targets)) + rng.normal(size=(n_samples, n_targets))
+
+
+@pytest.mark.parametrize("n_targets", [1, 2, 3])
+@pytest.mark.parametrize(("shape", "dtype"), [((80, 40), np.float64), ((2700, 803), np.float32)])
+def test_numeric_targets_take_columns_in_turn(shape, dtype, n_targets):
+    X, y = with_numeric_targets(*shape, n_targets, dtype)
+    model = OrthogonalLeastSquares(11, numeric=True).fit(X, y.squeeze())
+    assert_array_equal(model.selected_classes_, np.arange(11) % n_targets)
+    for target in range(n_targets):
+        own = model.selected_classes_ == target
+        picks, columns = plain_ols(X, y[:, target], own.sum())
+        assert model.selected_[own].tolist() == picks
+        assert_allclose(model.transform(X)[:, own], columns, atol=1e-6)
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1, 1e9), (1e-200, 0), (1e200, 0)])
+def test_the_unit_of_a_numeric_target_changes_nothing(scale, offset):
+    X, y = with_numeric_targets(80, 40, 2)
+    model = OrthogonalLeastSquares(8, numeric=True)
+    assert_array_equal(model.fit(X, y).selected_, model.fit(X, y * scale + offset).selected_)
+
+
+def test_a_constant_target_gives_finite_columns():
+    X, _ = correlated(30, 10, 2)
+    assert np.isfinite(OrthogonalLeastSquares(3, numeric=True).fit_transform(X, np.zeros(30))).all()
+
+
+def test_screening_serves_numeric_targets(small_memory):
+    X, _ = correlated(4000, 600, 2, np.float32)
+    y = np.stack([X[:, 77], -X[:, 500]], axis=1)
+    model = OrthogonalLeastSquares(4, numeric=True)
+    output = model.fit_transform_blocks(FeatureBlocks(*X.shape, X.__getitem__), y)
+    assert model.selected_[:2].tolist() == [77, 500]
+    assert_array_equal(output, model.transform(X))
+
+
+@pytest.mark.parametrize(
+    ("y", "message"),
+    [
+        ([1, 2, np.nan, 4], "sample 2"),
+        (list("abcd"), "must hold numbers"),
+        ([1, 2, 3], "4 samples"),
+        (np.zeros((4, 0)), "shape"),
+        ([1j, 2, 3, 4], "real"),
+    ],
+)
+def test_bad_numeric_targets_are_named(y, message):
+    with pytest.raises(ValueError, match=message):
+        OrthogonalLeastSquares(numeric=True).fit(np.eye(4), y)

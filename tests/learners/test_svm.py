@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.datasets import load_digits
 from sklearn.svm import SVC
 
 from graphhaar.learners import GaussianSVC
-from graphhaar.learners.svm import pairs
+from graphhaar.learners.svm import pairs, voting
 from graphhaar.learners.svm.estimator import MAX_SAMPLES
 from graphhaar.learners.svm.gaussian import Placement, kernel_block
 
@@ -111,7 +112,7 @@ def test_one_glitch_leaves_the_other_samples_alone(glitch):
 
 def test_a_kernel_far_too_sharp_still_knows_the_training_samples():
     X, y, _ = overlapping((20, 20, 20), 40)
-    assert_array_equal(GaussianSVC().fit(1e20 * X, y).predict(1e20 * X), y)
+    assert_array_equal(GaussianSVC(gamma=1.0).fit(1e20 * X, y).predict(1e20 * X), y)
 
 
 def test_constant_data_gives_the_larger_class():
@@ -177,6 +178,61 @@ def test_ctrl_c_stops_every_thread():
     n_threads, started = threading.active_count(), time.monotonic()
     threading.Timer(0.3, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        GaussianSVC(C=1e7, n_jobs=2).fit(noise, np.arange(9000) % 3)
+        GaussianSVC(C=1e7, gamma=1.0, n_jobs=2).fit(noise, np.arange(9000) % 3)
     assert time.monotonic() - started < 5
     assert threading.active_count() <= n_threads + 1  # the timer may still be finishing
+
+
+def test_the_default_suits_unscaled_data():
+    X, y = load_digits(return_X_y=True)
+    assert GaussianSVC().fit(X[:900], y[:900]).score(X[900:], y[900:]) > 0.95
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+def test_values_too_large_to_square_are_named():
+    X, y, _ = overlapping((5, 5), 2)
+    with pytest.raises(ValueError, match="too large to square"):
+        GaussianSVC().fit(1e200 * X, y)
+
+
+def test_n_jobs_set_after_fitting_is_obeyed(monkeypatch):
+    X, y, new = overlapping((50, 50), 4)
+    model, threads = GaussianSVC(n_jobs=2).fit(X, y), set()
+
+    def recording(left, right):
+        threads.add(threading.get_ident())
+        return kernel_block(left, right)
+
+    monkeypatch.setattr(voting, "kernel_block", recording)
+    model.set_params(n_jobs=1).predict(np.tile(new, (20, 1)))
+    assert threads == {threading.get_ident()}
+
+
+def test_two_classes_have_opposite_margins():
+    X, y, new = overlapping((40, 50), 4)
+    model = GaussianSVC().fit(X, y)
+    assert_array_equal(model.class_margins(new), np.outer(model.decision_function(new), [-1, 1]))
+
+
+@pytest.mark.parametrize("break_ties", [False, True])
+def test_class_margins_are_libsvms_least_and_lead_to_the_prediction(break_ties):
+    X, y, new = overlapping((30,) * 6, 4)
+    model = GaussianSVC(tol=1e-7, break_ties=break_ties).fit(X, y)
+    theirs = SVC(C=4, tol=1e-7, decision_function_shape="ovo").fit(X, y).decision_function(new)
+    against = np.full((len(new), 6, 6), np.inf)
+    firsts, seconds = np.triu_indices(6, 1)
+    against[:, firsts, seconds], against[:, seconds, firsts] = theirs, -theirs
+    least, margins = against.min(axis=2), model.class_margins(new)
+    agrees = least.argmax(axis=1) == model.predict(new)
+    assert not agrees.all()
+    assert_allclose(margins[agrees], least[agrees], atol=1e-4)
+    assert_allclose(np.sort(margins), np.sort(least), atol=1e-4)
+    assert_array_equal(margins.argmax(axis=1), model.predict(new))
+
+
+def test_equal_least_margins_go_to_the_winner_of_the_vote():
+    wins = np.zeros((1, 4, 4))
+    wins[0, [1, 1, 2, 2, 3, 0], [0, 2, 0, 3, 1, 3]] = 1
+    least = voting.least_margins(wins - wins.mT, voting.first_most_voted)
+    assert least.argmax() == 1
+    assert_allclose(least, -1)

@@ -14,6 +14,7 @@ from graphhaar.learners.labels import encode_labels
 from graphhaar.learners.ols.gram import UnitColumns
 from graphhaar.learners.ols.screening import N_PARTS, screen_features
 from graphhaar.learners.ols.selection import orthonormalize, select_features
+from graphhaar.learners.ols.targets import Targets
 from graphhaar.learners.tables import check_table
 from graphhaar.parameters import check_count
 from graphhaar.runtime.parallel import run_blocks, single_threaded_blas, slices
@@ -23,7 +24,7 @@ _HELD_VALUES = 250_000_000
 
 
 class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
-    r"""Select the features that best predict each class, and orthonormalise them.
+    r"""Select the features that best predict each class or target, and orthonormalise them.
 
     Features and class indicators are centred. Each class then repeatedly takes the feature
     :math:`x` that maximises
@@ -33,13 +34,15 @@ class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
     where :math:`y` is its indicator and :math:`x^\perp` is the part of :math:`x` orthogonal to
     the features that the class already has. The output column is
     :math:`x^\perp / \lVert x^\perp \rVert`, so over the training samples the columns of one
-    class are orthonormal.
+    class are orthonormal. A numeric target takes the place of a class and its indicator.
 
     Parameters
     ----------
     n_components : int, default=1000
         The most output columns, dealt to the classes in turn. Two classes share one target.
         A class stops early once its features span all the others.
+    numeric : bool, default=False
+        ``y`` holds numbers to predict, as (n_samples,) or (n_samples, n_targets), not labels.
     n_jobs : int, optional
         Threads; by default every core allowed. It never changes the result.
     verbose : bool, default=False
@@ -48,12 +51,14 @@ class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        Absent when ``numeric`` is set.
     n_components_ : int
         The number of output columns.
     selected_ : ndarray of shape (n_components_,)
         The input column behind each output column. Several classes may select the same one.
     selected_classes_ : ndarray of shape (n_components_,)
-        The class that each output column serves; the second when there are two.
+        The class that each output column serves; the second when there are two. With
+        ``numeric``, the number of the column of ``y``.
     mean_ : ndarray of shape (n_components_,)
         The training mean of each selected column.
     weights_ : list of ndarray
@@ -73,9 +78,15 @@ class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
     """
 
     def __init__(
-        self, n_components: int = 1000, *, n_jobs: int | None = None, verbose: bool = False
+        self,
+        n_components: int = 1000,
+        *,
+        numeric: bool = False,
+        n_jobs: int | None = None,
+        verbose: bool = False,
     ) -> None:
         self.n_components = n_components
+        self.numeric = numeric
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -84,12 +95,13 @@ class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
         """Select from all the columns of ``X``, of shape (n_samples, n_features), exactly."""
         is_mapped = isinstance(X, np.memmap)
         table = check_table(self, X, reset=True, finite=False)
-        self.classes_, codes = encode_labels(y, len(table))
+        targets = self._read_targets(y, len(table))
         if not is_mapped:  # convert once, rather than in every pass
             table = np.ascontiguousarray(table, dtype=float_type(table))
-        self._select(table, codes, column_names(X))
+        self._select(table, targets, column_names(X))
         return self
 
+    @all_or_nothing
     def fit_transform_blocks(self, blocks: FeatureBlocks, y: ArrayLike) -> NDArray[np.float32]:
         """Fit on features that are too many to hold, and return the transformed samples.
 
@@ -97,18 +109,18 @@ class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
         of up to 8,000 nominates a pool of up to ``2 * n_components`` features, and the selection
         is exact on all samples within that pool. Only the pool is held, after one full pass.
         """
-        self.classes_, codes = encode_labels(y, blocks.n_samples)
+        targets = self._read_targets(y, blocks.n_samples)
         self.n_features_in_ = blocks.n_features
         self.__dict__.pop("feature_names_in_", None)
         pool = np.arange(blocks.n_features)
-        quotas = self._quotas()
+        quotas = self._quotas(targets)
         is_wide = blocks.n_features > N_PARTS * self.n_components
         if is_wide and blocks.n_samples * blocks.n_features > _HELD_VALUES:
             pool = screen_features(
-                blocks, codes, quotas, self.n_jobs, self._progress("Screening features")
+                blocks, targets, quotas, self.n_jobs, self._progress("Screening features")
             )
         table = blocks.gather(None, pool, self.n_jobs, self._progress("Computing features"))
-        self._select(table, codes)
+        self._select(table, targets)
         output = self._project(table)
         self.selected_: NDArray[np.intp] = pool[self.selected_]
         return output
@@ -125,20 +137,27 @@ class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
         served = zip(names, self.selected_classes_, strict=True)
         return np.array([f"{name}|{label}" for name, label in served], dtype=object)
 
-    def _quotas(self) -> dict[int, int]:
-        """Deal ``n_components`` to the classes in turn."""
-        check_count("n_components", self.n_components)
-        n_classes = len(self.classes_)
-        if n_classes == 2:
-            return {1: self.n_components}
-        served = range(min(n_classes, self.n_components))
-        return {code: len(range(code, self.n_components, n_classes)) for code in served}
+    def _read_targets(self, y: ArrayLike, n_samples: int) -> Targets:
+        if not isinstance(self.numeric, bool | np.bool_):
+            raise ValueError(f"numeric must be True or False, got {self.numeric!r}.")
+        if self.numeric:
+            self.__dict__.pop("classes_", None)
+            return Targets.of_numbers(y, n_samples)
+        self.classes_, codes = encode_labels(y, n_samples)
+        return Targets.of_classes(codes)
 
-    def _select(
-        self, table: NDArray, codes: NDArray[np.intp], names: list[str] | None = None
-    ) -> None:
-        quotas = self._quotas()
-        columns = UnitColumns(table, codes, self.n_jobs, names)
+    def _quotas(self, targets: Targets) -> dict[int, int]:
+        """Deal ``n_components`` to the targets in turn."""
+        check_count("n_components", self.n_components)
+        n_targets = targets.n_targets
+        if n_targets == 2 and not self.numeric:
+            return {1: self.n_components}
+        served = range(min(n_targets, self.n_components))
+        return {target: len(range(target, self.n_components, n_targets)) for target in served}
+
+    def _select(self, table: NDArray, targets: Targets, names: list[str] | None = None) -> None:
+        quotas = self._quotas(targets)
+        columns = UnitColumns(table, targets, self.n_jobs, names)
         if not columns.inverse_norm.any():
             raise ValueError("Every column of X is constant, so there is nothing to select.")
         picks = select_features(columns, quotas, self._progress("Selecting features"), exact=True)
@@ -154,7 +173,8 @@ class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
         counts = [len(features) for features in picks]
         in_turn = _dealing_order(counts)
         self.selected_ = np.concatenate(picks)[in_turn]
-        self.selected_classes_ = self.classes_[np.repeat(list(quotas), counts)[in_turn]]
+        served = np.repeat(list(quotas), counts)[in_turn]
+        self.selected_classes_ = served if self.numeric else self.classes_[served]
         self.mean_ = columns.mean[self.selected_]
         self.n_components_ = len(self.selected_)
 
@@ -182,6 +202,7 @@ class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
+        tags.target_tags.multi_output = bool(self.numeric)
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphhaar.learners.ols.products import centred_products
+from graphhaar.learners.ols.targets import Targets
 from graphhaar.runtime.kernel import kernel, kernel_input
 from graphhaar.runtime.parallel import run_blocks, slices
 from graphhaar.signals import float_type, require_finite
@@ -25,15 +26,14 @@ _SMALL_TABLE_VALUES = 1 << 21  # float64 costs nothing up to here
 class UnitColumns:
     """The columns of ``X`` as ``(x - mean) * inverse_norm``, with no copy of ``X`` kept.
 
-    A constant column has an ``inverse_norm`` of zero. Row ``c`` of ``class_sums`` holds the
-    inner products of the unit columns with the indicator of class ``c``. ``names`` label the
-    columns in errors.
+    A constant column has an ``inverse_norm`` of zero. Row ``t`` of ``target_sums`` holds the
+    inner products of the unit columns with target ``t``. ``names`` label the columns in errors.
     """
 
     def __init__(
         self,
         X: NDArray,
-        codes: NDArray[np.intp],
+        targets: Targets,
         n_jobs: int | None,
         names: list[str] | None = None,
     ) -> None:
@@ -41,25 +41,24 @@ class UnitColumns:
         self.n_jobs = n_jobs
         self.n_samples, self.n_features = X.shape
         self.dtype = np.dtype(np.float64) if X.size <= _SMALL_TABLE_VALUES else float_type(X)
-        counts = np.bincount(codes)
         # Moments about the first sample lose nothing to an offset, and are 0 for a constant.
         origin = X[0].astype(np.float64)
 
         def moments_of(rows: slice, chunk: NDArray) -> NDArray[np.float64]:
-            moments = np.zeros((len(counts) + 1, self.n_features))
-            _add_moments(chunk, codes[rows], origin, moments[:-1], moments[-1])
+            moments = np.zeros((targets.n_targets + 2, self.n_features))
+            _add_moments(chunk, origin, targets.numbers[rows], targets.values[rows], moments)
             return moments
 
         moments = self._sum_over_chunks(moments_of)
-        sums, squares = moments[:-1], moments[-1]
+        products, sums, squares = moments[:-2], moments[-2], moments[-1]
         if not np.isfinite(squares).all():
             require_finite(X[:, :, None], names)
             raise ValueError("X has values too large to square in float64: rescale it.")
-        shift = sums.sum(axis=0) / self.n_samples
+        shift = sums / self.n_samples
         norms = np.sqrt(np.maximum(squares - self.n_samples * shift**2, 0))
         self.mean = origin + shift
         self.inverse_norm = np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)
-        self.class_sums = (sums - np.outer(counts, shift)) * self.inverse_norm
+        self.target_sums = (products - np.outer(targets.totals(), shift)) * self.inverse_norm
 
     def in_float64(self) -> Self:
         """Return the same columns, with their products computed in float64."""
@@ -143,11 +142,16 @@ class UnitColumns:
 
 @kernel
 def _add_moments(
-    chunk: NDArray, codes: NDArray, origin: NDArray, sums: NDArray, squares: NDArray
+    chunk: NDArray, origin: NDArray, numbers: NDArray, values: NDArray, moments: NDArray
 ) -> None:
+    """The rows of ``moments`` are products with each target, then sums, then sums of squares."""
+    sums, squares = moments[-2], moments[-1]
     for sample in range(len(chunk)):
-        code = codes[sample]
         for column in range(len(origin)):
             value = chunk[sample, column] - origin[column]
-            sums[code, column] += value
+            sums[column] += value
             squares[column] += value * value
+        for entry in range(numbers.shape[1]):
+            target, weight = numbers[sample, entry], values[sample, entry]
+            for column in range(len(origin)):
+                moments[target, column] += weight * (chunk[sample, column] - origin[column])

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from graphhaar.learners.blocks import FeatureBlocks
 from graphhaar.learners.ols.gram import UnitColumns
 from graphhaar.learners.ols.selection import select_features
+from graphhaar.learners.ols.targets import Targets
 
 N_PARTS = 2
 _SUBSAMPLE_VALUES = 200_000_000
@@ -15,7 +16,7 @@ _RARE_CLASS_ROWS = 20
 
 def screen_features(
     blocks: FeatureBlocks,
-    codes: NDArray[np.intp],
+    targets: Targets,
     quotas: dict[int, int],
     n_jobs: int | None,
     progress: str | None,
@@ -30,12 +31,14 @@ def screen_features(
     picks = []
     for number, half in enumerate(np.array_split(shuffled, N_PARTS)):
         features = np.sort(half)
-        rows = _subsample(codes, min(_SUBSAMPLE_ROWS, _SUBSAMPLE_VALUES // len(half) + 1), number)
-        columns = UnitColumns(blocks.gather(rows, features, n_jobs, progress), codes[rows], n_jobs)
+        n_rows = min(_SUBSAMPLE_ROWS, _SUBSAMPLE_VALUES // len(half) + 1)
+        rows = _subsample(targets.strata, n_rows, number)
+        table = blocks.gather(rows, features, n_jobs, progress)
+        columns = UnitColumns(table, targets.at(rows), n_jobs)
         picks += [
             features[each] for each in select_features(columns, quotas, progress, exact=False)
         ]
-        del columns  # before the next subsample is allocated
+        del table, columns  # before the next subsample is allocated
     return np.unique(np.concatenate(picks))
 
 

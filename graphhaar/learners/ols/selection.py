@@ -1,4 +1,4 @@
-"""Greedy orthogonal least squares, one class against the rest, from rows of the Gram matrix."""
+"""Greedy orthogonal least squares, for each target apart, from rows of the Gram matrix."""
 
 from itertools import cycle, islice
 
@@ -20,16 +20,16 @@ _WHOLE_GRAM_FEATURES = 8192
 def select_features(
     columns: UnitColumns, quotas: dict[int, int], progress: str | None, *, exact: bool
 ) -> list[NDArray[np.intp]]:
-    """Return the features that each class picks, in order; ``quotas`` maps a class to how many.
+    """Return the features that each target picks, in order; ``quotas`` maps it to how many.
 
-    Every class advances until its best feature has no Gram row yet. One pass over the data
+    Every target advances until its best feature has no Gram row yet. One pass over the data
     then serves them all, and spare room in that pass goes to likely later picks.
 
     A feature that float32 cannot tell from the earlier picks is passed over, unless ``exact``
     is set and it may be the best: then the selection starts again in float64.
     """
     rank_bound = min(columns.n_samples - 1, columns.n_features)
-    searches = [_Search(columns, code, min(quota, rank_bound)) for code, quota in quotas.items()]
+    searches = [_Search(columns, each, min(quota, rank_bound)) for each, quota in quotas.items()]
     n_jobs = columns.n_jobs if columns.n_features >= _THREADED_FEATURES else 1
     may_restart = exact and columns.dtype == np.float32
     total = sum(search.quota for search in searches)
@@ -73,16 +73,16 @@ def orthonormalize(gram: NDArray[np.float64]) -> tuple[list[int], NDArray[np.flo
 
 
 class _Search:
-    """One class's picks so far, and what is left of each feature once they are projected out."""
+    """One target's picks so far, and what is left of each feature once they are projected out."""
 
-    def __init__(self, columns: UnitColumns, code: int, quota: int) -> None:
+    def __init__(self, columns: UnitColumns, target: int, quota: int) -> None:
         self.quota = quota
         self.picks: list[int] = []
         self.noise = _NOISE[columns.dtype.name]
         self.is_doubtful = False  # whether a feature lost in the noise may have been the best
         # Row k: the inner product of every feature with the k-th orthonormal direction.
         self.projections = np.empty((quota, columns.n_features), dtype=columns.dtype)
-        self.correlations = columns.class_sums[code].copy()  # with the indicator's residual
+        self.correlations = columns.target_sums[target].copy()  # with the target's residual
         self.squared_norms = (columns.inverse_norm > 0).astype(np.float64)
         self._rank_features()
 
@@ -128,7 +128,7 @@ def _whole_gram_pays(columns: UnitColumns, searches: list[_Search]) -> bool:
 
 
 def _next_rows(waiting: list[_Search], known: dict[int, NDArray]) -> list[int]:
-    """Return the features that the classes wait for, and runners-up to fill the pass."""
+    """Return the features that the targets wait for, and runners-up to fill the pass."""
     wanted = list(dict.fromkeys(search.best for search in waiting))
     for search in islice(cycle(waiting), -len(wanted) % GROUP):
         search.gains[[*known, *wanted]] = -1

@@ -1,6 +1,7 @@
 """A support vector classifier with a Gaussian kernel."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import combinations
 from numbers import Real
 from typing import Self
@@ -34,9 +35,9 @@ class GaussianSVC(ClassifierMixin, BaseEstimator):
     ----------
     C : float, default=4.0
         The penalty on margin violations.
-    gamma : float, "scale" or "auto", default=1.0
-        The kernel's sharpness. The default suits samples of unit norm. ``"auto"`` is
-        ``1 / n_features``, and ``"scale"`` divides that by ``X.var()``.
+    gamma : float, "scale" or "auto", default="scale"
+        The kernel's sharpness. ``"auto"`` is ``1 / n_features``, and ``"scale"`` divides that
+        by ``X.var()``.
     class_weight : dict or "balanced", optional
         A factor on ``C`` for each class.
     tol : float, default=1e-3
@@ -66,7 +67,7 @@ class GaussianSVC(ClassifierMixin, BaseEstimator):
     def __init__(
         self,
         C: float = 4.0,
-        gamma: float | str = 1.0,
+        gamma: float | str = "scale",
         *,
         class_weight: dict | str | None = None,
         tol: float = 1e-3,
@@ -126,8 +127,20 @@ class GaussianSVC(ClassifierMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> NDArray:
         """Return the class that wins the most pairs, for each sample."""
         check_is_fitted(self)
-        winner = voting.most_confident if self.break_ties else voting.first_most_voted
-        return self.classes_[self._score(X, winner)]
+        return self.classes_[self._score(X, self._winner())]
+
+    def class_margins(self, X: ArrayLike) -> NDArray[np.float64]:
+        """Return each class's least margin against any other, as (n_samples, n_classes).
+
+        Unlike votes these vary smoothly, so probabilities can be calibrated on them. The largest
+        is always :meth:`predict`'s answer: where no class beats all the others, the winner of
+        the vote swaps entries with the class that has the largest.
+        """
+        check_is_fitted(self)
+        return self._score(X, partial(voting.least_margins, winner=self._winner()))
+
+    def _winner(self) -> Callable[[NDArray], NDArray]:
+        return voting.most_confident if self.break_ties else voting.first_most_voted
 
     def _resolve_gamma(self, table: NDArray) -> float:
         if self.gamma == "auto":
@@ -135,7 +148,9 @@ class GaussianSVC(ClassifierMixin, BaseEstimator):
         if self.gamma == "scale":
             mean = np.full(table.shape[1], table.mean(dtype=np.float64))
             spread = squared_distances(table, mean, self.n_jobs).mean()
-            return float(1 / spread) if spread > 0 else 1.0
+            if not np.isfinite(spread):
+                raise ValueError("X has values too large to square in float64: rescale it.")
+            return float(1 / spread) if spread > np.finfo(np.float64).tiny else 1.0
         return _check_positive(self.gamma, "gamma")
 
     def _collect(self, classes: list[ClassSamples], solutions: list[Solution]) -> None:

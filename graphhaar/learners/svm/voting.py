@@ -83,3 +83,17 @@ def most_confident(margins: NDArray[np.float64]) -> NDArray[np.intp]:
 
 def second_against_first(margins: NDArray[np.float64]) -> NDArray[np.float64]:
     return margins[:, 1, 0].copy()
+
+
+def least_margins(
+    margins: NDArray[np.float64], winner: Callable[[NDArray], NDArray]
+) -> NDArray[np.float64]:
+    """Return each class's least margin, with the largest moved to ``winner``'s class."""
+    least = margins.min(axis=2, where=~np.eye(margins.shape[1], dtype=bool), initial=np.inf)
+    samples, chosen, leader = np.arange(len(least)), winner(margins), least.argmax(axis=1)
+    largest = least[samples, leader]
+    least[samples, leader] = least[samples, chosen]
+    least[samples, chosen] = largest
+    is_tied = least.argmax(axis=1) != chosen  # an earlier class has the very same margin
+    least[samples[is_tied], chosen[is_tied]] = np.nextafter(largest[is_tied], np.inf)
+    return least

@@ -7,7 +7,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from graphhaar.graphs import GraphArrays, as_arrays
 from graphhaar.graphs.alignment import align_with_graph
-from graphhaar.signals import as_names, check_signals, column_names, order_by_name
+from graphhaar.names import as_names, order_by_name
+from graphhaar.signals import check_signals, column_names
 
 
 class SignalsMixin:

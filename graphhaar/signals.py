@@ -1,13 +1,12 @@
 """The one conversion from a user's signals to a ``(samples, nodes, channels)`` array."""
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from graphhaar.names import as_names
 from graphhaar.runtime.parallel import slices
 
 _VALUES_PER_BLOCK = 1 << 20
@@ -94,47 +93,3 @@ def spread_sample(signals: np.ndarray, n_values: int = 4 * _VALUES_PER_BLOCK) ->
 def column_names(X: Any) -> list[str] | None:
     """The columns of a DataFrame as text, or ``None`` for anything else."""
     return as_names(X.columns) if hasattr(X, "columns") else None
-
-
-def as_names(labels: Iterable[Any]) -> list[str]:
-    """Labels as text, so that an id read from a file equals the same id as an integer."""
-    return [str(label) for label in labels]
-
-
-def order_by_name(columns: Sequence[str] | None, nodes: Sequence[str] | None) -> np.ndarray | None:
-    """Return the column of each node, followed by the columns that are no node.
-
-    ``None`` means that the names have nothing in common, so position has to decide.
-    """
-    if columns is None or nodes is None:
-        return None
-    if not set(nodes) <= set(columns):
-        plain_columns, plain_nodes = _with_plain_numbers(columns), _with_plain_numbers(nodes)
-        if set(plain_nodes) <= set(plain_columns):
-            columns, nodes = plain_columns, plain_nodes
-    if set(columns).isdisjoint(nodes):
-        return None
-    if list(columns) == list(nodes):
-        return np.arange(len(columns))
-    for kind, names in (("column", columns), ("node", nodes)):
-        name, count = Counter(names).most_common(1)[0]
-        if count > 1:
-            raise ValueError(f"Cannot match by name: {count} {kind}s are called {name!r}.")
-    unused = {name: index for index, name in enumerate(columns)}
-    if missing := [name for name in nodes if name not in unused]:
-        raise ValueError(
-            f"X has no column for {len(missing)} node(s): {some_of(missing)}."
-            + (" To match by position, pass an array." if len(columns) == len(nodes) else "")
-        )
-    order = [unused.pop(name) for name in nodes]
-    return np.array(order + list(unused.values()))
-
-
-def _with_plain_numbers(names: Sequence[str]) -> list[str]:
-    """Spell ``007``, ``7.0`` and, as tuples print it, ``np.int64(7)`` all as ``7``."""
-    unwrapped = (re.sub(r"np\.\w+\((.*?)\)", r"\1", name) for name in names)
-    return [re.sub(r"(?<![\w.])0*(\d+)(\.0+)?(?![\w.])", r"\1", name) for name in unwrapped]
-
-
-def some_of(names: Sequence[str]) -> str:
-    return ", ".join(map(repr, names[:5])) + (", ..." if len(names) > 5 else "")

@@ -8,8 +8,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from graphhaar.graphs import as_arrays
+from graphhaar.names import as_names, order_by_name
 from graphhaar.scattering.pairing.partition import Partition
-from graphhaar.signals import as_names, order_by_name
 
 
 def connectivity(partition: Partition, graph: Any, active: ArrayLike | None = None) -> np.ndarray:
@@ -19,7 +19,7 @@ def connectivity(partition: Partition, graph: Any, active: ArrayLike | None = No
     ----------
     partition : Partition
     graph : networkx graph or adjacency matrix
-        Matched with the partition by name if both have the same labels, else by position.
+        Matched with the partition by name, or by position if one of them has no names.
     active : array-like, optional
         A mask of the partition's nodes, or their numbers. The others are removed from each set
         first. Above level 0, a set left with fewer than two nodes is not counted.

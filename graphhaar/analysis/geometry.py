@@ -10,7 +10,7 @@ from graphhaar.analysis.connected_sets import as_mask
 from graphhaar.geometry import layout_graph
 from graphhaar.geometry.positions import layout_positions
 from graphhaar.graphs import GraphArrays, as_arrays
-from graphhaar.signals import as_names, order_by_name
+from graphhaar.names import as_names, order_by_name, places_by_name
 
 
 class EdgeScores(NamedTuple):
@@ -26,7 +26,7 @@ def edge_scores(learned: Any, true: Any, active: ArrayLike | None = None) -> Edg
     Parameters
     ----------
     learned, true : networkx graph or adjacency matrix
-        Nodes are matched by label, or by their order if the graphs share no label.
+        Nodes are matched by label, or by their order if one graph only numbers them.
     active : boolean mask or indices over the nodes of ``learned``, optional
         Only edges between active nodes count.
 
@@ -59,7 +59,7 @@ def position_error(learned: Any, true: Any) -> np.ndarray:
     ----------
     learned, true : networkx graph
         With a ``"pos"`` on their nodes; a true graph without any is laid out from its edges.
-        Nodes are matched by label, or by their order if the graphs share no label.
+        Nodes are matched by label, or by their order if one graph only numbers them.
 
     Returns
     -------
@@ -98,10 +98,12 @@ def _in_order_of(learned: GraphArrays, true: GraphArrays) -> GraphArrays:
             f"The learned graph has {learned.n_nodes} nodes, but the true one has {true.n_nodes}."
         )
     names, true_names = as_names(learned.nodes), as_names(true.nodes)
-    strangers = set(names).difference(true_names)
-    if 0 < len(strangers) < len(set(names)):
-        raise ValueError(f"The true graph has no node {min(strangers)!r}.")
-    order = order_by_name(true_names, names)
+    try:
+        order = order_by_name(true_names, names)
+    except ValueError:
+        if None not in (places := places_by_name(names, true_names)):
+            raise
+        raise ValueError(f"The true graph has no node {names[places.index(None)]!r}.") from None
     return true if order is None else true.take(order)
 
 

@@ -7,9 +7,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from graphhaar.learners.labels import encode_labels
 from graphhaar.models import HaarScatteringClassifier
+from graphhaar.names import some_of
 from graphhaar.parameters import as_generator, check_count
 from graphhaar.runtime.parallel import single_threaded_blas, slices
-from graphhaar.signals import check_signals, some_of, spread_sample
+from graphhaar.signals import check_signals, spread_sample
 
 _VALUES_PER_BLOCK = 1 << 21
 _GROUPS_PER_SIGNAL = 32

@@ -13,8 +13,8 @@ from graphhaar.cli.files import check_outputs, read_inputs, write_outputs
 from graphhaar.geometry import learn_graph
 from graphhaar.models import HaarScatteringClassifier
 from graphhaar.models.validation import Validation, validate
+from graphhaar.names import some_of
 from graphhaar.scattering import HaarScattering, PooledHaarScattering
-from graphhaar.signals import some_of
 
 
 def run(options: Namespace) -> str:

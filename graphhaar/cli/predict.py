@@ -7,7 +7,7 @@ import numpy as np
 
 from graphhaar.cli.console import errors_about, shows_progress
 from graphhaar.datasets import read_matching_signals
-from graphhaar.signals import as_names
+from graphhaar.names import as_names
 from graphhaar.storage import load_with_notes
 
 

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 
 from graphhaar.graphs.convert import GraphArrays
-from graphhaar.signals import as_names, order_by_name, some_of
+from graphhaar.names import as_names, order_by_name, some_of
 
 
 def align_with_graph(

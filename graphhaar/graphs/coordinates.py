@@ -8,6 +8,7 @@ import networkx as nx
 import numpy as np
 
 from graphhaar.graphs.neighbors import check_radius, chord, nearby_pairs
+from graphhaar.graphs.weights import closeness
 
 # A map of everything within this angle of its centre stretches no distance by more than 21%.
 WIDEST_REGION = np.radians(60)
@@ -65,11 +66,6 @@ def graph_from_coordinates(
     for first, second, weight in zip(*pairs.T.tolist(), closeness(lengths).tolist(), strict=True):
         graph.add_edge(labels[first], labels[second], weight=weight)
     return graph
-
-
-def closeness(lengths: np.ndarray) -> np.ndarray:
-    """Weights in (0, 1] that fall as edges get longer, whatever the unit of length."""
-    return 1 / (1 + lengths / (np.median(lengths[lengths > 0]) if lengths.any() else 1))
 
 
 def latitude_and_longitude(names: Iterable[Any]) -> list[int] | None:

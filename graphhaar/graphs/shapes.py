@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graphhaar.graphs.convert import node_positions
+from graphhaar.graphs.convert import node_positions, nodes_in_order
 from graphhaar.graphs.neighbors import check_radius, chord, nearby_pairs
 from graphhaar.parameters import as_generator, check_count
 
@@ -66,7 +66,7 @@ class Ring(nx.Graph):
         noise = as_generator(random_state).standard_normal(shape)
         signals = np.fft.irfft(np.fft.rfft(noise) * np.sqrt(spectrum.clip(0)), n_nodes)
         step = {node: index for index, node in enumerate(nx.dfs_preorder_nodes(self))}
-        return signals.take([step[node] for node in self], axis=1)
+        return signals.take([step[node] for node in nodes_in_order(self)], axis=1)
 
 
 class Path(nx.Graph):

@@ -14,8 +14,8 @@ from graphhaar.analysis.connected_sets import as_mask
 from graphhaar.analysis.plots.charts import axes_to_draw_on
 from graphhaar.analysis.plots.page import Page, on_page
 from graphhaar.graphs import GraphArrays, as_arrays
+from graphhaar.names import as_names, order_by_name
 from graphhaar.scattering.pairing.partition import Partition
-from graphhaar.signals import as_names, order_by_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -15,7 +15,7 @@ from graphhaar.datasets.files.coordinates import coordinate_columns, link_points
 from graphhaar.datasets.files.node_names import NodeMatcher
 from graphhaar.datasets.files.signals import Signals
 from graphhaar.datasets.files.tables import FilePath, Table, as_number, file_error
-from graphhaar.graphs.coordinates import closeness
+from graphhaar.graphs.weights import closeness
 
 _END_NAMES = ({"source", "from", "src"}, {"target", "to", "dst"})
 _WEIGHT_NAMES = {"weight", "weights", "w", "closeness", "similarity", "strength"}

@@ -1,7 +1,8 @@
-"""A vector type for kernels: one cache line of floats, kept in registers.
+"""A vector type for kernels: one cache line of numbers, kept in registers.
 
 LLVM maps it to whatever the processor has: one AVX-512 register, two of AVX2 or four of NEON.
-Vectors support ``+``, ``-``, ``*`` and ``abs``, and a scalar on either side is broadcast.
+Vectors of floats support ``+``, ``-``, ``*`` and ``abs``, and those of integers ``+``, ``&``, ``^``
+and ``~``. A scalar on either side is broadcast.
 Arrays are C-contiguous, indexed by flat element position, and not bounds-checked.
 """
 
@@ -38,7 +39,7 @@ def aligned(
 
 
 class Vector(types.Type):
-    def __init__(self, dtype: types.Float) -> None:
+    def __init__(self, dtype: types.Float | types.Integer) -> None:
         self.dtype = dtype
         self.lanes = 8 * VECTOR_BYTES // dtype.bitwidth
         super().__init__(f"Vector({dtype})")
@@ -65,7 +66,7 @@ def _shuffle(builder: Any, first: Any, second: Any, lanes: Sequence[int]) -> Any
 
 
 def _broadcast(context: Any, builder: Any, value: Any, value_type: Any, vector: Vector) -> Any:
-    if value_type == vector:
+    if isinstance(value_type, Vector):
         return value
     scalar = context.cast(builder, value, value_type, vector.dtype)
     empty = ir.Constant(context.get_value_type(vector), None)
@@ -118,6 +119,25 @@ def signed_root(a: Any) -> Any:
     return np.copysign(np.sqrt(np.abs(a)), a)
 
 
+def count_ones(bits: Any) -> Any:
+    """How many bits are set."""
+    return np.bitwise_count(bits)
+
+
+def push_sign(bits: Any, a: Any) -> Any:
+    """``bits`` shifted up by one, with the sign bit of the float ``a`` in the lowest place."""
+    return 2 * bits + np.signbit(a)
+
+
+def _emit_add(builder: Any, a: Any, b: Any) -> Any:
+    return builder.add(a, b) if isinstance(a.type.element, ir.IntType) else builder.fadd(a, b)
+
+
+def _emit_push_sign(builder: Any, bits: Any, a: Any) -> Any:
+    one = ir.Constant(bits.type, [1] * bits.type.count)
+    return _call(builder, "fshl", bits, builder.bitcast(a, bits.type), one)
+
+
 def _emit_larger(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
@@ -126,13 +146,29 @@ def _emit_signed_root(builder: Any, a: Any) -> Any:
     return _call(builder, "copysign", _call(builder, "sqrt", _call(builder, "fabs", a)), a)
 
 
-_lanewise(operator.add, 2, ir.IRBuilder.fadd)
+_lanewise(operator.add, 2, _emit_add)
 _lanewise(operator.sub, 2, ir.IRBuilder.fsub)
 _lanewise(operator.mul, 2, ir.IRBuilder.fmul)
 _lanewise(abs, 1, lambda builder, a: _call(builder, "fabs", a))
 _lanewise(multiply_add, 3, lambda builder, *operands: _call(builder, "fmuladd", *operands))
 _lanewise(larger, 2, _emit_larger)
 _lanewise(signed_root, 1, _emit_signed_root)
+_lanewise(operator.and_, 2, ir.IRBuilder.and_)
+_lanewise(operator.xor, 2, ir.IRBuilder.xor)
+_lanewise(operator.invert, 1, ir.IRBuilder.not_)
+_lanewise(count_ones, 1, lambda builder, bits: _call(builder, "ctpop", bits))
+_lanewise(push_sign, 2, _emit_push_sign)
+
+
+@intrinsic
+def as_floats(typing_context: Any, counts: Any) -> Any:
+    """A vector of integers as floats of the same width."""
+    vector = Vector(types.float32 if counts.dtype.bitwidth == 32 else types.float64)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.sitofp(values[0], context.get_value_type(vector))
+
+    return vector(counts), lower
 
 
 @intrinsic

@@ -49,7 +49,7 @@ def _check_circuit(circuit: Circuit, n_inputs: int) -> None:
     ends = cells + lengths
     is_inside = (cells >= (0, 0, 0, PRUNED)).all() and (ends <= circuit.n_cells).all()
     _require(is_inside, "a pairing")
-    _, _, taps, windows, _ = circuit.bounds.T
+    _, _, taps, windows, *_ = circuit.bounds.T
     terms = circuit.windows.starts[windows]
     for stage in range(len(circuit.options)):
         reach = circuit.windows.terms[terms[stage] : terms[stage + 1]].max(initial=0)

@@ -18,7 +18,25 @@ from graphhaar.runtime.vectors import (
     transpose_tile,
     zero_vector,
 )
-from graphhaar.scattering.engine.circuit import PRUNED, Butterflies, Circuit, Sums
+from graphhaar.scattering.engine.circuit import (
+    BUTTERFLY,
+    CARRIED,
+    COLUMN,
+    COPY,
+    COPY_TO,
+    LETTER,
+    PRUNED,
+    READ,
+    ROOTED,
+    SIGNED,
+    TAP,
+    WINDOW,
+    ZERO,
+    Butterflies,
+    Circuit,
+    Sums,
+)
+from graphhaar.scattering.engine.counting import count_words
 from graphhaar.signals import float_type, require_finite
 
 _OPERATIONS_PER_BLOCK = 1 << 19  # about a millisecond: long enough to hide the Python round it
@@ -28,6 +46,7 @@ class _Scratch(NamedTuple):
     inputs: np.ndarray
     cells: np.ndarray
     pooled: np.ndarray
+    masks: np.ndarray
 
 
 def run_circuit(
@@ -49,7 +68,8 @@ def run_circuit(
         except IndexError:
             end = n_inputs + circuit.n_cells
             space = aligned(np.zeros, (end + circuit.n_pooled, lanes), dtype)
-            scratch = _Scratch(space[:n_inputs], space[n_inputs:end], space[end:])
+            masks = aligned(np.empty, (circuit.n_masks, lanes), np.dtype(f"i{dtype.itemsize}"))
+            scratch = _Scratch(space[:n_inputs], space[n_inputs:end], space[end:], masks)
         is_finite = _run_block(circuit, block, scratch, output[rows])
         spare.append(scratch)
         return is_finite
@@ -64,33 +84,41 @@ def run_circuit(
 @kernel(allocates=False)
 def _run_block(circuit: Circuit, block: np.ndarray, scratch: _Scratch, output: np.ndarray) -> bool:
     """Fill ``output`` and return whether all of it is finite."""
-    inputs, cells, pooled = scratch
+    inputs, cells, pooled, masks = scratch
     lanes, n_inputs, n_columns = lanes_of(cells), block.shape[1], output.shape[1]
-    bounds = circuit.bounds
+    bounds, options = circuit.bounds, circuit.options
     origin: Any = np.int64(0)  # a literal 0 would compile _transpose once more
     nan_if_not_finite = zero_vector(cells)
     for first in range(0, len(block), lanes):
         n_samples = min(lanes, len(block) - first)
         _transpose(block, first * n_inputs, n_inputs, inputs, origin, lanes, n_samples, n_inputs)
         adding = False
-        for stage in range(len(circuit.options)):
-            read, butterfly, tap, window, column = 0, 1, 2, 3, 4
-            for cell in range(bounds[stage + 1, read] - bounds[stage, read]):
-                value = _weighted_sum(circuit.reads, bounds[stage, read] + cell, inputs, 0)
+        for stage in range(len(options)):
+            for cell in range(bounds[stage + 1, READ] - bounds[stage, READ]):
+                value = _weighted_sum(circuit.reads, bounds[stage, READ] + cell, inputs, 0)
                 store(cells, cell * lanes, value)
+            copies = circuit.copies[bounds[stage, COPY] : bounds[stage + 1, COPY]]
+            copy_to = options[stage, COPY_TO]
+            for cell in range(len(copies)):
+                source = copies[cell]
+                value = zero_vector(cells) if source == ZERO else load(cells, source * lanes)
+                store(cells, (copy_to + cell) * lanes, value)
 
-            start, stop = bounds[stage, butterfly], bounds[stage + 1, butterfly]
-            apply_butterflies(circuit.butterflies, start, stop, cells)
+            start, stop = bounds[stage, BUTTERFLY], bounds[stage + 1, BUTTERFLY]
+            apply_butterflies(circuit.butterflies, start, stop, cells, options[stage, SIGNED] != 0)
 
-            rooted, carried = circuit.options[stage, 0], circuit.options[stage, 1]
-            n_taps = bounds[stage + 1, tap] - bounds[stage, tap]
-            n_windows = bounds[stage + 1, window] - bounds[stage, window]
-            for each_tap in range(n_taps):
-                first_cell = circuit.taps[bounds[stage, tap] + each_tap]
-                for each in range(n_windows):
-                    at = (each * n_taps + each_tap) * lanes
+            rooted, carried = options[stage, ROOTED] != 0, options[stage, CARRIED] != 0
+            n_taps = bounds[stage + 1, TAP] - bounds[stage, TAP]
+            n_windows = bounds[stage + 1, WINDOW] - bounds[stage, WINDOW]
+            if bounds[stage + 1, LETTER] > bounds[stage, LETTER]:
+                count_words(circuit, stage, cells, masks, pooled, adding)
+                n_taps = 0
+            for tap in range(n_taps):
+                first_cell = circuit.taps[bounds[stage, TAP] + tap]
+                for window in range(n_windows):
+                    at = (window * n_taps + tap) * lanes
                     value = _weighted_sum(
-                        circuit.windows, bounds[stage, window] + each, cells, first_cell
+                        circuit.windows, bounds[stage, WINDOW] + window, cells, first_cell
                     )
                     if adding:
                         value = value + load(pooled, at)
@@ -100,35 +128,38 @@ def _run_block(circuit: Circuit, block: np.ndarray, scratch: _Scratch, output: n
                     nan_if_not_finite = nan_if_not_finite + (value - value)
 
             adding = carried
-            if not carried:
-                start = first * n_columns + bounds[stage, column]
-                _transpose(
-                    pooled, origin, lanes, output, start, n_columns, n_taps * n_windows, n_samples
-                )
+            start = first * n_columns + bounds[stage, COLUMN]
+            n_outputs = bounds[stage + 1, COLUMN] - bounds[stage, COLUMN]
+            _transpose(pooled, origin, lanes, output, start, n_columns, n_outputs, n_samples)
     return lane_sum(nan_if_not_finite) == 0
 
 
 @kernel(allocates=False)
-def apply_butterflies(butterflies: Butterflies, start: int, stop: int, values: np.ndarray) -> None:
+def apply_butterflies(
+    butterflies: Butterflies, start: int, stop: int, values: np.ndarray, signed: bool = False
+) -> None:
     """The Haar scattering step itself, for butterflies ``start`` to ``stop``."""
     cells, weights = butterflies
     for step in range(start, stop):
         at = 5 * step
         row = cells.flat[at], cells.flat[at + 1], cells.flat[at + 2], cells.flat[at + 3]
         u, v = weights.flat[2 * step], weights.flat[2 * step + 1]
-        _butterfly(values, row, 0, u, v)  # most runs end here, before any loop is set up
+        _butterfly(values, row, 0, u, v, signed)  # most runs end here, before any loop is set up
         for offset in range(1, cells.flat[at + 4]):
-            _butterfly(values, row, offset, u, v)
+            _butterfly(values, row, offset, u, v, signed)
 
 
 @kernel(allocates=False, forceinline=True)
-def _butterfly(values: np.ndarray, cells: tuple[int, ...], offset: int, u: float, v: float) -> None:
+def _butterfly(
+    values: np.ndarray, cells: tuple[int, ...], offset: int, u: float, v: float, signed: bool
+) -> None:
     left, right, total, difference = cells
     lanes = lanes_of(values)
     a, b = load(values, (left + offset) * lanes), load(values, (right + offset) * lanes)
     store(values, (total + offset) * lanes, multiply_add(u, a, v * b))
     if difference != PRUNED:
-        store(values, (difference + offset) * lanes, abs(v * a - u * b))
+        change = v * a - u * b
+        store(values, (difference + offset) * lanes, change if signed else abs(change))
 
 
 @kernel(inline="always")

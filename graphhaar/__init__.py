@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # Names are imported on first use, so that "import graphhaar" loads none of the dependencies.
 _EXPORTS = {
     "geometry": ["learn_graph"],
-    "graphs": ["Grid", "Path", "Ring", "Sphere", "graph_from_coordinates"],
+    "graphs": ["Grid", "Path", "Ring", "Sphere", "Volume", "graph_from_coordinates"],
     "learners": ["GaussianSVC", "OrthogonalLeastSquares"],
     "matching": ["match"],
     "models": ["HaarScatteringClassifier"],

@@ -85,7 +85,7 @@ def position_error(learned: Any, true: Any) -> np.ndarray:
         return errors
     points = learned.positions[both]
     found = layout_positions(points)
-    if found and found.is_round and found.kind == target.kind:
+    if found and found.domain.is_round and found.domain == target.domain:
         errors[both] = _angles_after_rotation(found.positions, target.positions[both])
     else:
         errors[both] = _distances_after_similarity(points, target.positions[both])

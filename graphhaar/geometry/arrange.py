@@ -3,10 +3,18 @@
 import numpy as np
 from scipy import sparse
 
-from graphhaar.geometry.curves import evenly_spaced, layout_chain
-from graphhaar.geometry.edges import among, components, ends, links, strongest, with_diagonals
-from graphhaar.geometry.embedding import embed
-from graphhaar.geometry.lattice import best_patch, grow, seed_sites
+from graphhaar.geometry.domains import PLANE
+from graphhaar.geometry.from_edges.curves import evenly_spaced, layout_chain
+from graphhaar.geometry.from_edges.edges import (
+    among,
+    components,
+    ends,
+    links,
+    strongest,
+    with_diagonals,
+)
+from graphhaar.geometry.from_edges.embedding import embed
+from graphhaar.geometry.from_edges.lattice import best_patch, grow, seed_sites
 from graphhaar.geometry.layout import Layout, as_points, side_by_side
 from graphhaar.geometry.positions import layout_positions
 from graphhaar.graphs.convert import GraphArrays
@@ -32,12 +40,12 @@ def layout_graph(graph: GraphArrays) -> Layout | None:
     >>> layout_graph(as_arrays(nx.star_graph(12))) is None
     True
     """
+    given = None
+    if graph.positions is not None:
+        given = layout_positions(graph.positions, is_grid=graph.image_shape is not None)
+    if given and given.placed.mean() >= 0.5:
+        return given
     with single_threaded_blas():
-        given = None
-        if graph.positions is not None:
-            given = layout_positions(graph.positions, is_grid=graph.image_shape is not None)
-        if given and given.placed.mean() >= 0.5:
-            return given
         return _layout_edges(_local_edges(graph)) or given
 
 
@@ -79,11 +87,11 @@ def _layout_component(adjacency: sparse.csr_array, rng: np.random.Generator) -> 
     lengths = with_diagonals(adjacency) if overlaps is None else 1.1 * adjacency - overlaps
     found = embed(lengths, adjacency, rng, tolerance=_MOST_STRESS)
     # A tree with few branches spreads out flat without being a surface.
-    is_tree_like = found.kind in ("plane", "sphere") and n_edges < 1.1 * n_nodes
+    is_tree_like = found.domain.dimension > 1 and n_edges < 1.1 * n_nodes
     if found.stress > _MOST_STRESS or found.agreement < _LEAST_AGREEMENT or is_tree_like:
         return None
     layout = found.as_layout()
-    return evenly_spaced(layout) if found.kind in ("line", "ring") else layout
+    return evenly_spaced(layout) if found.domain.dimension == 1 else layout
 
 
 def _overlaps(adjacency: sparse.csr_array) -> sparse.csr_array | None:
@@ -111,4 +119,4 @@ def _as_lattice(ties: sparse.csr_array, rng: np.random.Generator) -> Layout | No
     sites = grow(sites, ties)
     first, second = ends(ties)
     is_exact = np.all(np.abs(sites[first] - sites[second]) < 1.5)
-    return Layout("plane", as_points(sites), 1.0) if is_exact else None
+    return Layout(PLANE, as_points(sites), 1.0) if is_exact else None

@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from graphhaar.geometry.domains import LINE, PLANE, RING, SPHERE, Product
 from graphhaar.geometry.layout import Layout, upright
+from graphhaar.geometry.spacing import whole_steps
 from graphhaar.graphs.coordinates import WIDEST_REGION
+from graphhaar.runtime.parallel import single_threaded_blas
 
 _FLAT = 0.02  # thickness, as a share of the width
 _STRAIGHT = 1e-6
@@ -13,28 +16,38 @@ _ROUND = 0.01  # spread of the radii, as a share of the radius
 def layout_positions(positions: np.ndarray, is_grid: bool = False) -> Layout | None:
     """Return the layout of points with any number of coordinates, and NaN where unknown.
 
-    The answer is None if they all coincide or fill a volume. ``is_grid`` keeps the corners of a
-    square from being read as a ring.
+    The answer is None if they all coincide, or fill a volume without lying on a lattice.
+    ``is_grid`` keeps the corners of a square from being read as a ring.
     """
     placed = np.flatnonzero(~np.isnan(positions[:, 0]))
-    points = positions[placed]
-    if not np.ptp(points, axis=0).any():
+    points = positions if len(placed) == len(positions) else positions[placed]
+    varying = [axis for axis, values in enumerate(points.T) if np.ptp(values)]
+    if not varying:
         return None
+    is_only_corners = len(points) <= 2 ** len(varying) and not is_grid
+    if len(varying) == 1 or not (is_only_corners or whole_steps(points[:, varying]) is None):
+        layout: Layout | None = Layout(Product.flat(len(varying)), points[:, varying], 1.0)
+    else:
+        with single_threaded_blas():
+            layout = _by_shape(points, is_grid)
+    return layout and layout.scattered_to(placed, len(positions))
+
+
+def _by_shape(points: np.ndarray, is_grid: bool) -> Layout | None:
     centred = points - points.mean(axis=0)
     _, spreads, axes = np.linalg.svd(centred, full_matrices=False)
     spreads = np.pad(spreads, (0, 3))
     rotated = centred @ axes.T
-    layout: Layout | None = None
     if spreads[1] <= _STRAIGHT * spreads[0]:
         direction = axes[0] * np.sign(axes[0, np.argmax(np.abs(axes[0]))])
-        layout = Layout("line", points @ direction[:, None], 1.0)
-    elif spreads[2] <= _FLAT * spreads[1]:
+        return Layout(LINE, points @ direction[:, None], 1.0)
+    if spreads[2] <= _FLAT * spreads[1]:
         is_used = np.ptp(points, axis=0) > 0
         flat = points[:, is_used] if is_used.sum() == 2 else upright(rotated[:, :2])
-        layout = (None if is_grid else _on_circle(flat)) or Layout("plane", flat, 1.0)
-    elif spreads[3] <= _FLAT * spreads[2]:
-        layout = _on_sphere(points if points.shape[1] == 3 else rotated[:, :3])
-    return layout and layout.scattered_to(placed, len(positions))
+        return (None if is_grid else _on_circle(flat)) or Layout(PLANE, flat, 1.0)
+    if spreads[3] <= _FLAT * spreads[2]:
+        return _on_sphere(points if points.shape[1] == 3 else rotated[:, :3])
+    return None
 
 
 def _on_circle(points: np.ndarray) -> Layout | None:
@@ -45,8 +58,8 @@ def _on_circle(points: np.ndarray) -> Layout | None:
     ordered = np.sort(angles)
     gaps = np.diff(ordered, prepend=ordered[-1] - 2 * np.pi)
     if gaps.max() < 0.99 * np.pi:
-        return Layout("ring", directions, 1.0)
-    return Layout("line", ((angles - ordered[np.argmax(gaps)]) % (2 * np.pi))[:, None], 1.0)
+        return Layout(RING, directions, 1.0)
+    return Layout(LINE, ((angles - ordered[np.argmax(gaps)]) % (2 * np.pi))[:, None], 1.0)
 
 
 def _on_sphere(points: np.ndarray) -> Layout | None:
@@ -56,9 +69,9 @@ def _on_sphere(points: np.ndarray) -> Layout | None:
     pole, *across = np.linalg.svd(directions.mean(axis=0, keepdims=True))[2]
     angles = np.arccos(np.minimum(np.abs(directions @ pole), 1))
     if np.ptp(np.sign(directions @ pole)) or angles.max() > WIDEST_REGION:
-        return Layout("sphere", directions, 1.0)
+        return Layout(SPHERE, directions, 1.0)
     flat = directions @ np.transpose(across) / np.sinc(angles / np.pi)[:, None]
-    return Layout("plane", upright(flat), 1.0)
+    return Layout(PLANE, upright(flat), 1.0)
 
 
 def _directions_from_centre(points: np.ndarray) -> np.ndarray | None:

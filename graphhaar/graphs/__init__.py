@@ -2,6 +2,15 @@
 
 from graphhaar.graphs.convert import GraphArrays, as_arrays
 from graphhaar.graphs.coordinates import graph_from_coordinates
-from graphhaar.graphs.shapes import Grid, Path, Ring, Sphere
+from graphhaar.graphs.shapes import Grid, Path, Ring, Sphere, Volume
 
-__all__ = ["GraphArrays", "Grid", "Path", "Ring", "Sphere", "as_arrays", "graph_from_coordinates"]
+__all__ = [
+    "GraphArrays",
+    "Grid",
+    "Path",
+    "Ring",
+    "Sphere",
+    "Volume",
+    "as_arrays",
+    "graph_from_coordinates",
+]

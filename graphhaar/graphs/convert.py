@@ -1,5 +1,6 @@
 """The one conversion from a user's graph to arrays."""
 
+import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from itertools import chain, compress
@@ -29,7 +30,7 @@ class GraphArrays:
         Closeness: a larger weight is a closer tie.
     positions : ndarray of shape (n_nodes, n_dimensions), float64, or None
         A row of NaN for a node without a position; None when no node has one.
-    image_shape : (rows, columns) or None
+    image_shape : tuple of two or three sides, or None
         Set when the nodes, in order, fill a row-major grid of unit spacing. A path is one row.
     is_labelled : bool
         False for a bare matrix, whose ``nodes`` are mere places and never matched by name.
@@ -39,7 +40,7 @@ class GraphArrays:
     edges: np.ndarray
     weights: np.ndarray
     positions: np.ndarray | None = None
-    image_shape: tuple[int, int] | None = None
+    image_shape: tuple[int, ...] | None = None
     is_labelled: bool = True
 
     def __repr__(self) -> str:
@@ -268,19 +269,21 @@ def simple_graph(
     return GraphArrays(nodes, edges, largest, positions, _image_shape(positions))
 
 
-def _image_shape(positions: np.ndarray | None) -> tuple[int, int] | None:
-    """Recognise a full row-major unit grid along the axes, whichever way they point."""
-    if positions is None or positions.shape[1] != 2 or np.isnan(positions).any():
+def _image_shape(positions: np.ndarray | None) -> tuple[int, ...] | None:
+    """Recognise a full row-major unit grid or volume along the axes, whichever way they point."""
+    if positions is None or positions.shape[1] not in (2, 3) or np.isnan(positions).any():
         return None
-    n_nodes = len(positions)
-    offsets = np.abs(positions - positions[0])
-    if n_nodes > 2 and offsets[1, 0] < offsets[1, 1] and offsets[-1, 0] > 0.5:
-        offsets = offsets[:, ::-1]  # given as (row, column)
-    n_columns = round(offsets[-1, 0]) + 1
-    if n_nodes % n_columns:
+    # Towards the last node, so that all must lie to one side of the first.
+    extents = positions[-1] - positions[0]
+    offsets = (positions - positions[0]) * np.where(extents < 0, -1, 1)
+    sides = np.round(np.abs(extents)) + 1
+    if math.prod(sides.tolist()) != len(positions):
         return None
-    rows, columns = np.divmod(np.arange(n_nodes), n_columns)
-    fills_grid = np.allclose(offsets, np.column_stack([columns, rows]), rtol=0, atol=1e-6)
-    # Equal distances from the first node are not enough: all must lie to one side of it.
-    is_one_sided = np.allclose(np.ptp(positions, axis=0), np.abs(positions[-1] - positions[0]))
-    return (n_nodes // n_columns, n_columns) if fills_grid and is_one_sided else None
+    axes = np.arange(len(sides))
+    moving = axes[sides > 1]
+    axes[sides > 1] = moving[np.argsort(-(offsets[:, moving] > 0.5).argmax(axis=0))]
+    if len(sides) == 2 and len(moving) == 1:
+        axes = axes[::-1]  # a single row runs along x, and a single column along y
+    shape = tuple(int(side) for side in sides[axes])
+    sites = np.indices(shape).reshape(len(shape), -1).T
+    return shape if np.abs(offsets[:, axes] - sites).max() <= 1e-6 else None

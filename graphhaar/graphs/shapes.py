@@ -1,4 +1,4 @@
-"""Ring, path, grid and sphere: networkx graphs on the nodes 0..n-1, each with a ``"pos"``.
+"""Standard shapes: networkx graphs on the nodes 0..n-1, each with a ``"pos"``.
 
 Each is empty when called with no arguments, which is how networkx starts a copy or a subgraph.
 """
@@ -103,15 +103,46 @@ class Grid(nx.Graph):
 
     def __init__(self, rows: int = 0, columns: int | None = None, diagonal: bool = False) -> None:
         super().__init__()
+        if not isinstance(diagonal, bool | np.bool_):
+            raise ValueError(
+                f"diagonal must be True or False, got {diagonal!r}. A Grid has two sides; "
+                f"for three, use Volume({rows}, {columns}, {diagonal})."
+            )
         rows = check_count("rows", rows, least=0)
         columns = rows if columns is None else check_count("columns", columns, least=0)
         node = np.arange(rows * columns).reshape(rows, columns)
-        links = [(node[:, :-1], node[:, 1:]), (node[:-1], node[1:])]
+        links = _along_axes(node)
         if diagonal:
             links += [(node[:-1, :-1], node[1:, 1:]), (node[:-1, 1:], node[1:, :-1])]
-        edges = np.concatenate([np.stack(ends, axis=-1).reshape(-1, 2) for ends in links])
         row, column = np.indices(node.shape).reshape(2, node.size)
-        _fill(self, np.column_stack([column, -row]), edges)
+        _fill(self, np.column_stack([column, -row]), _as_edges(links))
+
+
+class Volume(nx.Graph):
+    """The voxels of a box, each linked to the 6 that share a face with it.
+
+    Node ``(i * rows + j) * columns + k`` lies at ``(i, j, k)``, so signals of shape
+    ``(n_samples, slices, rows, columns)`` fit it as they are. One side alone gives a cube.
+
+    Examples
+    --------
+    >>> sorted(Volume(3, 3, 3)[13])
+    [4, 10, 12, 14, 16, 22]
+    """
+
+    def __init__(
+        self, slices: int = 0, rows: int | None = None, columns: int | None = None
+    ) -> None:
+        super().__init__()
+        if (rows is None) != (columns is None):
+            raise ValueError("A Volume takes three sides, or one for a cube. For two, use Grid.")
+        sides = {"slices": slices, "rows": rows, "columns": columns}
+        shape = [
+            check_count(name, slices if side is None else side, least=0)
+            for name, side in sides.items()
+        ]
+        node = np.arange(np.prod(shape)).reshape(shape)
+        _fill(self, np.indices(shape).reshape(3, node.size).T, _as_edges(_along_axes(node)))
 
 
 class Sphere(nx.Graph):
@@ -192,6 +223,18 @@ class Sphere(nx.Graph):
             check_count("n_samples", n_samples)
         rng = as_generator(random_state)
         return digits_on_sphere(points, n_samples, rotation, subset, rng, n_jobs)
+
+
+def _along_axes(node: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The two ends of the edges along each axis of a box of nodes, from the last axis."""
+    return [
+        (node.take(range(side - 1), axis), node.take(range(1, side), axis))
+        for axis, side in reversed(list(enumerate(node.shape)))
+    ]
+
+
+def _as_edges(links: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    return np.concatenate([np.stack(ends, axis=-1).reshape(-1, 2) for ends in links])
 
 
 def _fill(graph: nx.Graph, positions: np.ndarray, edges: np.ndarray) -> None:

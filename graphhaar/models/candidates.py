@@ -10,7 +10,6 @@ import numpy as np
 from sklearn.base import clone
 
 from graphhaar.geometry.layout import Layout
-from graphhaar.geometry.surfaces import Surface
 from graphhaar.graphs import GraphArrays
 from graphhaar.models.features import Features, fit_scalings
 from graphhaar.models.head import usual_components
@@ -103,7 +102,7 @@ class Candidates:
         (n_samples, n_nodes, _), factors = self._signals.shape, self._scalings[True].factor
         is_small = n_samples < _SELECTION_ALWAYS_PAYS and n_nodes <= _MOST_TEXTURE_NODES
         is_even = (factors.max(axis=0) <= 4 * factors.min(axis=0)).all()
-        return bool(is_small and is_even and Surface.of(layout).is_regular)
+        return bool(is_small and is_even and layout.is_regular)
 
     def can_judge_selection(self, n_rows: int) -> bool:
         """OLS on a few rows of a large training set says nothing of OLS on all of it."""

@@ -35,7 +35,7 @@ def _check_signals(estimator: Any) -> None:
     n_nodes, order = estimator.n_features_in_, estimator.column_order_
     _require(estimator.n_channels_ > 0, "n_channels_")
     _require(estimator.aligns_by_name_ in (True, False), "aligns_by_name_")
-    _require(estimator.image_shape_ is None or len(estimator.image_shape_) == 2, "image_shape_")
+    _require(estimator.image_shape_ is None or len(estimator.image_shape_) > 1, "image_shape_")
     _require(estimator.node_names_ is None or len(estimator.node_names_) == n_nodes, "node_names_")
     if order is not None:
         _require_indices(order, (n_nodes,), n_nodes, "column_order_")

@@ -8,13 +8,14 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from graphhaar.graphs import Grid, Path, Ring, Sphere
+from graphhaar.graphs import Grid, Path, Ring, Sphere, Volume
 
 _CLASSES: dict[str, type] = {  # the first that a graph is an instance of is the one saved
     "Grid": Grid,
     "Path": Path,
     "Ring": Ring,
     "Sphere": Sphere,
+    "Volume": Volume,
     "MultiDiGraph": nx.MultiDiGraph,
     "MultiGraph": nx.MultiGraph,
     "DiGraph": nx.DiGraph,

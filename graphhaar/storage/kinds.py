@@ -16,6 +16,7 @@ from scipy import sparse
 from sklearn import model_selection
 
 from graphhaar.geometry import Layout
+from graphhaar.geometry.domains import LINE, PLANE, RING, SPHERE, Product
 from graphhaar.graphs import GraphArrays
 from graphhaar.learners import GaussianSVC, OrthogonalLeastSquares
 from graphhaar.models import HaarScatteringClassifier
@@ -36,7 +37,6 @@ ESTIMATORS: dict[str, type] = {
 _DATACLASSES: dict[str, type] = {
     "Features": Features,
     "GraphArrays": GraphArrays,
-    "Layout": Layout,
     "Partition": Partition,
     "Scaling": Scaling,
     "Spread": Spread,
@@ -126,6 +126,19 @@ def _splitter_arguments(splitter: Any) -> dict[str, Any]:
     return {name: known[name] for name in inspect.signature(type(splitter)).parameters}
 
 
+def _layout_parts(layout: Layout) -> dict[str, Any]:
+    closed = getattr(layout.domain, "closed", None)
+    return {"closed": closed, "positions": layout.positions, "fit": layout.fit}
+
+
+def _layout(parts: dict[str, Any]) -> Layout:
+    if "kind" in parts:
+        domain = {each.name: each for each in (LINE, RING, PLANE, SPHERE)}[parts["kind"]]
+    else:
+        domain = Product(parts["closed"]) if parts["closed"] else SPHERE
+    return Layout(domain, parts["positions"], parts["fit"])
+
+
 def _call(cls: type, arguments: dict[str, Any]) -> Any:
     return cls(**arguments)
 
@@ -164,6 +177,7 @@ KINDS: dict[str, Kind] = {
     "objects": Kind(lambda array: [list(array.shape), array.ravel().tolist()], _objects),
     "scalar": Kind(_scalar_parts, lambda parts: np.array(parts[1], dtype=parts[0])[()]),
     "RandomState": Kind(_random_state_parts, _random_state),
+    "Layout": Kind(_layout_parts, _layout),
     "graph": Kind(graphs.networkx_parts, graphs.networkx_graph),
     "sparse": Kind(graphs.sparse_parts, graphs.sparse_matrix),
     "DataFrame": Kind(graphs.data_frame_parts, graphs.data_frame),
@@ -175,4 +189,5 @@ _NAME_OF_CLASS: dict[type, str] = {
     **{cls: cls.__name__ for cls in (bytes, float, frozenset, range, tuple)},
     **{cls: name for name, cls in (ESTIMATORS | _DATACLASSES | _SPLITTERS).items()},
     np.random.RandomState: "RandomState",
+    Layout: "Layout",
 }

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from graphhaar.geometry.edges import among, ends
+from graphhaar.geometry.from_edges.edges import among, ends
 from graphhaar.runtime.kernel import kernel
 
 _TEMPERATURE = 0.08  # of a node's total ties; a sound lattice starts to melt near 0.12

@@ -6,12 +6,13 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from graphhaar.geometry.edges import among, components, ends, mutual, strongest
-from graphhaar.geometry.lattice import best_patch, closeness, grow, seed_sites
+from graphhaar.geometry.domains import PLANE
+from graphhaar.geometry.from_edges.edges import among, components, ends, mutual, strongest
+from graphhaar.geometry.from_edges.lattice import best_patch, closeness, grow, seed_sites
+from graphhaar.geometry.from_edges.shortcuts import mirror_ties, on_short_cycles, without_shortcuts
 from graphhaar.geometry.layout import Layout, as_points
 from graphhaar.geometry.recovery.annealing import anneal
 from graphhaar.geometry.recovery.ties import Ties
-from graphhaar.geometry.shortcuts import mirror_ties, on_short_cycles, without_shortcuts
 
 _FARTHEST_FRINGE = 2.9  # sites from the core
 _LEAST_SEED = 6
@@ -45,7 +46,7 @@ def recover_lattice(ties: Ties, core: np.ndarray, rng: np.random.Generator) -> L
     from_core = KDTree(points[placed]).query(np.nan_to_num(points))[0]
     points[from_core > _FARTHEST_FRINGE] = np.nan
     fit = _regularity(sites, affinities, placed)
-    return Layout("plane", points - np.nanmin(points, axis=0), fit)
+    return Layout(PLANE, points - np.nanmin(points, axis=0), fit)
 
 
 def _seeds(ties: Ties, core: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:

@@ -6,10 +6,10 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from graphhaar.geometry.edges import ends, select
+from graphhaar.geometry.from_edges.edges import ends, select
+from graphhaar.geometry.from_edges.stress import distances
 from graphhaar.geometry.layout import Layout
 from graphhaar.geometry.recovery.recover import MOST_NODES, recover
-from graphhaar.geometry.stress import distances
 from graphhaar.graphs.neighbors import nearby_pairs
 from graphhaar.signals import check_signals, column_names, require_finite
 
@@ -79,10 +79,10 @@ def _reconciled(ties: sparse.csr_array, layout: Layout) -> sparse.csr_array:
     """Drop the ties between placed nodes that lie apart, and link scattered nodes that lie near."""
     placed = np.flatnonzero(layout.placed)
     points = layout.positions[placed]
-    if not layout.is_round and not np.any(points % 1):  # whole sites, one step apart
+    if layout.domain.is_flat and not np.any(points % 1):  # whole sites, one step apart
         lengths = distances(layout.positions, *ends(ties), is_round=False)
         return select(ties, ~(lengths > 1))
-    n_neighbors = 2 if layout.kind in ("line", "ring") else 8
+    n_neighbors = 2 if layout.domain.dimension == 1 else 8
     first, second = placed[nearby_pairs(points, n_neighbors, None)].T
     near = sparse.csr_array((np.ones(len(first)), (first, second)), shape=ties.shape)
     near += near.T

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from graphhaar.geometry.curves import recover_chain
-from graphhaar.geometry.edges import among, components, links, mutual, select, strongest
+from graphhaar.geometry.from_edges.curves import recover_chain
+from graphhaar.geometry.from_edges.edges import among, components, links, mutual, select, strongest
 from graphhaar.geometry.layout import Layout, side_by_side
 from graphhaar.geometry.recovery.correlation import Correlations, correlate, few_factors_explain
 from graphhaar.geometry.recovery.images import recover_lattice

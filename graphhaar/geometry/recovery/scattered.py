@@ -6,12 +6,20 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import isotonic_regression
 
-from graphhaar.geometry.curves import evenly_spaced
-from graphhaar.geometry.edges import among, components, ends, links, mutual, ranks, strongest
-from graphhaar.geometry.embedding import Embedding, embed
-from graphhaar.geometry.layout import ROUND_KINDS, Layout
+from graphhaar.geometry.from_edges.curves import evenly_spaced
+from graphhaar.geometry.from_edges.edges import (
+    among,
+    components,
+    ends,
+    links,
+    mutual,
+    ranks,
+    strongest,
+)
+from graphhaar.geometry.from_edges.embedding import Embedding, embed
+from graphhaar.geometry.from_edges.stress import distances
+from graphhaar.geometry.layout import Layout
 from graphhaar.geometry.recovery.ties import Ties
-from graphhaar.geometry.stress import distances
 
 _N_NEAREST = 12
 _CLOSE_STRESS = 0.06
@@ -40,7 +48,7 @@ def recover_scattered(
         tolerance *= min(1, found.agreement / 0.9) ** 2
         if found.stress >= (min(tolerance, _CLOSE_STRESS) if must_be_close else tolerance):
             continue
-        is_curve = found.kind in ("line", "ring")
+        is_curve = found.domain.dimension == 1
         # Leaving nodes out lowers the stress, and so does a second dimension.
         cost = found.stress + (1 - len(nodes) / n_nodes) / 4 + (0 if is_curve else 0.03)
         if cost < least_cost:
@@ -74,11 +82,11 @@ def _calibrated(
 ) -> Embedding:
     """Learn from a layout how correlation falls with distance, and lay out again by that."""
     for _ in range(2):
-        apart = distances(found.points, *ends(neighbours), found.kind in ROUND_KINDS)
+        apart = distances(found.points, *ends(neighbours), found.domain.is_round)
         order = np.argsort(-neighbours.data, kind="stable")
         lengths = neighbours.copy()
         lengths.data[order] = np.maximum(isotonic_regression(apart[order]).x, 1e-6 * apart.mean())
-        again = embed(lengths.maximum(lengths.T).tocsr(), strengths, rng, [found.kind])
+        again = embed(lengths.maximum(lengths.T).tocsr(), strengths, rng, [found.domain])
         if again.stress > found.stress:
             break
         found = again
@@ -101,6 +109,6 @@ def attach(layout: Layout, ties: Ties) -> Layout:
         variances = shares @ np.vecdot(known, known) - np.vecdot(centres, centres)
         is_agreed = variances < most_spread**2
         positions[loose[is_agreed]] = centres[is_agreed]
-    if layout.is_round:
+    if layout.domain.is_round:
         positions /= np.linalg.norm(positions, axis=1, keepdims=True)
     return replace(layout, positions=positions)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import nnls
 
-from graphhaar.geometry.edges import among, mutual
+from graphhaar.geometry.from_edges.edges import among, mutual
 from graphhaar.geometry.recovery.correlation import Correlations
 from graphhaar.runtime.parallel import run_blocks, slices
 

@@ -12,12 +12,11 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from graphhaar.geometry.surfaces import Chart, Surface
+from graphhaar.geometry.surfaces import ROUNDING, Chart, Surface, averages, pairs_within
 from graphhaar.scattering.engine.circuit import PRUNED, Butterflies
 
 _WINDOW_WIDTH = 0.55  # a window's standard deviation, as a share of the distance to the next
 _WINDOW_REACH = 2.5  # in standard deviations
-_ROUNDING = 1e-6
 _MOST_CELLS = 1 << 27  # in all maps: 8 GB for each thread
 
 
@@ -48,10 +47,9 @@ class Lattice:
     def _points(self) -> np.ndarray:
         """Chart coordinates, of shape (*lattice, dimension); they are whole numbers of steps."""
         low, high = np.array([self.chart.low, self.chart.high]) / self.step - (self._patch - 1) / 2
-        first = np.floor(low + _ROUNDING)
-        n_patches = np.ceil(high - _ROUNDING) - first + 1
-        if self.chart.is_closed:
-            n_patches[0] = max(1, round(high[0] - low[0]))
+        first = np.floor(low + ROUNDING)
+        n_patches = np.ceil(high - ROUNDING) - first + 1
+        n_patches = np.where(self.chart.closed, np.maximum(1, np.round(high - low)), n_patches)
         places = np.indices((n_patches + self._patch - 1).astype(int))
         return self.step * (first + np.moveaxis(places, 0, -1))
 
@@ -87,35 +85,16 @@ class Lattice:
         return Butterflies(cells, np.full((len(cells), 2), np.sqrt(0.5))), taps
 
     def interpolation(self) -> sparse.csr_array:
-        """From nodes to cells: a tent over the nearest nodes, or over all within one step.
-
-        It is exact where a cell falls on a node of a grid, and beyond the nodes it extends the
-        nearest. Every node is within a step of some cell, so none is lost.
-        """
-        tree = self.surface.tree
+        """From nodes to cells."""
         points = self.chart.embed(self._points.reshape(self._cells.size, -1))
-        n_nearest = min(2 * self.surface.dimension + 1, tree.n)
-        distances, nearest = tree.query(points, list(range(1, n_nearest + 1)))
-        reach = np.maximum(distances[:, -1:], 1.01 * distances[:, :1])
-        is_sparse = reach[:, 0] > self.step
-
-        cells = np.repeat(np.flatnonzero(is_sparse), n_nearest)
-        weights = 1 - distances[is_sparse] / reach[is_sparse]
-        shape = len(points), tree.n
-        wide = sparse.csr_array((weights.ravel(), (cells, nearest[is_sparse].ravel())), shape)
-
-        cells, nodes, distances = _pairs_within(points[~is_sparse], tree.data, self.step)
-        cells = np.flatnonzero(~is_sparse)[cells]
-        return _averages(
-            wide + sparse.csr_array((1 - distances / self.step, (cells, nodes)), shape)
-        )
+        return self.surface.interpolation(points, self.step)
 
     def pooling(self, centres: np.ndarray | None, spacing: float) -> sparse.csr_array:
         """From patches to windows: Gaussians round ``centres``, or one plain mean of them all."""
         patches = self._corner(self._cells.shape - self._patch + 1)
         corners = self._points.reshape(self._cells.size, -1)[patches]
         middles = self.chart.embed(corners + self.step * (self._patch - 1) / 2)
-        if self.surface.radius is None:  # the corners of a rotated lattice hang over nothing
+        if self.surface.has_border:  # the corners of a rotated lattice hang over nothing
             margin = self.step * (1 + self._patch.max() / 4)
             is_over_nodes = self.surface.tree.query(middles)[0] <= margin
             patches, middles = patches[is_over_nodes], middles[is_over_nodes]
@@ -123,25 +102,14 @@ class Lattice:
             windows, weights = np.zeros_like(patches), np.ones(len(patches))
         else:
             width = _WINDOW_WIDTH * max(spacing, self.step)
-            windows, near, distances = _pairs_within(centres, middles, _WINDOW_REACH * width)
+            windows, near, distances = pairs_within(
+                KDTree(centres), KDTree(middles), _WINDOW_REACH * width
+            )
             patches, weights = patches[near], np.exp(-0.5 * (distances / width) ** 2)
         shape = 1 if centres is None else len(centres), self._cells.size
-        return _averages(sparse.csr_array((weights, (windows, patches)), shape))
+        return averages(weights, windows, patches, shape)
 
     def coverage(self) -> sparse.csr_array:
         """From cells to the patches that hold them."""
         offsets, size = self._corner(self._patch), self._cells.size
         return sparse.diags_array([1.0] * len(offsets), offsets=offsets, shape=(size, size)).tocsr()
-
-
-def _pairs_within(first: np.ndarray, second: np.ndarray, reach: float) -> tuple[np.ndarray, ...]:
-    pairs = KDTree(first).sparse_distance_matrix(KDTree(second), reach, output_type="ndarray")
-    return pairs["i"], pairs["j"], pairs["v"]
-
-
-def _averages(weights: sparse.csr_array) -> sparse.csr_array:
-    """Drop what rounding left of zero weights, and make each row add up to one."""
-    weights.data[weights.data < _ROUNDING] = 0
-    weights.eliminate_zeros()
-    weights.data /= np.repeat(weights.sum(axis=1), np.diff(weights.indptr))
-    return weights

@@ -9,7 +9,8 @@ from scipy import sparse
 
 from graphhaar.fitting import all_or_nothing
 from graphhaar.geometry import Layout, layout_graph, recover_layout
-from graphhaar.geometry.surfaces import Surface, flatten_sphere
+from graphhaar.geometry.domains import SPHERE
+from graphhaar.geometry.layout import flatten_sphere
 from graphhaar.graphs import GraphArrays
 from graphhaar.parameters import check_count
 from graphhaar.runtime.parallel import run_blocks, single_threaded_blas
@@ -122,21 +123,21 @@ class PooledHaarScattering(ScatteringTransformer):
         self._check_parameters()
         sample = spread_sample(signals).astype(np.float64)
         self.channel_mix_ = _principal_axes(sample) if self.decorrelate else np.eye(sample.shape[2])
-        is_sphere = layout is not None and layout.kind == "sphere"
+        is_sphere = layout is not None and layout.domain == SPHERE
         self.invariant_ = is_sphere if self.invariant == "auto" else bool(self.invariant)
         if layout is not None and is_sphere and not self.invariant_:
             layout = flatten_sphere(layout, sample.var(axis=0).sum(axis=1))
         self.layout_ = layout
 
-        surface = None if layout is None else Surface.of(layout)
+        surface = None if layout is None else layout.surface
         side, dimension = (1, 1) if surface is None else (surface.side, surface.dimension)
-        is_regular = surface is None or surface.is_regular
+        is_regular = surface is None or surface.is_regular or dimension == 1
         self.depth_, self.steps_ = _patch_sizes(side, dimension, self.invariant_, is_regular)
         if self.depth != "auto":
             self.depth_, self.steps_ = resolve_depth(self.depth, signals.shape[1]), [1.0]
         max_order = (3 if self.invariant_ else 2) if self.max_order == "auto" else self.max_order
         self.max_order_ = self.depth_ if max_order is None else int(max_order)
-        usual_window = max(2, side / _WINDOWS_ACROSS[dimension])
+        usual_window = max(2, side / _WINDOWS_ACROSS.get(dimension, 3))
         self.window_ = float(usual_window if self.window == "auto" else self.window)
 
     def _check_parameters(self) -> None:
@@ -152,7 +153,7 @@ class PooledHaarScattering(ScatteringTransformer):
         """For each transform, the sheets that it averages."""
         if self.layout_ is None:
             return
-        surface = Surface.of(self.layout_)
+        surface = self.layout_.surface
         placed = sparse.eye_array(self.n_features_in_, format="csr")[self.layout_.placed]
         centres = None if self.invariant_ else surface.window_centres(self.window_)
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from graphhaar.geometry.edges import ends, links, select
-from graphhaar.geometry.stress import distances
+from graphhaar.geometry.from_edges.edges import ends, links, select
+from graphhaar.geometry.from_edges.stress import distances
 
 _LEAST_MIRRORED = 0.1  # of the nodes
 _MOST_TENSION = 3.5  # times the median

@@ -11,7 +11,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import splu
 
-from graphhaar.geometry.edges import (
+from graphhaar.geometry.domains import PLANE
+from graphhaar.geometry.from_edges.edges import (
     components,
     ends,
     links,
@@ -20,9 +21,9 @@ from graphhaar.geometry.edges import (
     strongest,
     with_diagonals,
 )
-from graphhaar.geometry.embedding import embed
+from graphhaar.geometry.from_edges.embedding import embed
+from graphhaar.geometry.from_edges.shortcuts import on_short_cycles
 from graphhaar.geometry.layout import lattice_direction
-from graphhaar.geometry.shortcuts import on_short_cycles
 
 _AROUND = [complex(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
 _SHELTER = [0, 0.4, 0.8, 1, 1, 1, 1, 1, 1]  # by the number of taken sites around
@@ -45,7 +46,7 @@ def seed_sites(web: sparse.csr_array, rng: np.random.Generator) -> np.ndarray:
     mesh = mutual(strongest(web, 4))
     lengths = with_diagonals(mesh)
     lengths += np.sqrt(2) * (links(web) > links(lengths))  # a fifth tie is most often a diagonal
-    return _snap(embed(lengths, web, rng, ["plane"]).points, mesh)
+    return _snap(embed(lengths, web, rng, [PLANE]).points, mesh)
 
 
 def _snap(points: np.ndarray, mesh: sparse.csr_array) -> np.ndarray:

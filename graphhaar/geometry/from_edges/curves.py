@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import depth_first_order
 
-from graphhaar.geometry.edges import among, components, mutual, share_nearby, strongest
+from graphhaar.geometry.domains import LINE, RING
+from graphhaar.geometry.from_edges.edges import among, components, mutual, share_nearby, strongest
 from graphhaar.geometry.layout import Layout
 
 _LEAST_MENDED = 40  # edges; chance can thread fewer
@@ -56,19 +57,16 @@ def layout_chain(chain: sparse.csr_array) -> Layout:
     """Lay out a graph that is a single path or a single cycle, by walking along it."""
     degrees = np.diff(chain.indptr)
     order = depth_first_order(chain, np.argmin(degrees), return_predecessors=False)
-    return _in_order("ring" if degrees.min() == 2 else "line", order, fit=1.0)
+    return _in_order(degrees.min() == 2, order, fit=1.0)
 
 
 def evenly_spaced(curve: Layout) -> Layout:
     """Keep only the order of the points along a line or a ring."""
     points = curve.positions
-    along = np.angle(points @ [1, 1j]) if curve.is_round else points[:, 0]
-    return _in_order(curve.kind, np.argsort(along, kind="stable"), curve.fit)
+    along = np.angle(points @ [1, 1j]) if curve.domain.is_round else points[:, 0]
+    return _in_order(curve.domain.is_round, np.argsort(along, kind="stable"), curve.fit)
 
 
-def _in_order(kind: str, order: np.ndarray, fit: float) -> Layout:
-    places = np.argsort(order).astype(np.float64)
-    if kind == "line":
-        return Layout(kind, places[:, None], fit)
-    angles = 2 * np.pi * places / len(places)
-    return Layout(kind, np.column_stack([np.cos(angles), np.sin(angles)]), fit)
+def _in_order(is_closed: bool, order: np.ndarray, fit: float) -> Layout:
+    domain = RING if is_closed else LINE
+    return Layout(domain, domain.positions_of(np.argsort(order)[:, None]), fit)

@@ -10,12 +10,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from graphhaar.geometry.edges import share_nearby
-from graphhaar.geometry.layout import ROUND_KINDS, Layout, upright
-from graphhaar.geometry.stress import Springs, distances, relax
+from graphhaar.geometry.domains import LINE, PLANE, RING, SPHERE, Domain
+from graphhaar.geometry.from_edges.edges import share_nearby
+from graphhaar.geometry.from_edges.stress import Springs, distances, relax
+from graphhaar.geometry.layout import Layout, upright
 from graphhaar.runtime.parallel import slices
-
-N_COORDINATES = {"line": 1, "ring": 2, "plane": 2, "sphere": 3}
 
 _HOPELESS_STRESS = 0.3
 
@@ -31,24 +30,24 @@ class Embedding(NamedTuple):
         The share of the ties that join nearby points. It falls where a layout folds over itself.
     """
 
-    kind: str
+    domain: Domain
     points: np.ndarray
     stress: float
     agreement: float = 1.0
 
     def as_layout(self) -> Layout:
-        points = upright(self.points) if self.kind == "plane" else self.points
-        return Layout(self.kind, points, self.agreement * max(0.0, 1 - self.stress))
+        points = upright(self.points) if self.domain == PLANE else self.points
+        return Layout(self.domain, points, self.agreement * max(0.0, 1 - self.stress))
 
 
 def embed(
     lengths: sparse.csr_array,
     ties: sparse.csr_array,
     rng: np.random.Generator,
-    kinds: Sequence[str] = tuple(N_COORDINATES),
+    domains: Sequence[Domain] = (LINE, RING, PLANE, SPHERE),
     tolerance: float = 0.0,
 ) -> Embedding:
-    """Return the layout in the simplest of ``kinds`` that does about as well as any.
+    """Return the layout in the simplest of ``domains`` that does about as well as any.
 
     ``lengths`` holds the length of each edge, and ``ties`` the weights that judge the result.
     A plane whose stress is within ``tolerance`` yields only to a far better sphere.
@@ -58,8 +57,8 @@ def embed(
     batches = slices(len(landmarks), 8)  # Ctrl-C is seen between them
     paths = np.vstack([dijkstra(lengths, indices=landmarks[batch]) for batch in batches])
     unit = float(np.median(lengths.data))
-    by_kind = {kind: _sketch(kind, paths[:, landmarks], unit, rng) for kind in kinds}
-    sketches = _plausible(by_kind, tolerance)
+    by_domain = {domain: _sketch(domain, paths[:, landmarks], unit, rng) for domain in domains}
+    sketches = _plausible(by_domain, tolerance)
 
     nearness = (paths.T / unit + 1) ** -4.0
     nearness /= nearness.sum(axis=1, keepdims=True)
@@ -76,27 +75,29 @@ def embed(
 
     embeddings = []
     for sketch in sketches:
-        points = _settle(sketch.kind, nearness @ sketch.points, springs, unit, reach)
+        points = _settle(sketch.domain, nearness @ sketch.points, springs, unit, reach)
         embeddings.append(sketch._replace(points=points, agreement=share_nearby(ties, points)))
     best = max(each.agreement for each in embeddings)
     return next(each for each in embeddings if each.agreement >= best - 0.05)
 
 
-def _plausible(sketches: dict[str, Embedding], tolerance: float) -> list[Embedding]:
+def _plausible(sketches: dict[Domain, Embedding], tolerance: float) -> list[Embedding]:
     """Keep at most one of line and ring, then at most one of plane and sphere."""
-    stress = {kind: sketch.stress for kind, sketch in sketches.items()}
-    if {"line", "ring"} <= stress.keys():
-        del stress["line" if 2 * stress["ring"] < stress["line"] else "ring"]  # an arc is a line
-    if {"plane", "sphere"} <= stress.keys():
+    stress = {domain: sketch.stress for domain, sketch in sketches.items()}
+    if {LINE, RING} <= stress.keys():
+        del stress[LINE if 2 * stress[RING] < stress[LINE] else RING]  # an arc is a line
+    if {PLANE, SPHERE} <= stress.keys():
         # Noise lengthens short paths most, which makes a flat graph look slightly curved.
-        most_if_flat = np.clip(tolerance, stress["sphere"], 3 * stress["sphere"])
-        del stress["plane" if stress["plane"] > most_if_flat else "sphere"]
-    return [sketches[kind] for kind in stress if stress[kind] < 2 * min(stress.values()) + 0.04]
+        most_if_flat = np.clip(tolerance, stress[SPHERE], 3 * stress[SPHERE])
+        del stress[PLANE if stress[PLANE] > most_if_flat else SPHERE]
+    return [
+        sketches[domain] for domain in stress if stress[domain] < 2 * min(stress.values()) + 0.04
+    ]
 
 
-def _sketch(kind: str, paths: np.ndarray, unit: float, rng: np.random.Generator) -> Embedding:
+def _sketch(domain: Domain, paths: np.ndarray, unit: float, rng: np.random.Generator) -> Embedding:
     """Lay out the landmarks alone, starting from classical multidimensional scaling."""
-    if kind in ROUND_KINDS:
+    if domain.is_round:
         half_turn = max(2 * paths.mean(), 0.9 * paths.max())
         gram = np.cos(np.pi * paths / half_turn)
     else:
@@ -104,24 +105,24 @@ def _sketch(kind: str, paths: np.ndarray, unit: float, rng: np.random.Generator)
         gram -= gram.mean(axis=0)
         gram -= gram.mean(axis=1, keepdims=True)
     values, vectors = np.linalg.eigh(gram)
-    start = (vectors * np.sqrt(np.abs(values)))[:, -N_COORDINATES[kind] :]
+    start = (vectors * np.sqrt(np.abs(values)))[:, -domain.n_coordinates :]
     pairs = rng.permutation(np.column_stack(np.triu_indices(len(paths), 1)))
     first, second = np.ascontiguousarray(pairs.T)
     lengths = paths[first, second]
     points = _settle(
-        kind, start, Springs(first, second, lengths), unit, max(unit, paths.mean() / 3)
+        domain, start, Springs(first, second, lengths), unit, max(unit, paths.mean() / 3)
     )
-    found = distances(points, first, second, kind in ROUND_KINDS)
+    found = distances(points, first, second, domain.is_round)
     errors = found * lengths.sum() / found.sum() - lengths
     stress = np.sqrt(np.sum(errors**2 / np.maximum(lengths, unit)) / lengths.sum())
-    return Embedding(kind, points, float(stress))
+    return Embedding(domain, points, float(stress))
 
 
 def _settle(
-    kind: str, start: np.ndarray, springs: Springs, unit: float, reach: float
+    domain: Domain, start: np.ndarray, springs: Springs, unit: float, reach: float
 ) -> np.ndarray:
     """Relax the springs, first scaled to the starting points since a sphere cannot grow."""
-    is_round = kind in ROUND_KINDS
+    is_round = domain.is_round
     if is_round:
         start = start / (np.linalg.norm(start, axis=1, keepdims=True) + 1e-300)
     scale = distances(start, springs.first, springs.second, is_round).sum() / springs.lengths.sum()

@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from graphhaar.geometry.stress import distances
+from graphhaar.geometry.from_edges.stress import distances
 
 
 def select(graph: sparse.csr_array, is_kept: np.ndarray) -> sparse.csr_array:

@@ -1,0 +1,1 @@
+"""Lay out a graph from its edges alone."""

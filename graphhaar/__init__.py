@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from graphhaar import runtime as runtime  # notes the time, for the kernel cache
 from graphhaar.version import __version__ as __version__
 
 if TYPE_CHECKING:

@@ -1,16 +1,14 @@
 """The decorator that every Numba kernel goes through, and the form of its input."""
 
-import hashlib
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache, partial
-from pathlib import Path
-from typing import Any, TypeVar, overload
+from functools import partial
+from typing import Any, NoReturn, TypeVar, overload
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
 from numpy.typing import ArrayLike, DTypeLike
+
+from graphhaar.runtime.cache import cache_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,12 +25,13 @@ def kernel(function: Any = None, /, *, allocates: bool = True, **options: Any) -
     """
     if function is None:
         return partial(kernel, allocates=allocates, **options)
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return _refuse_to_interpret
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
     if not allocates:
         options["_nrt"] = False
     dispatcher = numba.njit(function, **options)
-    with suppress(RuntimeError):  # no folder is writable: compile in every process instead
-        dispatcher._cache = _PackageCache(function)
+    cache_on_disk(dispatcher, function)
     return dispatcher
 
 
@@ -43,22 +42,8 @@ def kernel_input(array: ArrayLike, dtype: DTypeLike) -> np.ndarray:
     return view
 
 
-class _PackageCache(FunctionCache):
-    """A cache that goes stale when any kernel changes.
-
-    Numba's own watches a single file, so it misses a callee that changed in another.
-    """
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file._source_stamp = _digest_of_kernel_sources()
-
-
-@cache
-def _digest_of_kernel_sources() -> str:
-    digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        source = path.read_bytes()
-        if b"@kernel" in source or b"from numba" in source:
-            digest.update(source)
-    return digest.hexdigest()
+def _refuse_to_interpret(*arguments: Any, **options: Any) -> NoReturn:
+    raise RuntimeError(
+        "graphhaar cannot run with NUMBA_DISABLE_JIT set: its kernels use vector instructions "
+        "that exist only in compiled code. Unset that environment variable."
+    )

@@ -4,7 +4,6 @@ Callers cut their work by the data's shape alone and BLAS runs on one thread in 
 so the number of threads never changes a result.
 """
 
-import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -15,12 +14,20 @@ from typing import Any, TypeVar
 
 import joblib
 from joblib.parallel import get_active_backend
-from threadpoolctl import ThreadpoolController
+
+from graphhaar.runtime.blas import allowed_threads
+from graphhaar.runtime.blas import single_threaded_blas as single_threaded_blas
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_this_thread = threading.local()
+
+class _ThisThread(threading.local):
+    is_worker = False  # one of several, so it starts no threads of its own
+    failures: Sequence[BaseException] = ()  # of the call that it works for
+
+
+_this_thread = _ThisThread()
 
 
 def slices(total: int, size: int) -> list[slice]:
@@ -32,11 +39,11 @@ def thread_count(n_jobs: int | None) -> int:
     """Resolve ``n_jobs``; ``None`` takes the cores that threadpoolctl and joblib allow."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be None or a non-zero integer, got {n_jobs!r}.")
-    if getattr(_this_thread, "is_worker", False):
+    if _this_thread.is_worker:
         return 1
     if n_jobs is None:
         _, configured = get_active_backend()
-        n_jobs = configured or min(_cpu_count(), _blas.allowed_threads())
+        n_jobs = configured or allowed_threads(_cpu_count())
     return n_jobs if n_jobs > 0 else max(1, _cpu_count() + 1 + n_jobs)
 
 
@@ -52,35 +59,51 @@ def run_blocks(
     A call made from inside a worker runs on that worker's thread.
     """
     n_threads = 1 if n_jobs is None and len(blocks) < 2 else min(thread_count(n_jobs), len(blocks))
+    if n_threads > 1 or progress:
+        with progress_bar(progress, len(blocks)) as advance:
+            return _run_on_threads(work, blocks, n_threads, advance)
+    results = []
+    with single_threaded_blas():
+        for block in blocks:
+            stop_if_abandoned()
+            results.append(work(block))
+    return results
+
+
+def _run_on_threads(
+    work: Callable[[Item], Result],
+    blocks: Sequence[Item],
+    n_threads: int,
+    advance: Callable[[int], Any],
+) -> list[Result]:
     results: list[Any] = [None] * len(blocks)
     failures: list[BaseException] = []
     pending = iter(range(len(blocks)))
 
     def drain() -> None:
-        was_worker = getattr(_this_thread, "is_worker", False)
-        _this_thread.is_worker = was_worker or n_threads > 1
-        outer_failures = getattr(_this_thread, "failures", None)
-        _this_thread.failures = failures if n_threads > 1 else outer_failures
+        before = _this_thread.is_worker, _this_thread.failures
+        if n_threads > 1:
+            _this_thread.is_worker, _this_thread.failures = True, failures
         try:
-            while not failures and (index := next(pending, None)) is not None:
-                stop_if_abandoned()
-                results[index] = work(blocks[index])
-                advance(1)
+            with single_threaded_blas():  # on each thread, since the limit may be the thread's own
+                while not failures and (index := next(pending, None)) is not None:
+                    stop_if_abandoned()
+                    results[index] = work(blocks[index])
+                    advance(1)
         except BaseException as failure:  # Ctrl-C too: the other threads stop after their block
             failures.append(failure)
         finally:
-            _this_thread.is_worker, _this_thread.failures = was_worker, outer_failures
+            _this_thread.is_worker, _this_thread.failures = before
 
-    with single_threaded_blas(), progress_bar(progress, len(blocks)) as advance:
-        helpers = [threading.Thread(target=drain, daemon=True) for _ in range(n_threads - 1)]
+    helpers = [threading.Thread(target=drain, daemon=True) for _ in range(n_threads - 1)]
+    try:
         for helper in helpers:
             helper.start()
         drain()
-        try:
-            for helper in helpers:
-                helper.join()
-        except KeyboardInterrupt as failure:
-            failures.append(failure)
+        for helper in helpers:
+            helper.join()
+    except BaseException as failure:
+        failures.append(failure)
     if failures:
         raise failures[0]
     return results
@@ -88,7 +111,7 @@ def run_blocks(
 
 def stop_if_abandoned() -> None:
     """End this thread's block early if another has failed: only the main thread sees Ctrl-C."""
-    if getattr(_this_thread, "failures", None):
+    if _this_thread.failures:
         raise CancelledError
 
 
@@ -106,9 +129,11 @@ def run_tasks(
         return run_blocks(lambda each: task(*each), arguments, n_jobs, progress)
     results = []
     calls = (joblib.delayed(_as_worker)(task, each) for each in arguments)
-    n_workers = n_jobs or get_active_backend()[1] or -1
+    backend, configured = get_active_backend()
+    # The multiprocessing backend hands over its results only at the end.
+    return_as = "generator" if backend.supports_return_generator else "list"
     with progress_bar(progress, len(arguments)) as advance:
-        for result in joblib.Parallel(n_workers, return_as="generator")(calls):
+        for result in joblib.Parallel(n_jobs or configured or -1, return_as=return_as)(calls):
             results.append(result)
             advance(1)
     return results
@@ -116,18 +141,19 @@ def run_tasks(
 
 def is_distributed() -> bool:
     """Whether the caller chose a joblib backend whose workers do not share our memory."""
+    if _this_thread.is_worker:
+        return False
     backend, _ = get_active_backend(prefer="threads")
-    is_local = getattr(backend, "supports_sharedmem", False)
-    return not (is_local or getattr(_this_thread, "is_worker", False))
+    return not getattr(backend, "supports_sharedmem", False)
 
 
 def _as_worker(task: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
-    _this_thread.is_worker = True
+    was_worker, _this_thread.is_worker = _this_thread.is_worker, True
     try:
         with single_threaded_blas():
             return task(*arguments)
     finally:
-        _this_thread.is_worker = False
+        _this_thread.is_worker = was_worker
 
 
 @contextmanager
@@ -142,48 +168,4 @@ def progress_bar(label: str | None, total: int) -> Iterator[Callable[[int], Any]
         yield bar.update
 
 
-class _BlasLimit:
-    """Holds BLAS to one thread while any caller, on any thread, is inside."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._n_inside = 0
-        self._allowed_outside = 1
-        self._held: list[tuple[Any, int]] = []
-
-    def allowed_threads(self) -> int:
-        """The user's own limit on native thread pools, which ours must not hide."""
-        if self._n_inside:
-            return self._allowed_outside
-        pools = _thread_pools(len(sys.modules))
-        return min((pool.num_threads for pool in pools), default=_cpu_count())
-
-    @contextmanager
-    def hold(self) -> Iterator[None]:
-        with self._lock:
-            if not self._n_inside:
-                self._allowed_outside = self.allowed_threads()
-                pools = _thread_pools(len(sys.modules))
-                self._held = [(each, each.num_threads) for each in pools if each.user_api == "blas"]
-                for pool, _ in self._held:
-                    pool.set_num_threads(1)
-            self._n_inside += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._n_inside -= 1
-                if not self._n_inside:
-                    for pool, n_threads in self._held:
-                        pool.set_num_threads(n_threads)
-
-
-@lru_cache(maxsize=1)
-def _thread_pools(n_imported_modules: int) -> list[Any]:
-    """Finding the pools takes milliseconds, and only an import can load a new one."""
-    return ThreadpoolController().lib_controllers
-
-
 _cpu_count = lru_cache(maxsize=1)(joblib.cpu_count)
-_blas = _BlasLimit()
-single_threaded_blas = _blas.hold

@@ -9,8 +9,15 @@ import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
 
 from benchmarks.lemon import Lemon
-from benchmarks.matching_costs import DENSE, EDGE_COSTS, GRAPHS, edge_list, mirrored, sparse_costs
 from graphhaar.matching import match
+from tests.matching.cost_families import (
+    DENSE,
+    EDGE_COSTS,
+    GRAPHS,
+    edge_list,
+    mirrored,
+    sparse_costs,
+)
 
 
 def random_problem(rng):

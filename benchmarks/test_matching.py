@@ -11,7 +11,7 @@ import pytest
 
 import graphhaar as gh
 from benchmarks.lemon import Lemon, LemonMissingError, integer_weights
-from benchmarks.matching_costs import DENSE, edge_list, sparse_costs
+from tests.matching.cost_families import DENSE, edge_list, sparse_costs
 
 
 def mnist_costs(n_nodes, rng):

@@ -22,7 +22,7 @@ _EXPORTS = {
     "geometry": ["learn_graph"],
     "graphs": ["Grid", "Path", "Ring", "Sphere", "Volume", "graph_from_coordinates"],
     "learners": ["GaussianSVC", "OrthogonalLeastSquares"],
-    "matching": ["match"],
+    "matching": ["match", "max_weight_matching", "min_weight_matching"],
     "models": ["HaarScatteringClassifier"],
     "scattering": [
         "FreeHaarScattering",

@@ -68,7 +68,7 @@ class Certificate:
         Returns
         -------
         float
-            The most by which rounding can leave the cost above the least: ``n_pairs / scale``.
+            The most by which rounding can leave the cost above the least.
 
         Raises
         ------
@@ -92,7 +92,7 @@ class Certificate:
         sizes = self.blossoms[:, 1] - self.blossoms[:, 0]
         bound = sum(self.potentials.tolist()) - self.blossom_duals.astype(object) @ (sizes - 1)
         _require(sum(paid) + self.penalty * n_unmatched == bound, "the cost is above the bound")
-        return len(pairs) / self.rounding.scale
+        return len(pairs) * self.rounding.error_of_a_pair()
 
     def _check_duals(self, n_nodes: int) -> None:
         _require(

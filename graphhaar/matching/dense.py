@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphhaar.matching.blossom.state import NEVER, kernel_entry, kernel_step
 from graphhaar.matching.certificate import Certificate
 from graphhaar.matching.rounding import Rounding
 from graphhaar.matching.sparse import solve_sparse
-from graphhaar.matching.state import NEVER, kernel_entry, kernel_step
 
 _N_CANDIDATES = 10
 _N_RANDOM_PATHS = 2

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphhaar.matching.state import kernel_entry
+from graphhaar.matching.blossom.state import kernel_entry
 
 
 def greedy_dense(costs: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from graphhaar.matching.state import kernel_entry
+from graphhaar.matching.blossom.state import kernel_entry
 from graphhaar.runtime.kernel import kernel, kernel_input
 
 # Mirror entries may differ by this share, as products and distances in float32 do.
@@ -80,25 +80,53 @@ def _read_sparse(given: Any) -> EdgeList:
 
 
 def _read_graph(graph: Any) -> EdgeList:
-    places = {node: place for place, node in enumerate(graph)}
-    cheapest: dict[tuple[int, int], float] = {}
-    for left, right, weight in graph.edges(data="weight", default=1.0):
+    nodes, edges, weights = graph_edges(graph, "weight")
+    costs = edge_weights(nodes, edges, weights, forbidding=np.inf)
+    if graph.is_directed() or graph.is_multigraph():  # keep the cheapest of parallel edges
+        by_cost = np.argsort(costs)
+        _, firsts = np.unique(edges[by_cost] @ [len(nodes), 1], return_index=True)
+        edges, costs = edges[by_cost[firsts]], costs[by_cost[firsts]]
+    return _allowed_edges(len(nodes), edges[:, 0], edges[:, 1], costs)
+
+
+def graph_edges(graph: Any, weight: Any) -> tuple[list[Any], np.ndarray, list[Any]]:
+    """The nodes in order, each edge but self-loops as places ``i < j``, and its weight as given.
+
+    Nodes that are exactly 0 to n - 1 keep their numbers; others follow the graph's order.
+    """
+    is_numbered = all(number in graph for number in range(len(graph)))
+    nodes = sorted(graph) if is_numbered else list(graph)
+    places = {node: place for place, node in enumerate(nodes)}
+    ends, weights = [], []
+    for left, right, value in graph.edges(data=weight, default=1):
         i, j = places[left], places[right]
-        if i == j:
-            continue
-        try:
-            cost = float(weight)
-        except (TypeError, ValueError):
-            cost = np.nan
-        if not cost > -np.inf:
-            raise ValueError(
-                f"The edge ({left!r}, {right!r}) has weight {weight!r}; "
-                "a cost must be a number, or inf to forbid the pair."
-            )
-        pair = (i, j) if i < j else (j, i)
-        cheapest[pair] = min(cost, cheapest.get(pair, cost))
-    rows, columns = np.array(list(cheapest), np.int64).reshape(-1, 2).T
-    return _allowed_edges(len(places), rows, columns, np.array(list(cheapest.values())))
+        if i != j:
+            ends += (i, j) if i < j else (j, i)
+            weights.append(value)
+    return nodes, np.array(ends, np.int64).reshape(-1, 2), weights
+
+
+def edge_weights(
+    nodes: list[Any], edges: np.ndarray, weights: list[Any], forbidding: float
+) -> np.ndarray:
+    """The weights as float64. Of the two infinities, only the ``forbidding`` one is allowed."""
+    values = np.fromiter(map(_float_or_nan, weights), np.float64, len(weights))
+    is_valid = np.isfinite(values) | (values == forbidding)
+    if not is_valid.all():
+        bad = is_valid.argmin()
+        left, right = edges[bad]
+        raise ValueError(
+            f"The edge ({nodes[left]!r}, {nodes[right]!r}) has weight {weights[bad]!r}; "
+            f"a weight must be a number in float64's range, or {forbidding} to forbid the pair."
+        )
+    return values
+
+
+def _float_or_nan(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        return np.nan
 
 
 def _above_diagonal(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

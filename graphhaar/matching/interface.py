@@ -60,8 +60,9 @@ def match(costs: Any, method: str = "exact") -> Matching:
     costs : array-like, sparse matrix or networkx graph
         A symmetric matrix allows every pair; a sparse one allows its stored entries, zeros too,
         and may hold just one triangle. A graph allows its edges, at the cost ``weight``
-        (default 1), and node ``i`` is ``list(graph)[i]``. Costs may be negative, ``inf``
-        forbids a pair, and the diagonal is ignored.
+        (default 1), and its nodes keep their numbers if they are 0 to n - 1; otherwise node
+        ``i`` is ``list(graph)[i]``. Costs may be negative, ``inf`` forbids a pair, and the
+        diagonal is ignored.
     method : {"exact", "greedy"}
         Edmonds' Blossom algorithm, or the cheapest free pair first. Greedy may cost more and,
         where not every pair is allowed, find fewer pairs.

@@ -11,6 +11,11 @@ _MOST_BITS = 50
 _LARGEST_EXPONENT = 1023
 
 
+def exact_bits(n_nodes: int) -> int:
+    """Integer costs whose range has no more bits than this are not rounded."""
+    return min(_MOST_BITS, _BITS_FOR_SUMS - int(n_nodes).bit_length())
+
+
 class Rounding(NamedTuple):
     """The map ``cost -> 2 * (floor(min(cost, ceiling) * scale) - floor(lowest * scale))``.
 
@@ -25,7 +30,7 @@ class Rounding(NamedTuple):
     @classmethod
     def spanning(cls, lowest: float, ceiling: float, n_nodes: int) -> "Rounding":
         """The finest rounding of costs in ``[lowest, ceiling]`` that cannot overflow."""
-        bits = min(_MOST_BITS, _BITS_FOR_SUMS - int(n_nodes).bit_length())
+        bits = exact_bits(n_nodes)
         spread = (ceiling - lowest) or abs(lowest)
         _, exponent = math.frexp(spread) if spread < math.inf else (0, _LARGEST_EXPONENT + 2)
         return cls(lowest, ceiling, 2.0 ** min(bits - exponent, _LARGEST_EXPONENT))
@@ -37,6 +42,12 @@ class Rounding(NamedTuple):
         steps -= np.floor(self.lowest * self.scale)
         steps *= 2
         return steps.astype(np.int64)
+
+    def error_of_a_pair(self) -> float:
+        """The most that rounding can hide in the difference between two costs."""
+        largest = max(abs(self.lowest), abs(self.ceiling))
+        # From here on, an integer may have been rounded already, on its way into float64.
+        return 1 / self.scale + (math.ulp(largest) if largest >= 2**53 else 0)
 
     def prohibitive_penalty(self, n_nodes: int) -> int:
         """A price per unmatched node so high that one more pair is worth any change of cost."""

@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from graphhaar.matching.agenda import wake
-from graphhaar.matching.certificate import Certificate
-from graphhaar.matching.cycles import open_cycle
-from graphhaar.matching.rounding import Rounding
-from graphhaar.matching.search import advance, begin_ending
-from graphhaar.matching.state import (
+from graphhaar.matching.blossom.agenda import wake
+from graphhaar.matching.blossom.cycles import open_cycle
+from graphhaar.matching.blossom.search import advance, begin_ending
+from graphhaar.matching.blossom.state import (
     NEVER,
     NONE,
     OUTER,
@@ -18,6 +16,8 @@ from graphhaar.matching.state import (
     potential,
     top,
 )
+from graphhaar.matching.certificate import Certificate
+from graphhaar.matching.rounding import Rounding
 from graphhaar.runtime.kernel import kernel_input
 from graphhaar.runtime.parallel import stop_if_abandoned
 
@@ -25,9 +25,16 @@ _EDGES_BETWEEN_PAUSES = 2_000_000  # Python notices Ctrl-C in the pauses
 
 
 def solve_sparse(
-    n_nodes: int, edges: np.ndarray, costs: np.ndarray, rounding: Rounding
+    n_nodes: int,
+    edges: np.ndarray,
+    costs: np.ndarray,
+    rounding: Rounding,
+    penalty: int | None = None,
 ) -> tuple[np.ndarray, Certificate]:
-    """Return each node's mate, or -1, in a matching that is optimal for the rounded costs."""
+    """Return each node's mate, or -1, in a matching that is optimal for the rounded costs.
+
+    An unmatched node pays ``penalty``, in rounded units; by default, more than any saving.
+    """
     graph = Adjacency(
         starts=np.zeros(n_nodes + 1, np.int64),
         neighbors=np.empty(edges.size, np.uint32),
@@ -36,11 +43,13 @@ def solve_sparse(
     _fill_adjacency(kernel_input(edges, np.int64), rounding.to_integers(costs), graph)
     state = allocate_state(n_nodes)
     status = state.status[0]
-    status["penalty"] = rounding.prohibitive_penalty(n_nodes)
+    status["penalty"] = rounding.prohibitive_penalty(n_nodes) if penalty is None else penalty
+    status["is_ending"] = penalty is not None
     _start(graph, state)
 
-    _search(graph, state)
-    begin_ending(state)
+    if penalty is None:
+        _search(graph, state)
+        begin_ending(state)
     _search(graph, state)
 
     order, places = np.empty((2, n_nodes), np.int64)
@@ -101,7 +110,7 @@ def _start(graph: Adjacency, state: State) -> None:
     for vertex in range(len(vertices)):
         if vertices[vertex].mate != NONE:
             continue
-        highest, mate = NEVER, NONE
+        highest, mate = status.penalty, NONE
         for edge in range(graph.starts[vertex], graph.starts[vertex + 1]):
             neighbor = graph.neighbors[edge]
             room = graph.costs[edge] - duals[neighbor].intercept
@@ -109,7 +118,7 @@ def _start(graph: Adjacency, state: State) -> None:
                 highest, mate = room, NONE
             if room == highest and mate == NONE and vertices[neighbor].mate == NONE:
                 mate = neighbor
-        if highest != NEVER:
+        if graph.starts[vertex] < graph.starts[vertex + 1]:
             duals[vertex].intercept = highest
         if mate != NONE:
             vertices[vertex].mate, vertices[mate].mate = mate, vertex

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from benchmarks.matching_costs import DENSE
 from graphhaar.matching import CertificateError, match
+from tests.matching.cost_families import DENSE
 
 
 @pytest.fixture(scope="module")

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from benchmarks.matching_costs import DENSE, EDGE_COSTS, GRAPHS, edge_list, nearest, sparse_costs
 from graphhaar.matching import dense, match, match_edges
 from graphhaar.matching import sparse as sparse_solver
+from tests.matching.cost_families import DENSE, EDGE_COSTS, GRAPHS, edge_list, nearest, sparse_costs
 
 
 def as_dense(n_nodes, edges, costs):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from benchmarks.matching_costs import DENSE, EDGE_COSTS, GRAPHS, edge_list, sparse_costs
 from graphhaar.matching import match
+from tests.matching.cost_families import DENSE, EDGE_COSTS, GRAPHS, edge_list, sparse_costs
 
 
 def assert_equals_sorting(matrix):

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from benchmarks.matching_costs import mirrored
 from graphhaar.matching import dense, inputs, match, match_edges
+from tests.matching.cost_families import mirrored
 
 
 @pytest.fixture
@@ -112,3 +112,23 @@ def test_an_unknown_method_is_refused():
         match(np.ones((2, 2)), method="best")
     with pytest.raises(ValueError, match="'best'"):
         match_edges(2, np.array([[0, 1]]), np.ones(1), method="best")
+
+
+@pytest.mark.parametrize("number", [int, np.int64])
+def test_nodes_from_zero_keep_their_numbers_in_any_order(number):
+    graph = nx.Graph([(number(a), number(b)) for a, b in [(3, 0), (4, 1), (1, 2), (0, 4)]])
+    graph.edges[1, 2]["weight"] = graph.edges[0, 4]["weight"] = 5
+    matching = match(graph)
+    assert (matching.pairs.tolist(), matching.unmatched.tolist()) == ([[0, 3], [1, 4]], [2])
+    matching.verify(graph)
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.ndarray.tolist, sparse.csr_array, nx.Graph])
+@pytest.mark.parametrize("offset", [2**53, 2**60, -(2**62)])
+@pytest.mark.parametrize("spread", [2, 100, 100_000])
+def test_the_bound_is_true_for_integers_that_float64_rounds(form, offset, spread):
+    small = mirrored(np.random.default_rng(0).integers(spread, size=(20, 20))).astype(np.int64)
+    costs = form(small + offset)
+    matching = match(costs)
+    excess = small[tuple(matching.pairs.T)].sum() - match(small).cost
+    assert excess <= matching.verify(costs) <= 10 * 2.0**-49 * abs(offset) * 2

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from graphhaar.graphs import Grid, Ring
 from graphhaar.matching import match
-from graphhaar.scattering import learn_partition, pair_costs
+from graphhaar.scattering import FreeHaarScattering, Partition, learn_partition, pair_costs
 from tests import oracle
 
 
@@ -125,3 +125,14 @@ def test_memory_is_linear_in_the_edges(random):
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         learn_partition(**{"X": np.ones((5, 8)), **arguments})
+
+
+def test_sets_by_name_follow_the_graphs_labels():
+    graph = nx.Graph([("Fz", "Cz"), ("Oz", "Pz")])
+    assert learn_partition(None, 1, graph).named_sets(1) == [["Fz", "Cz"], ["Oz", "Pz"]]
+    assert Partition(3, [[(0, 2)]]).named_sets(1) == [["0", "2"], ["1"]]
+
+
+def test_free_scattering_past_its_limit_asks_for_nothing_that_it_lacks():
+    with pytest.raises(ValueError, match="20,000. Free scattering always compares them all"):
+        FreeHaarScattering(n_transforms=1).fit(np.zeros((2, 20_001)))

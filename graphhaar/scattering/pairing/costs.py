@@ -40,7 +40,9 @@ def pair_costs(X: Any, criterion: str = "l1", *, n_jobs: int | None = None) -> n
     """
     check_criterion(criterion)
     signals = check_signals(X, finite=False)
-    check_node_limit(signals.shape[1])
+    check_node_limit(
+        signals.shape[1], "Give a graph to learn_partition, which compares only edges."
+    )
     costs = all_pair_costs(signals, criterion, n_jobs)
     if not np.isfinite(costs.sum()):
         require_finite(signals, column_names(X))
@@ -53,11 +55,11 @@ def check_criterion(criterion: str) -> None:
         raise ValueError(f"criterion must be one of {CRITERIA}, got {criterion!r}.")
 
 
-def check_node_limit(n_nodes: int) -> None:
+def check_node_limit(n_nodes: int, way_out: str) -> None:
     if n_nodes > MAX_NODES:
         raise ValueError(
             f"Comparing all pairs of {n_nodes:,} nodes is past the limit of {MAX_NODES:,}. "
-            "Give a graph, so that only its edges are compared."
+            + way_out
         )
 
 

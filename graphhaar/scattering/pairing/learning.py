@@ -103,7 +103,7 @@ def pair_structured(
 ) -> list[np.ndarray]:
     """The pairs of rows at each level, for validated signals."""
     if graph is None:
-        check_node_limit(signals.shape[1])
+        check_node_limit(signals.shape[1], "Give a graph, so that only its edges are compared.")
     edges = None if graph is None else graph.edges
     # An offset changes no pair, but would take the place of significant digits.
     offset = np.clip(0, float(signals.min()), float(signals.max()))
@@ -130,7 +130,11 @@ def pair_freely(
     signals: np.ndarray, depth: int, criterion: str, method: str, n_jobs: int | None = None
 ) -> list[np.ndarray]:
     """The pairs of coefficients in each layer of a free scattering of one channel."""
-    check_node_limit(signals.shape[1])
+    check_node_limit(
+        signals.shape[1],
+        "Free scattering always compares them all: use fewer nodes, or HaarScattering, which "
+        "can follow a graph's edges.",
+    )
     values, layers = _by_node(signals[:, :, 0], 0.0), []
     nodes = Table.of_nodes(len(values))  # every coefficient is a row of its own
     for _ in range(depth):

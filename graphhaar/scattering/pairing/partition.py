@@ -71,6 +71,15 @@ class Partition:
         labels = self.labels(level)
         return np.split(np.argsort(labels, kind="stable"), np.bincount(labels).cumsum()[:-1])
 
+    def named_sets(self, level: int) -> list[list[str]]:
+        """:meth:`sets` by node name. Without ``names``, a node is called by its number.
+
+        >>> Partition(3, [[(0, 2)]], names=["Fz", "Oz", "Cz"]).named_sets(1)
+        [['Fz', 'Cz'], ['Oz']]
+        """
+        names = range(self.n_nodes) if self.names is None else self.names
+        return [[str(names[node]) for node in nodes] for nodes in self.sets(level)]
+
 
 def parent_sets(pairs: np.ndarray, n_sets: int) -> np.ndarray:
     """For each set, the number of the set that holds it once ``pairs`` (i < j) are joined."""

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numba.cpython.unsafe import numbers
 
-from graphhaar.matching.state import BASE, DIGIT_BITS, NEVER, State, kernel_step
+from graphhaar.matching.blossom.state import BASE, DIGIT_BITS, NEVER, State, kernel_step
 
 leading_zeros: Any = numbers.leading_zeros
 trailing_zeros: Any = numbers.trailing_zeros

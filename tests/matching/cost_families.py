@@ -1,4 +1,4 @@
-"""Seeded families of costs for the matching benchmark and the cross-check."""
+"""Seeded families of costs, for the tests of matching and for its benchmarks."""
 
 import numpy as np
 from scipy import sparse

@@ -11,8 +11,8 @@ Between events these invariants hold:
 1. An edge between two tops has ``slack = cost - potential(u) - potential(v) >= 0``.
 2. Matched edges and tree edges have no slack, and an edge of a cycle had none when it closed.
 3. A cycle's dual, which is what its vertices have gained since it closed, is not negative.
-4. In the ending, when no pair can be gained, no potential exceeds the penalty for staying
-   unmatched, and the base of an unmatched top that is not a root has reached it.
+4. In the ending, when the penalty for staying unmatched is final, no potential exceeds it,
+   and the base of an unmatched top that is not a root has reached it.
 
 Once no tree is left they are the optimality conditions of ``certificate.py``.
 Costs are even and roots start even, so all vertices in trees share the clock's parity,

@@ -9,7 +9,15 @@ are relabelled and renamed.
 
 import numpy as np
 
-from graphhaar.matching.state import BURIED, FREE, NONE, Adjacency, State, join_tree, kernel_step
+from graphhaar.matching.blossom.state import (
+    BURIED,
+    FREE,
+    NONE,
+    Adjacency,
+    State,
+    join_tree,
+    kernel_step,
+)
 
 _LEAST_SIZE = 32
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from graphhaar.matching.agenda import wake
-from graphhaar.matching.interiors import bury_interior
-from graphhaar.matching.state import (
+from graphhaar.matching.blossom.agenda import wake
+from graphhaar.matching.blossom.interiors import bury_interior
+from graphhaar.matching.blossom.state import (
     FREE,
     INNER,
     NONE,

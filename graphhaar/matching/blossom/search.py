@@ -12,10 +12,10 @@ An outer vertex's potential reaches the penalty        it becomes the one left u
 
 import numpy as np
 
-from graphhaar.matching.agenda import next_vertex, set_alarm, wake
-from graphhaar.matching.cycles import expand, shrink
-from graphhaar.matching.interiors import unearth
-from graphhaar.matching.state import (
+from graphhaar.matching.blossom.agenda import next_vertex, set_alarm, wake
+from graphhaar.matching.blossom.cycles import expand, shrink
+from graphhaar.matching.blossom.interiors import unearth
+from graphhaar.matching.blossom.state import (
     BURIED,
     FREE,
     INNER,
@@ -29,7 +29,7 @@ from graphhaar.matching.state import (
     potential,
     top,
 )
-from graphhaar.matching.trees import grow, rematch
+from graphhaar.matching.blossom.trees import grow, rematch
 
 # An outer vertex with more edges than this does not read them all again for each event.
 _HIGH_DEGREE = 16

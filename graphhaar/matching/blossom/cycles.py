@@ -6,10 +6,19 @@ renamed: closing, or opening, a whole nest of cycles takes O(n log n), however d
 
 import numpy as np
 
-from graphhaar.matching.agenda import wake
-from graphhaar.matching.interiors import move_rim, unearth_interior
-from graphhaar.matching.state import FREE, INNER, NONE, OUTER, State, kernel_step, potential, top
-from graphhaar.matching.trees import relabel
+from graphhaar.matching.blossom.agenda import wake
+from graphhaar.matching.blossom.interiors import move_rim, unearth_interior
+from graphhaar.matching.blossom.state import (
+    FREE,
+    INNER,
+    NONE,
+    OUTER,
+    State,
+    kernel_step,
+    potential,
+    top,
+)
+from graphhaar.matching.blossom.trees import relabel
 
 
 @kernel_step

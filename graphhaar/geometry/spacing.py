@@ -11,7 +11,7 @@ _OFF_SITE = 0.02  # of a step: allows for coordinates written with few digits
 _LEAST_ADJACENT = 0.4  # pairs a node, on each axis; two rows of pixels have 0.5
 
 
-def spacing(points: np.ndarray) -> float:
+def spacing(points: np.ndarray, cells_per_node: int = _CELLS_PER_NODE) -> float:
     """The usual distance between neighbours: exactly the step of a square grid."""
     distinct = np.unique(points, axis=0)
     if len(distinct) == 1:
@@ -20,7 +20,7 @@ def spacing(points: np.ndarray) -> float:
     ranks = range(2, min(2 * dimension + 1, len(distinct)) + 1)
     usual = np.median(KDTree(distinct).query(distinct, list(ranks))[0].mean(axis=1))
     diameter = np.linalg.norm(np.ptp(distinct, axis=0))
-    return float(max(usual, diameter / (_CELLS_PER_NODE * len(distinct)) ** (1 / dimension)))
+    return float(max(usual, diameter / (cells_per_node * len(distinct)) ** (1 / dimension)))
 
 
 def whole_steps(points: np.ndarray) -> np.ndarray | None:

@@ -45,6 +45,10 @@ class Surface(ABC):
     def charts(self, n_rotations: int) -> Iterator[Chart]:
         """Charts that between them show each place in up to about ``n_rotations`` orientations."""
 
+    def window_centres(self, distance: float) -> np.ndarray:
+        """Points about ``distance`` apart that cover the nodes."""
+        raise NotImplementedError("A sphere is flattened before it gets windows.")
+
     @cached_property
     def tree(self) -> KDTree:
         return KDTree(self.points)
@@ -52,8 +56,8 @@ class Surface(ABC):
     def interpolation(self, points: np.ndarray, step: float) -> sparse.csr_array:
         """From nodes to points ``step`` apart: a tent over the nearest, or all within a step.
 
-        It is exact where a point falls on a node of a grid, and beyond the nodes it extends the
-        nearest. Every node is within a step of some point, so none is lost.
+        It is exact where a point falls on an inner node of a grid, and beyond the nodes it extends
+        the nearest. Every node is within a step of some point, so none is lost.
         """
         n_nearest = min(2 * self.dimension + 1, self.tree.n)
         distances, nearest = self.tree.query(points, list(range(1, n_nearest + 1)))
@@ -86,7 +90,7 @@ class ProductSurface(Surface):
     @classmethod
     def of(cls, positions: np.ndarray, closed: tuple[bool, ...]) -> "ProductSurface":
         is_ring = np.array(closed)
-        raw = _lengths_and_turns(positions, closed)
+        raw = lengths_and_turns(positions, closed)
         # One more point, a whole turn from the first node, measures the rings.
         steps = whole_steps(np.vstack([raw, raw[0] + is_ring]) if any(closed) else raw)
         if steps is not None:
@@ -145,7 +149,6 @@ class ProductSurface(Surface):
         return self.embed(coordinates @ axes)
 
     def window_centres(self, distance: float) -> np.ndarray:
-        """Points about ``distance`` apart that cover the nodes."""
         low, high = self.bounds
         counts = np.maximum(1, np.round((high - low) / distance)).astype(int)
         places = np.indices(counts).reshape(self.dimension, -1).T + np.where(self.closed, 0, 0.5)
@@ -160,7 +163,8 @@ class SphereSurface(Surface):
 
     dimension, is_regular, has_border = 2, False, False
 
-    def __init__(self, positions: np.ndarray) -> None:
+    def __init__(self, positions: np.ndarray, half_width: float = _BAND_HALF_WIDTH) -> None:
+        self.half_width = half_width
         self.radius = np.sqrt(len(positions) / 4 / np.pi)
         self.points = positions * self.radius
 
@@ -169,8 +173,8 @@ class SphereSurface(Surface):
         return float(np.sqrt(len(self.points)))
 
     def charts(self, n_rotations: int) -> Iterator[Chart]:
-        low, high = self.radius * np.array([[0, -_BAND_HALF_WIDTH], [2 * np.pi, _BAND_HALF_WIDTH]])
-        for frame in _even_frames(round(n_rotations / np.sin(_BAND_HALF_WIDTH))):
+        low, high = self.radius * np.array([[0, -self.half_width], [2 * np.pi, self.half_width]])
+        for frame in _even_frames(round(n_rotations / np.sin(self.half_width))):
             yield Chart(low, high, partial(_on_band, self.radius, frame), (True, False))
 
 
@@ -195,7 +199,7 @@ def frame_round(pole: np.ndarray) -> np.ndarray:
     return frame * np.sign(frame[2] @ pole)
 
 
-def _lengths_and_turns(positions: np.ndarray, closed: tuple[bool, ...]) -> np.ndarray:
+def lengths_and_turns(positions: np.ndarray, closed: tuple[bool, ...]) -> np.ndarray:
     """One column an axis: a line's coordinate, or the share of a turn from the first node."""
     columns, given = [], iter(positions.T)
     for is_closed in closed:

@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+import zlib
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -11,12 +12,16 @@ from sklearn.utils.validation import check_is_fitted
 from graphhaar.scattering.pairing.partition import Partition
 from graphhaar.storage.atomic import FilePath, replacing
 from graphhaar.storage.encoding import Decoder, Encoder
-from graphhaar.storage.kinds import ESTIMATORS
+from graphhaar.storage.kinds import BUILDERS
+from graphhaar.storage.schema import ESTIMATORS
+from graphhaar.storage.version_1 import BUILDERS_OF_VERSION_1
 from graphhaar.version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-_MODELS = (*ESTIMATORS.values(), Partition)
+_TRIAL_VALUES = 1 << 14
+_BUILDERS = {1: BUILDERS_OF_VERSION_1, FORMAT_VERSION: BUILDERS}
+_MODELS = (*(entry.cls for entry in ESTIMATORS.values()), Partition)
 
 
 def save(model: Any, path: FilePath, *, notes: Any = None) -> None:
@@ -61,7 +66,7 @@ def save(model: Any, path: FilePath, *, notes: Any = None) -> None:
     text = json.dumps(header, allow_nan=False, separators=(",", ":"))
     members: dict[str, Any] = {"header": np.array(text.encode()), **encoder.arrays}
     with replacing(path) as file:
-        np.savez(file, **members)
+        _write(file, members)
 
 
 def load(path: FilePath) -> Any:
@@ -79,7 +84,7 @@ def load_with_notes(path: FilePath) -> tuple[Any, Any]:
     """Like :func:`load`, but return the model and the ``notes`` that were saved with it."""
     with open(path, "rb") as file:
         header, arrays = _read(file, path)
-    decoder = Decoder(arrays)
+    decoder = Decoder(arrays, _BUILDERS[header["version"]])
     try:
         model, notes = decoder.decode(header["model"]), decoder.decode(header["notes"])
         if type(model) not in _MODELS:
@@ -90,6 +95,17 @@ def load_with_notes(path: FilePath) -> tuple[Any, Any]:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise ValueError(f"{path}: the model in this file is inconsistent: {cause}.") from error
     return model, notes
+
+
+def _write(file: BinaryIO, members: dict[str, np.ndarray]) -> None:
+    """Like ``numpy.savez``, but deflate the members that gain from it: measurements do not."""
+    with zipfile.ZipFile(file, "w", compresslevel=1) as archive:
+        for name, array in members.items():
+            sample = array.flat[:_TRIAL_VALUES].tobytes()
+            shrinks = len(zlib.compress(sample, 1)) < len(sample) / 2
+            archive.compression = zipfile.ZIP_DEFLATED if shrinks else zipfile.ZIP_STORED
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
 
 
 def _read(file: BinaryIO, path: FilePath) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -111,7 +127,7 @@ def _read(file: BinaryIO, path: FilePath) -> tuple[dict[str, Any], dict[str, np.
         is_ours, is_newer = header["format"] == "graphhaar", header["version"] > FORMAT_VERSION
     except (ValueError, TypeError, KeyError, RecursionError):
         raise foreign from None
-    if not is_ours:
+    if not is_ours or not (is_newer or header["version"] in _BUILDERS):
         raise foreign
     if is_newer:
         raise ValueError(

@@ -5,11 +5,12 @@ one entry, ``{kind: parts}``, whose parts are encoded in turn.
 """
 
 import math
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
-from graphhaar.storage.kinds import KINDS, kind_of
+from graphhaar.storage.kinds import BUILDERS, KINDS, kind_of
 
 _LONG_LIST = 32  # items from which an array is the smaller and faster form
 
@@ -58,8 +59,11 @@ class Encoder:
 class Decoder:
     """Turns the JSON of an :class:`Encoder` back into values."""
 
-    def __init__(self, arrays: dict[str, np.ndarray]) -> None:
+    def __init__(
+        self, arrays: dict[str, np.ndarray], builders: Mapping[str, Callable] = BUILDERS
+    ) -> None:
         self._arrays = arrays
+        self._builders = builders
 
     def decode(self, node: Any) -> Any:
         if isinstance(node, list):
@@ -73,9 +77,9 @@ class Decoder:
             return {key: self.decode(item) for key, item in parts.items()}
         if name in _UNPACK:
             return _UNPACK[name](self.decode(parts))
-        if name not in KINDS:
+        if name not in self._builders:
             raise ValueError(f"{name!r} is not a kind of value that a model holds")
-        return KINDS[name].put_together(self.decode(parts))
+        return self._builders[name](self.decode(parts))
 
 
 def _pack(items: list) -> tuple[str, Any] | None:

@@ -90,10 +90,36 @@ def test_a_constant_signal_has_only_order_zero(random):
     assert_allclose(coefficients, expected, atol=1e-6)
 
 
-def test_what_cannot_be_placed_stays_plain(random):
+def test_a_graph_with_no_layout_is_refused(random):
+    with pytest.raises(ValueError, match="Use HaarScattering"):
+        gh.PooledHaarScattering(nx.star_graph(19)).fit(random.normal(size=(200, 20)))
+
+
+def test_columns_that_show_no_geometry_keep_their_own_order(random):
     X = random.normal(size=(200, 20))
-    assert_array_equal(gh.PooledHaarScattering().fit_transform(X), X)
-    assert_array_equal(gh.PooledHaarScattering(nx.star_graph(19)).fit_transform(X), X)
+    expected = gh.PooledHaarScattering(gh.Path(20)).fit_transform(X)
+    assert_array_equal(gh.PooledHaarScattering().fit_transform(X), expected)
+
+
+@pytest.mark.parametrize("invariant", [False, True])
+@pytest.mark.parametrize("graph", [gh.Ring(20), gh.Grid(12, 9), gh.Volume(7, 4, 5)], ids=str)
+def test_the_table_lists_the_nodes_that_each_column_depends_on(graph, invariant):
+    graph = nx.compose(graph, nx.empty_graph(len(graph) + 1))
+    impulses = np.eye(len(graph))[:, :, None] * [1, 1]
+    pooled = gh.PooledHaarScattering(graph, invariant=invariant, n_rotations=3)
+    coefficients, table = pooled.fit_transform(impulses), pooled.feature_table()
+    for column in np.flatnonzero(table.order == 0):
+        assert table.nodes.iloc[column] == tuple(np.flatnonzero(coefficients[:, column]))
+
+
+def test_a_volume_equals_scattering_every_patch(random):
+    volumes = np.pad(random.normal(size=(3, 2, 3, 4)), [(0, 0)] + [(2, 2)] * 3)  # a blank rim
+    pooled = gh.PooledHaarScattering(gh.Volume(6, 7, 8), 3, 3, 1, invariant=True, square_root=False)
+    padded = np.pad(volumes, [(0, 0)] + [(1, 1)] * 3)
+    levels = [np.arange(8 >> level).reshape(-1, 2) for level in range(3)]
+    patches = [padded[:, i : i + 2, j : j + 2, k : k + 2] for i, j, k in np.ndindex(7, 8, 9)]
+    expected = [oracle.scatter(patch.reshape(3, 8, order="F"), levels, 3) for patch in patches]
+    assert_allclose(pooled.fit_transform(volumes.reshape(3, -1)), np.mean(expected, 0), atol=1e-9)
 
 
 def test_large_images_get_more_sizes_of_patch_and_no_more_windows():

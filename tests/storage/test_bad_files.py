@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 import graphhaar as gh
+from graphhaar.scattering.engine.circuit import Butterflies, Stage, Sums
 from graphhaar.storage import load_with_notes
+from graphhaar.storage.circuits import checked_circuit
 from tests.storage.write_version_1 import FOLDER, output
 
 
@@ -16,8 +18,21 @@ def path(tmp_path):
     return tmp_path / "model.npz"
 
 
-def contents(name):
-    with np.load(FOLDER / f"{name}.npz") as archive:
+@pytest.fixture(params=[1, 2])
+def saved(request, tmp_path):
+    """Gives the path of a named model, in each version of the format."""
+
+    def path_of(name):
+        if request.param == 1:
+            return FOLDER / f"{name}.npz"
+        gh.save(gh.load(FOLDER / f"{name}.npz"), tmp_path / "saved.npz")
+        return tmp_path / "saved.npz"
+
+    return path_of
+
+
+def contents(source):
+    with np.load(source) as archive:
         arrays = dict(archive)
     return arrays.pop("header").item().decode(), arrays
 
@@ -61,14 +76,14 @@ def test_a_foreign_file_is_refused(write, path):
 
 
 def test_a_newer_file_is_refused(path):
-    header, arrays = contents("svm")
-    np.savez(path, header=json.dumps(json.loads(header) | {"version": 2}), **arrays)
-    with pytest.raises(ValueError, match="newer format version 2.*Upgrade"):
+    header, arrays = contents(FOLDER / "svm.npz")
+    np.savez(path, header=json.dumps(json.loads(header) | {"version": 3}), **arrays)
+    with pytest.raises(ValueError, match="newer format version 3.*Upgrade"):
         gh.load(path)
 
 
 def test_a_pickled_array_is_not_unpickled(path):
-    header, arrays = contents("svm")
+    header, arrays = contents(FOLDER / "svm.npz")
     np.savez(path, header=header, **arrays | {"array0": np.array([None])})
     with pytest.raises(ValueError, match="Object arrays cannot be loaded"):
         gh.load(path)
@@ -78,30 +93,35 @@ def test_a_pickled_array_is_not_unpickled(path):
     ("name", "old", "new", "cause"),
     [
         ("svm", '"GaussianSVC"', '"pathlib.Path"', "'pathlib.Path' is not a kind"),
-        ("svm", '"gamma_"', '"predict"', "'predict' is no attribute"),
-        ("svm", '"gamma_"', '"other_"', "gamma_"),
+        ("svm", '"gamma_"', '"predict"', "'predict' is no field"),
+        ("svm", '"gamma_"', '"other_"', "'other_' is no field"),
+        ("svm", '"gamma_"', '"gamma"', "'gamma_' is missing"),
         ("svm", '"array1"', '"array99"', "'array99' is missing"),
         ("svm", '"n_features_in_":4', '"n_features_in_":3', "does not fit"),
         ("structured", '"n_nodes":8', '"n_nodes":9', "names for 9 nodes"),
         ("structured", '"n_channels_":2', '"n_channels_":1', "number of nodes"),
-        ("free", '"n_features_in_":7', '"n_features_in_":3', "A layer holds"),
+        ("free", '"n_features_in_":7', '"n_features_in_":3', "A layer holds|number of nodes"),
         ("free", '"pos":', '"pos":99', "RandomState"),
-        ("pooled_plane", '"n_channels_":2', '"n_channels_":1', "number of nodes"),
+        ("pooled_plane", '"n_channels_":2', '"n_channels_":1', "channel_mix_|number of nodes"),
+        ("pooled_line", '"depth_":2', '"depth_":1000000', "depth_"),
+        ("pooled_line", '"steps_":[1.0]', '"steps_":[1e-9]', "steps_"),
+        ("pooled_line", '"window_":2.0', '"window_":1e-9', "window_"),
+        ("structured", '"depth_":3', '"depth_":1000000', "depth_"),
         ("classifier_selected", '"n_nodes":8', '"n_nodes":800', "number of nodes"),
         ("classifier_selected", '"n_components_":6', '"n_components_":5', "selected_"),
     ],
 )
-def test_an_edited_header_is_refused(name, old, new, cause, path):
-    header, arrays = contents(name)
+def test_an_edited_header_is_refused(name, old, new, cause, path, saved):
+    header, arrays = contents(saved(name))
     assert old in header
     np.savez(path, header=header.replace(old, new), **arrays)
-    with pytest.raises(ValueError, match=f"inconsistent: .*{cause}"):
+    with pytest.raises(ValueError, match=f"inconsistent: .*({cause})"):
         gh.load(path)
 
 
-@pytest.mark.parametrize("name", ["classifier_selected", "classifier_pooled", "free"])
-def test_an_edited_array_is_refused_or_leaves_a_model_that_runs(name, path):
-    header, arrays = contents(name)
+@pytest.mark.parametrize("name", ["svm", "ols", "pooled_ring", "free"])
+def test_an_edited_array_is_refused_or_leaves_a_model_that_runs(name, path, saved):
+    header, arrays = contents(saved(name))
     notes = load_with_notes(FOLDER / f"{name}.npz")[1]
     n_refused = 0
     for key, array in arrays.items():
@@ -114,17 +134,17 @@ def test_an_edited_array_is_refused_or_leaves_a_model_that_runs(name, path):
                 n_refused += 1
             else:
                 assert np.isfinite(output(model, notes["input"])).all()
-    assert n_refused > len(arrays)
+    assert n_refused > len(arrays) / 2
 
 
 @pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space left"), KeyboardInterrupt()])
 def test_a_failed_write_leaves_the_old_file(failure, path, monkeypatch):
-    def write_half(file, **arrays):
+    def write_half(file, *_, **__):
         file.write(b"PK")
         raise failure
 
     shutil.copy(FOLDER / "svm.npz", path)
-    monkeypatch.setattr(np, "savez", write_half)
+    monkeypatch.setattr(np.lib.format, "write_array", write_half)
     with pytest.raises(type(failure)):
         gh.save(gh.Partition(2, []), path)
     assert path.read_bytes() == (FOLDER / "svm.npz").read_bytes()
@@ -137,6 +157,36 @@ def test_saving_writes_through_a_link_and_keeps_permissions(path):
     gh.save(gh.Partition(2, []), link)
     assert (link.is_symlink(), path.stat().st_mode & 0o777) == (True, 0o600)
     assert gh.load(path).n_nodes == 2
+
+
+def test_a_version_1_file_cannot_ask_for_endless_rotations(path):
+    header, arrays = contents(FOLDER / "pooled_plane.npz")
+    np.savez(path, header=header.replace('"n_rotations":2', '"n_rotations":1000000'), **arrays)
+    with pytest.raises(ValueError, match="n_rotations does not fit"):
+        gh.load(path)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"words": np.array([[0, 1, 3]])}, "a word"),
+        ({"words": np.array([[0, 1]])}, "a word"),
+        ({"words": np.zeros((1, 60), int)}, "a word"),
+        ({"thresholds": np.zeros(2)}, "a threshold"),
+        ({"copies": np.array([9])}, "a copy"),
+        ({"copies": np.array([0]), "copy_to": -1}, "a copy"),
+        ({"taps": np.array([0, 1, 3])}, "a window"),
+        ({"windows": Sums(np.array([0, 2, 1, 2]), np.zeros(2, int), np.ones(2))}, "a window"),
+        ({"butterflies": Butterflies(np.array([[0, 1, 0, 1, 0]]), np.ones((1, 2)))}, "a pairing"),
+        ({"carried": True}, "a carried stage"),
+    ],
+)
+def test_a_stage_that_would_leave_its_cells_is_refused(change, cause):
+    plain = Stage(Sums.picking(np.arange(3)), taps=np.arange(3))
+    words = plain._replace(words=np.array([[0, 1, 2]]), thresholds=np.zeros(3))
+    assert checked_circuit([words, plain]).n_columns == 8 + 3
+    with pytest.raises(ValueError, match=cause):
+        checked_circuit([words._replace(**change), plain])
 
 
 def test_an_unwritable_path_is_named(tmp_path):

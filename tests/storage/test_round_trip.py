@@ -17,6 +17,9 @@ from sklearn.pipeline import make_pipeline
 
 import graphhaar as gh
 from graphhaar.graphs import as_arrays
+from graphhaar.scattering.engine.circuit import Circuit, Stage, Sums
+from graphhaar.scattering.transforms import patches, pooled
+from graphhaar.storage.circuits import circuit_from, circuit_parts
 from graphhaar.storage.encoding import Decoder, Encoder
 from tests.storage.write_version_1 import cases, output
 
@@ -49,6 +52,34 @@ def test_a_loaded_model_is_the_saved_one(name, reloaded, random):
     np.testing.assert_array_equal(output(refitted, signals), output(expected, signals))
 
 
+def test_every_field_of_a_circuit_survives():
+    words = Stage(
+        Sums.picking(np.arange(4)),
+        taps=np.arange(3),
+        signed=True,
+        rooted=True,
+        copies=np.array([2, -1]),
+        copy_to=4,
+        words=np.array([[0, 2, 1]]),
+        thresholds=np.array([0.1, 0.2, 0.3]),
+    )
+    patch_stages = gh.PooledHaarScattering(gh.Ring(6)).fit(X)._stages()
+    circuit = Circuit.of([words._replace(carried=True), words, *patch_stages])
+    np.testing.assert_equal(circuit_from(circuit_parts(circuit)), circuit)
+
+
+def test_changing_a_constant_does_not_move_a_saved_model(tmp_path, monkeypatch, random):
+    signals = random.random((3, 60))
+    model = gh.PooledHaarScattering(gh.Volume(3, 4, 5)).fit(signals)
+    expected, table = model.transform(signals), model.feature_table()
+    gh.save(model, tmp_path / "model.npz")
+    monkeypatch.setattr(pooled, "WindowShape", lambda: patches.WindowShape(0.3, 1.0))
+    assert not np.allclose(clone(model).fit_transform(signals), expected)
+    loaded = gh.load(tmp_path / "model.npz")
+    np.testing.assert_array_equal(loaded.transform(signals), expected)
+    pd.testing.assert_frame_equal(loaded.feature_table(), table)
+
+
 def test_a_partition_keeps_its_sets_and_names(reloaded):
     partition = gh.learn_partition(pd.DataFrame(X, columns=list("abcdef")))
     loaded = reloaded(partition)
@@ -62,7 +93,7 @@ def test_the_file_is_plain_arrays_and_json(tmp_path):
     with np.load(tmp_path / "model.npz", allow_pickle=False) as archive:
         arrays = dict(archive)
     header = json.loads(arrays["header"].item(), parse_constant=pytest.fail)
-    assert (header["format"], header["version"]) == ("graphhaar", 1)
+    assert (header["format"], header["version"]) == ("graphhaar", 2)
     assert "graphhaar." not in json.dumps(header)
 
 

@@ -2,6 +2,7 @@
 
     python -m tests.storage.write_version_1
 
+Run it with graphhaar 0.1.0, the release that wrote version 1.
 The files are a promise: once a release has written this format, add cases, but rewrite none.
 """
 
@@ -45,6 +46,28 @@ def cases():
     }
 
 
+def more_layouts():
+    """Layouts that are scaled differently today, or that take other paths through the code."""
+    random = np.random.default_rng(1)
+
+    def pooled(points, **settings):
+        graph = nx.empty_graph(len(points))
+        nx.set_node_attributes(graph, dict(enumerate(points.tolist())), "pos")
+        return gh.PooledHaarScattering(graph, max_order=1, **settings), (len(points),)
+
+    angles = np.sort(random.uniform(0, 2 * np.pi, 30))
+    pixels = np.indices((6, 8)).reshape(2, -1).T
+    sphere = gh.Sphere(60, 4)
+    return {
+        "pooled_oblong_pixels": pooled(pixels * [0.1, 0.13], n_rotations=3),
+        "pooled_scattered": pooled(random.random((40, 2)), invariant=True),
+        "pooled_uneven_line": pooled(random.random((400, 1)), window=100),
+        "pooled_uneven_ring": pooled(np.column_stack([np.cos(angles), np.sin(angles)])),
+        "pooled_cap": (gh.PooledHaarScattering(sphere, 2, 1, 2, invariant=False), (60,)),
+        "pooled_tree": (gh.PooledHaarScattering(nx.star_graph(7)), (8, 2)),
+    }
+
+
 def output(model, X):
     if isinstance(model, gh.Partition):
         return gh.scatter(X, model)
@@ -54,13 +77,18 @@ def output(model, X):
 def main():
     FOLDER.mkdir(exist_ok=True)
     y, models = np.array(list("abc") * 8), {}
-    for name, (model, shape) in cases().items():
+    for name, (model, shape) in (cases() | more_layouts()).items():
         X = np.random.default_rng(0).normal(size=(len(y) + 3, *shape)).astype(np.float32)
         models[name] = model.fit(X[: len(y)], y), X[len(y) :]
     partition = gh.Partition(5, [[(0, 3), (1, 4)], [(0, 2)]], list("vwxyz"))
     models["partition"] = partition, np.array([[3, 1, 4, 1, 5]], np.float32)
     for name, (model, X) in models.items():
-        gh.save(model, FOLDER / f"{name}.npz", notes={"input": X, "output": output(model, X)})
+        notes = {"input": X, "output": output(model, X)}
+        if name in more_layouts():
+            table = model.feature_table()
+            notes |= {"names": list(table.index), "n_nodes": [len(each) for each in table.nodes]}
+        if not (FOLDER / f"{name}.npz").exists():
+            gh.save(model, FOLDER / f"{name}.npz", notes=notes)
 
 
 if __name__ == "__main__":

@@ -7,17 +7,25 @@ joins a map with a shifted view of itself: one butterfly over one long run of ce
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
+from math import comb
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
 from graphhaar.geometry.surfaces import ROUNDING, Chart, Surface, averages, pairs_within
-from graphhaar.scattering.engine.circuit import PRUNED, Butterflies
+from graphhaar.scattering.engine.circuit import PRUNED, Butterflies, Stage, Sums
 
-_WINDOW_WIDTH = 0.55  # a window's standard deviation, as a share of the distance to the next
-_WINDOW_REACH = 2.5  # in standard deviations
 _MOST_CELLS = 1 << 27  # in all maps: 8 GB for each thread
+
+
+class WindowShape(NamedTuple):
+    """A Gaussian. By default neighbours cross at two thirds of the peak, and it is cut at 4%."""
+
+    width: float = 0.55  # the standard deviation, as a share of the distance to the next window
+    reach: float = 2.5  # in standard deviations
 
 
 def patch_shape(depth: int, dimension: int) -> np.ndarray:
@@ -27,7 +35,27 @@ def patch_shape(depth: int, dimension: int) -> np.ndarray:
 
 def patch_columns(depth: int, max_order: int) -> list[int]:
     """The columns q of a patch that are kept, in the order of output."""
-    return [q for q in range(1 << depth) if q.bit_count() <= max_order]
+    bits = [1 << level for level in range(depth)]
+    orders = range(min(depth, max_order) + 1)
+    return sorted(sum(chosen) for order in orders for chosen in combinations(bits, order))
+
+
+def count_patch_columns(depth: int, max_order: int) -> int:
+    return sum(comb(depth, order) for order in range(min(depth, max_order) + 1))
+
+
+def window_inputs(stage: Stage, n_inputs: int) -> sparse.csr_array:
+    """For each window of a stage of patches, the inputs that reach it."""
+    n_cells = stage.reads.n_sums
+    reached = _pattern(stage.windows, n_cells)
+    cells = stage.butterflies.cells
+    for shift in np.unique(cells[:, 1] - cells[:, 0]).tolist():  # one for each level
+        reached = reached + reached @ sparse.eye_array(n_cells, k=shift, dtype=bool, format="csr")
+    return reached @ _pattern(stage.reads, n_inputs)
+
+
+def _pattern(sums: Sums, width: int) -> sparse.csr_array:
+    return sparse.csr_array((sums.weights != 0, sums.terms, sums.starts), (sums.n_sums, width))
 
 
 @dataclass(frozen=True)
@@ -65,7 +93,7 @@ class Lattice:
     def butterflies(self, max_order: int) -> tuple[Butterflies, np.ndarray]:
         """The butterflies of all patches, and the first cell of the map of each kept column."""
         size = length = self._cells.size
-        if size * len(patch_columns(self.depth, max_order)) > _MOST_CELLS:
+        if size * count_patch_columns(self.depth, max_order) > _MOST_CELLS:
             raise ValueError(
                 f"Patches of depth {self.depth} and order {max_order} at {size:,} positions need "
                 "over 8 GB. Lower depth or max_order, or use fewer nodes."
@@ -89,7 +117,9 @@ class Lattice:
         points = self.chart.embed(self._points.reshape(self._cells.size, -1))
         return self.surface.interpolation(points, self.step)
 
-    def pooling(self, centres: np.ndarray | None, spacing: float) -> sparse.csr_array:
+    def pooling(
+        self, centres: np.ndarray | None, spacing: float, shape: WindowShape
+    ) -> sparse.csr_array:
         """From patches to windows: Gaussians round ``centres``, or one plain mean of them all."""
         patches = self._corner(self._cells.shape - self._patch + 1)
         corners = self._points.reshape(self._cells.size, -1)[patches]
@@ -101,15 +131,10 @@ class Lattice:
         if centres is None:
             windows, weights = np.zeros_like(patches), np.ones(len(patches))
         else:
-            width = _WINDOW_WIDTH * max(spacing, self.step)
+            width = shape.width * max(spacing, self.step)
             windows, near, distances = pairs_within(
-                KDTree(centres), KDTree(middles), _WINDOW_REACH * width
+                KDTree(centres), KDTree(middles), shape.reach * width
             )
             patches, weights = patches[near], np.exp(-0.5 * (distances / width) ** 2)
-        shape = 1 if centres is None else len(centres), self._cells.size
-        return averages(weights, windows, patches, shape)
-
-    def coverage(self) -> sparse.csr_array:
-        """From cells to the patches that hold them."""
-        offsets, size = self._corner(self._patch), self._cells.size
-        return sparse.diags_array([1.0] * len(offsets), offsets=offsets, shape=(size, size)).tocsr()
+        n_windows = 1 if centres is None else len(centres)
+        return averages(weights, windows, patches, (n_windows, self._cells.size))

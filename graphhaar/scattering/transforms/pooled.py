@@ -1,29 +1,39 @@
 """Pooled Haar scattering: patches at every position and orientation, averaged over windows."""
 
 from collections.abc import Iterator
+from functools import reduce
+from itertools import pairwise
 from numbers import Real
+from operator import add
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
 from graphhaar.fitting import all_or_nothing
 from graphhaar.geometry import Layout, layout_graph, recover_layout
 from graphhaar.geometry.domains import SPHERE
 from graphhaar.geometry.layout import flatten_sphere
+from graphhaar.geometry.surfaces import Surface
 from graphhaar.graphs import GraphArrays
 from graphhaar.parameters import check_count
-from graphhaar.runtime.parallel import run_blocks, single_threaded_blas
-from graphhaar.scattering.engine.circuit import Butterflies, Stage, Sums
+from graphhaar.runtime.parallel import run_blocks, single_threaded_blas, slices
+from graphhaar.scattering.engine.circuit import Stage, Sums
+from graphhaar.scattering.engine.stages import stages_of
 from graphhaar.scattering.pairing.partition import resolve_depth
 from graphhaar.scattering.pairing.table import scales_of
-from graphhaar.scattering.transforms.patches import Lattice, patch_columns, patch_shape
+from graphhaar.scattering.transforms.patches import (
+    Lattice,
+    WindowShape,
+    patch_columns,
+    patch_shape,
+    window_inputs,
+)
 from graphhaar.scattering.transforms.transformer import Column, ScatteringTransformer
 from graphhaar.signals import spread_sample
 
-_WINDOWS_ACROSS = {1: 16, 2: 5}  # by dimension
-
-Sheet = tuple[Lattice, sparse.csr_array, sparse.csr_array]  # with the ways in and out of it
+DEEPEST_BY_DEFAULT = 8
+_WINDOWS_ACROSS = {1: 16, 2: 5}  # by dimension; either way, a few dozen windows in all
+_WINDOWS_ACROSS_VOLUME = 3
 
 
 class PooledHaarScattering(ScatteringTransformer):
@@ -34,7 +44,8 @@ class PooledHaarScattering(ScatteringTransformer):
     Gaussian windows, and the averages go through a signed square root.
 
     Positions are the graph's own; or else are laid out from its edges; or, with no graph, are
-    recovered from the signals. A node that gets none is passed on as a plain column.
+    recovered from the signals, failing which the columns form a line in their own order. A node
+    that gets none is passed on as a plain column. A graph with no layout at all is an error.
 
     Parameters
     ----------
@@ -45,10 +56,11 @@ class PooledHaarScattering(ScatteringTransformer):
     max_order : int, None or "auto", default="auto"
         The most absolute values behind a coefficient; ``"auto"`` is 2, or 3 if ``invariant``.
     n_rotations : int, default=6
-        Orientations of a patch within half a turn.
+        Orientations of a patch within half a turn. Off a plane or a sphere, there is at most one
+        for each axis, which is then paired along first.
     window : float or "auto", default="auto"
         The distance between windows, in distances between neighbouring nodes. ``"auto"`` puts
-        5 across a plane and 16 along a line or ring.
+        16 along a line or ring, 5 across a surface and 3 across a volume.
     invariant : bool or "auto", default="auto"
         Average over all positions and orientations, so that turning the signal on a ring or
         sphere changes nothing. ``"auto"`` does so on a sphere. With ``False``, the cap of the
@@ -63,7 +75,7 @@ class PooledHaarScattering(ScatteringTransformer):
 
     Attributes
     ----------
-    layout_ : Layout or None
+    layout_ : Layout
         The positions in use.
     depth_, max_order_, window_, invariant_
         The settings in use.
@@ -121,23 +133,30 @@ class PooledHaarScattering(ScatteringTransformer):
     def _settle(self, signals: np.ndarray, layout: Layout | None) -> None:
         """Resolve every ``"auto"`` from the size of the layout."""
         self._check_parameters()
-        sample = spread_sample(signals).astype(np.float64)
-        self.channel_mix_ = _principal_axes(sample) if self.decorrelate else np.eye(sample.shape[2])
-        is_sphere = layout is not None and layout.domain == SPHERE
+        if layout is None and self.graph is not None:
+            raise ValueError(
+                "The graph lies on no line, ring, lattice or sphere, so patches cannot be laid on "
+                "it. Use HaarScattering, which pairs along the edges of any graph, or give the "
+                'nodes a "pos".'
+            )
+        layout = layout or Layout.line(signals.shape[1])
+        self.channel_mix_ = np.eye(signals.shape[2])
+        if self.decorrelate:
+            self.channel_mix_ = _principal_axes(spread_sample(signals).astype(np.float64))
+        is_sphere = layout.domain == SPHERE
         self.invariant_ = is_sphere if self.invariant == "auto" else bool(self.invariant)
-        if layout is not None and is_sphere and not self.invariant_:
-            layout = flatten_sphere(layout, sample.var(axis=0).sum(axis=1))
+        if is_sphere and not self.invariant_:
+            variances = spread_sample(signals).astype(np.float64).var(axis=0)
+            layout = flatten_sphere(layout, variances.sum(axis=1))
         self.layout_ = layout
 
-        surface = None if layout is None else layout.surface
-        side, dimension = (1, 1) if surface is None else (surface.side, surface.dimension)
-        is_regular = surface is None or surface.is_regular or dimension == 1
-        self.depth_, self.steps_ = _patch_sizes(side, dimension, self.invariant_, is_regular)
+        side, dimension = layout.surface.side, layout.domain.dimension
+        self.depth_, self.steps_ = _patch_sizes(layout.surface, self.invariant_)
         if self.depth != "auto":
             self.depth_, self.steps_ = resolve_depth(self.depth, signals.shape[1]), [1.0]
         max_order = (3 if self.invariant_ else 2) if self.max_order == "auto" else self.max_order
         self.max_order_ = self.depth_ if max_order is None else int(max_order)
-        usual_window = max(2, side / _WINDOWS_ACROSS.get(dimension, 3))
+        usual_window = max(2, side / _WINDOWS_ACROSS.get(dimension, _WINDOWS_ACROSS_VOLUME))
         self.window_ = float(usual_window if self.window == "auto" else self.window)
 
     def _check_parameters(self) -> None:
@@ -149,54 +168,71 @@ class PooledHaarScattering(ScatteringTransformer):
         if self.invariant not in ("auto", True, False):
             raise ValueError(f"invariant must be 'auto', True or False, got {self.invariant!r}.")
 
-    def _transforms(self) -> Iterator[list[Sheet]]:
-        """For each transform, the sheets that it averages."""
-        if self.layout_ is None:
-            return
-        surface = self.layout_.surface
-        placed = sparse.eye_array(self.n_features_in_, format="csr")[self.layout_.placed]
-        centres = None if self.invariant_ else surface.window_centres(self.window_)
-
-        def connect(lattice: Lattice) -> Sheet:
-            return lattice, lattice.interpolation() @ placed, lattice.pooling(centres, self.window_)
-
-        for step in self.steps_:
-            charts = surface.charts(self.n_rotations)
-            lattices = [Lattice(surface, chart, step, self.depth_) for chart in charts]
-            sheets = run_blocks(connect, lattices, self.n_jobs)
-            yield from [sheets] if self.invariant_ else ([sheet] for sheet in sheets)
-
-    def _unplaced(self) -> np.ndarray:
-        nodes = np.arange(self.n_features_in_)
-        return nodes if self.layout_ is None else nodes[~self.layout_.placed]
-
     def _stages(self) -> Iterator[Stage]:
-        for sheets in self._transforms():
-            for mix in self.channel_mix_:
-                for count, (lattice, interpolation, pooling) in enumerate(sheets, 1):
-                    reads = Sums.of(sparse.kron(interpolation, mix[None], format="csr"))
-                    butterflies, taps = lattice.butterflies(self.max_order_)
-                    windows, is_last = Sums.of(pooling / len(sheets)), count == len(sheets)
-                    rooted = is_last and bool(self.square_root)
-                    yield Stage(reads, butterflies, taps, windows, rooted, carried=not is_last)
+        yield from self._patch_stages(self.layout_.surface, WindowShape())
+        yield from self._plain_stages()
+
+    def _patch_stages(self, surface: Surface, shape: WindowShape) -> Iterator[Stage]:
+        """A stage for each size of patch, chart and channel; if invariant, charts are averaged."""
+        centres = None if self.invariant_ else surface.window_centres(self.window_)
+        charts = list(surface.charts(self.n_rotations))
+        n_averaged = len(charts) if self.invariant_ else 1
+
+        def on_one_channel(lattice: Lattice) -> Stage:
+            butterflies, taps = lattice.butterflies(self.max_order_)
+            windows = Sums.of(lattice.pooling(centres, self.window_, shape))
+            windows = windows._replace(weights=windows.weights / n_averaged)
+            return Stage(Sums.of(lattice.interpolation()), butterflies, taps, windows, carried=True)
+
+        placed = np.flatnonzero(self.layout_.placed)
+        for step in self.steps_:
+            lattices = [Lattice(surface, chart, step, self.depth_) for chart in charts]
+            stages = run_blocks(on_one_channel, lattices, self.n_jobs)
+            for averaged in slices(len(stages), n_averaged):
+                for mix in self.channel_mix_:
+                    *first, last = (
+                        stage._replace(reads=_of_channels(stage.reads, placed, mix))
+                        for stage in stages[averaged]
+                    )
+                    yield from first
+                    yield last._replace(carried=False, rooted=bool(self.square_root))
+
+    def _plain_stages(self) -> Iterator[Stage]:
         if len(nodes := self._unplaced()):
             for channel in range(self.n_channels_):
                 reads = Sums.picking(nodes * self.n_channels_ + channel)
-                yield Stage(reads, Butterflies.join([]), np.arange(len(nodes)))
+                yield Stage(reads, taps=np.arange(len(nodes)))
+
+    def _unplaced(self) -> np.ndarray:
+        nodes = np.arange(self.n_features_in_)
+        # Only a model from a file of version 1 can lack a layout.
+        return nodes if self.layout_ is None else nodes[~self.layout_.placed]
 
     def _describe_columns(self) -> Iterator[Column]:
-        transform = -1
-        for transform, sheets in enumerate(self._transforms()):
-            support = sum(out @ lattice.coverage() @ into for lattice, into, out in sheets)
-            windows = [tuple(sorted(nodes)) for nodes in sparse.lil_array(support).rows]
+        unplaced, transform = self._unplaced().tolist(), -1
+        columns = patch_columns(self.depth_, self.max_order_)
+        scales = [scales_of(q, self.depth_) for q in columns]
+        for transform, windows in enumerate(self._window_nodes()):
             for channel in range(self.n_channels_):
                 for window, nodes in enumerate(windows):
-                    for q in patch_columns(self.depth_, self.max_order_):
+                    for q, levels in zip(columns, scales, strict=True):
                         name = f"t{transform}_c{channel}_window{window}_q{q}"
-                        yield Column(name, transform, channel, nodes, scales_of(q, self.depth_))
+                        yield Column(name, transform, channel, nodes, levels)
         for channel in range(self.n_channels_):
-            for node in self._unplaced().tolist():
+            for node in unplaced:
                 yield Column(f"c{channel}_node{node}", transform + 1, channel, (node,), ())
+
+    def _window_nodes(self) -> Iterator[list[tuple[int, ...]]]:
+        """For each transform, the nodes under each window, as the circuit itself has them."""
+        stages, n_channels = stages_of(self._circuit), self.n_channels_
+        if len(self._unplaced()):
+            del stages[-n_channels:]
+        ends = [0, *(count for count, stage in enumerate(stages, 1) if not stage.carried)]
+        for start, stop in list(pairwise(ends))[::n_channels]:
+            n_inputs = self.n_features_in_ * n_channels
+            reached = reduce(add, (window_inputs(stage, n_inputs) for stage in stages[start:stop]))
+            rows = np.split(reached.indices // n_channels, reached.indptr[1:-1])
+            yield [tuple(np.unique(nodes).tolist()) for nodes in rows]
 
 
 def find_layout(
@@ -208,17 +244,24 @@ def find_layout(
     return recover_layout(signals, random_state=random_state, n_jobs=n_jobs)
 
 
-def _patch_sizes(
-    side: float, dimension: int, invariant: bool, is_regular: bool
-) -> tuple[int, list[float]]:
+def _of_channels(reads: Sums, nodes: np.ndarray, mix: np.ndarray) -> Sums:
+    """Turn sums over these nodes into sums over the inputs, with a weight for each channel."""
+    channels = np.flatnonzero(mix)
+    terms = nodes[reads.terms, None] * len(mix) + channels
+    weights = np.outer(reads.weights, mix[channels])
+    return Sums(reads.starts.astype(np.int64) * len(channels), terms.ravel(), weights.ravel())
+
+
+def _patch_sizes(surface: Surface, invariant: bool) -> tuple[int, list[float]]:
     """The depth, and lattice steps that double from the nodes' own up to the largest patch."""
+    side, dimension = surface.side, surface.dimension
     # Averaging over everything forgets where a patch was, so each has to see more.
-    largest, deepest = (3 / 8 * side, 8) if invariant else (side / 4, 6)
+    largest, deepest = (3 / 8 * side, DEEPEST_BY_DEFAULT) if invariant else (side / 4, 6)
     depth = int(np.clip(dimension * round(np.log2(largest)), dimension, deepest))
     step = largest / patch_shape(depth, dimension)[0]
     if step < 1.25:
         return depth, [1.0]
-    if is_regular:  # any first step but 1 would blur away the finest detail
+    if surface.is_regular or dimension == 1:  # any first step but 1 would blur the finest detail
         return depth, [2.0**doublings for doublings in range(round(np.log2(step)) + 1)]
     return depth, [step / 2**halvings for halvings in range(int(np.log2(step)), -1, -1)]
 

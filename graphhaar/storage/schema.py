@@ -1,0 +1,148 @@
+"""The classes that a model file may hold, and the fields that are saved for each.
+
+The names of classes and fields are part of the format. They stay the same when the code moves.
+"""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from graphhaar.geometry.domains import Product, UnitSphere
+from graphhaar.geometry.layout import Layout
+from graphhaar.graphs import GraphArrays
+from graphhaar.learners import GaussianSVC, OrthogonalLeastSquares
+from graphhaar.models import HaarScatteringClassifier
+from graphhaar.models.features import Features, Scaling
+from graphhaar.models.head import Spread
+from graphhaar.scattering import FreeHaarScattering, HaarScattering, Partition, PooledHaarScattering
+from graphhaar.scattering.transforms.transformer import ScatteringTransformer
+from graphhaar.storage import checks
+from graphhaar.storage.splitters import SPLITTERS
+
+
+@dataclass(frozen=True)
+class Record:
+    """A class whose constructor takes the ``fields``. ``check`` raises if they disagree."""
+
+    cls: type
+    fields: tuple[str, ...]
+    check: Callable[[Any], None] = lambda _: None
+
+    def take_apart(self, value: Any) -> dict[str, Any]:
+        return {name: getattr(value, name) for name in self.fields}
+
+    def put_together(self, parts: dict[str, Any]) -> Any:
+        self._refuse_unknown(parts, self.fields)
+        value = self.cls(**{name: parts[name] for name in self.fields})
+        self.check(value)
+        return value
+
+    def _refuse_unknown(self, parts: dict[str, Any], known: tuple[str, ...]) -> None:
+        if unknown := parts.keys() - known:
+            raise ValueError(f"{min(unknown)!r} is no field of {self.cls.__name__}")
+
+
+@dataclass(frozen=True)
+class Estimator(Record):
+    """Its parameters; once fitted, all the ``fields`` and those of ``optional`` that it has."""
+
+    optional: tuple[str, ...] = ()
+
+    @property
+    def _settings(self) -> tuple[str, ...]:
+        return *self.cls().get_params(deep=False), "_sklearn_output_config"
+
+    @property
+    def _fitted(self) -> tuple[str, ...]:
+        return *self.fields, *self.optional, "feature_names_in_"
+
+    def take_apart(self, value: Any) -> dict[str, Any]:
+        names = self._settings + self._fitted
+        parts = {name: getattr(value, name) for name in names if hasattr(value, name)}
+        if not _is_savable_cv(cv := parts.get("cv")):
+            # It plays no part in predicting, so it must not cost a trained model.
+            warnings.warn(f"cv is a {type(cv).__name__}, and is saved as None.", stacklevel=2)
+            parts["cv"] = None
+        return parts
+
+    def put_together(self, parts: dict[str, Any]) -> Any:
+        estimator = self.unchecked(parts)
+        if not parts.keys().isdisjoint(self._fitted):
+            if missing := [name for name in self.fields if name not in parts]:
+                raise KeyError(missing[0])
+            if isinstance(estimator, ScatteringTransformer):
+                estimator._names = []  # a cache
+            self.check(estimator)
+        return estimator
+
+    def unchecked(self, parts: dict[str, Any]) -> Any:
+        self._refuse_unknown(parts, self._settings + self._fitted)
+        estimator = self.cls()  # a parameter that is newer than the file keeps its default
+        for name, value in parts.items():
+            setattr(estimator, name, value)
+        return estimator
+
+
+def _is_savable_cv(cv: Any) -> bool:
+    is_plain = isinstance(cv, int | np.generic | list | tuple | np.ndarray | None)
+    return is_plain or type(cv) in SPLITTERS.values()
+
+
+_SIGNALS = (
+    "n_features_in_",
+    "n_channels_",
+    "image_shape_",
+    "node_names_",
+    "column_order_",
+    "aligns_by_name_",
+)
+_TRANSFORMER = (*_SIGNALS, "_circuit")
+
+ESTIMATORS = {
+    "FreeHaarScattering": Estimator(
+        FreeHaarScattering, (*_TRANSFORMER, "depth_", "pairings_"), checks.check_free
+    ),
+    "HaarScattering": Estimator(
+        HaarScattering, (*_TRANSFORMER, "depth_", "partitions_"), checks.check_structured
+    ),
+    "PooledHaarScattering": Estimator(
+        PooledHaarScattering,
+        (*_TRANSFORMER, "layout_", "depth_", "max_order_", "steps_", "window_", "invariant_")
+        + ("channel_mix_",),
+        checks.check_pooled,
+    ),
+    "OrthogonalLeastSquares": Estimator(
+        OrthogonalLeastSquares,
+        ("n_features_in_", "n_components_", "selected_", "selected_classes_", "mean_", "weights_"),
+        checks.check_ols,
+        optional=("classes_",),
+    ),
+    "GaussianSVC": Estimator(
+        GaussianSVC,
+        ("n_features_in_", "classes_", "class_weight_", "gamma_", "support_", "n_support_")
+        + ("dual_coef_", "intercept_", "_centre", "_coordinates", "_half_norms"),
+        checks.check_svm,
+    ),
+    "HaarScatteringClassifier": Estimator(
+        HaarScatteringClassifier,
+        (*_SIGNALS, "classes_", "features_", "ols_", "spread_", "svm_")
+        + ("best_index_", "cv_results_"),
+        checks.check_classifier,
+    ),
+}
+RECORDS = {
+    "Partition": Record(Partition, ("n_nodes", "pairs", "names")),  # it checks itself
+    "Layout": Record(Layout, ("domain", "positions", "fit"), checks.check_layout),
+    "Product": Record(Product, ("closed",), checks.check_product),
+    "UnitSphere": Record(UnitSphere, ()),
+    "GraphArrays": Record(
+        GraphArrays, ("nodes", "edges", "weights", "positions", "image_shape", "is_labelled")
+    ),
+    "Features": Record(Features, ("scaling", "scattering", "signal_weight")),
+    "Scaling": Record(Scaling, ("offset", "factor")),
+    "Spread": Record(Spread, ("centre", "radius")),
+}
+SCHEMA: dict[str, Record] = {**ESTIMATORS, **RECORDS}

@@ -1,0 +1,72 @@
+"""Reading files of format version 1, with the constants that belong to it.
+
+Version 1 stored no circuits. It derived them on loading: from the pairs, which involves no choice,
+or from a layout and the constants below. Never change them.
+"""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from graphhaar.geometry.domains import LINE, PLANE, RING, SPHERE
+from graphhaar.geometry.layout import Layout
+from graphhaar.geometry.spacing import spacing
+from graphhaar.geometry.surfaces import ProductSurface, SphereSurface, Surface, lengths_and_turns
+from graphhaar.scattering import PooledHaarScattering
+from graphhaar.scattering.transforms.patches import WindowShape
+from graphhaar.storage.checks import check_pooled_settings, check_signals
+from graphhaar.storage.circuits import checked_circuit
+from graphhaar.storage.kinds import BUILDERS
+from graphhaar.storage.require import require_count
+from graphhaar.storage.schema import ESTIMATORS
+
+_DOMAINS = {"line": LINE, "ring": RING, "plane": PLANE, "sphere": SPHERE}
+_WINDOW_SHAPE = WindowShape(width=0.55, reach=2.5)
+_BAND_HALF_WIDTH = 0.35
+_CELLS_PER_NODE = 16
+_MOST_ROTATIONS = 720  # a quarter of a degree apart: more is an edit, and would take long to build
+
+
+def _layout(parts: dict[str, Any]) -> Layout:
+    return BUILDERS["Layout"]({"domain": _DOMAINS[parts.pop("kind")], **parts})
+
+
+def _transformer(name: str, parts: dict[str, Any]) -> Any:
+    """Add the circuit, after checking every number that says how much there is to build."""
+    if "n_features_in_" not in parts:
+        return BUILDERS[name](parts)
+    transformer = ESTIMATORS[name].unchecked(parts)
+    check_signals(transformer)
+    if isinstance(transformer, PooledHaarScattering):
+        check_pooled_settings(transformer)
+        require_count(transformer.n_rotations, 1, _MOST_ROTATIONS, "n_rotations")
+        stages = list(transformer._plain_stages())
+        if transformer.layout_ is not None:  # without one, version 1 returned its input
+            stages[:0] = transformer._patch_stages(_surface(transformer.layout_), _WINDOW_SHAPE)
+    else:
+        stages = list(transformer._stages())
+    return BUILDERS[name](parts | {"_circuit": checked_circuit(stages)})
+
+
+def _surface(layout: Layout) -> Surface:
+    """Version 1 knew no lattices: it scaled all axes alike, by the usual distance between nodes."""
+    points = layout.positions[layout.placed]
+    if layout.domain == SPHERE:
+        return SphereSurface(points, _BAND_HALF_WIDTH)
+    if layout.domain == RING:
+        arcs = len(points) * lengths_and_turns(points, RING.closed)
+        return ProductSurface(arcs, np.array([len(points)], np.float64), is_regular=False)
+    middle = np.linalg.norm(points - np.median(points, axis=0), axis=1).argmin()
+    coordinates = (points - points[middle]) / spacing(points, _CELLS_PER_NODE)
+    return ProductSurface(coordinates, np.zeros(points.shape[1]), is_regular=False)
+
+
+# Any other kind is read as it is today.
+BUILDERS_OF_VERSION_1 = BUILDERS | {
+    "Layout": _layout,
+    **{
+        name: partial(_transformer, name)
+        for name in ("FreeHaarScattering", "HaarScattering", "PooledHaarScattering")
+    },
+}

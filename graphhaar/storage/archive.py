@@ -20,7 +20,7 @@ from graphhaar.version import __version__
 FORMAT_VERSION = 2
 
 _TRIAL_VALUES = 1 << 14
-_BUILDERS = {1: BUILDERS_OF_VERSION_1, FORMAT_VERSION: BUILDERS}
+_BUILDERS: dict[int, Any] = {1: BUILDERS_OF_VERSION_1, FORMAT_VERSION: BUILDERS}
 _MODELS = (*(entry.cls for entry in ESTIMATORS.values()), Partition)
 
 

@@ -2,18 +2,14 @@
 
 import networkx as nx
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from graphhaar import analysis
-from graphhaar.analysis.plots.page import on_page
 from graphhaar.datasets import Signals
 from graphhaar.graphs import GraphArrays, as_arrays
 from graphhaar.models import HaarScatteringClassifier
 from graphhaar.scattering import Partition, learn_partition
 from graphhaar.signals import check_signals, spread_sample
-
-_MOST_NAMES = 40
 
 
 def draw_model(model: HaarScatteringClassifier, inputs: Signals, geometry: nx.Graph) -> Figure:
@@ -31,7 +27,6 @@ def draw_model(model: HaarScatteringClassifier, inputs: Signals, geometry: nx.Gr
     left.set_title(f"{source}: sets of up to {2**level} nodes that vary alike")
     analysis.plot_signal(importance, graph, ax=right)
     right.set_title("Importance of each node to the classifier")
-    _name_nodes(left, graph)
     return figure
 
 
@@ -42,19 +37,6 @@ def draw_connectivity(partition: Partition, graph: GraphArrays, active: np.ndarr
     *maps, chart = (figure.add_subplot(2, 2, place + 1) for place in range(len(levels) + 1))
     for level, ax in zip(levels, maps, strict=True):
         analysis.plot_partition(partition, graph, level, active, ax=ax)
-    if maps:
-        _name_nodes(maps[0], graph)
     analysis.plot_connectivity(analysis.connectivity(partition, graph, active), ax=chart)
     figure.suptitle("Sets learned without the graph; black lines join the pieces of a broken one")
     return figure
-
-
-def _name_nodes(ax: Axes, graph: GraphArrays) -> None:
-    if graph.n_nodes > _MOST_NAMES:
-        return
-    page = on_page(graph)
-    is_in_row = ~page.is_placed | (np.ptp(page.points[page.is_placed, 1]) == 0)
-    for node, (x, y), is_crowded in zip(graph.nodes, page.points, is_in_row, strict=True):
-        turn, anchor = (-45, "left") if is_crowded else (0, "center")
-        text = ax.text(x, y, str(node), size="x-small", va="center", parse_math=False)
-        text.set(rotation=turn, rotation_mode="anchor", ha=anchor)

@@ -126,6 +126,82 @@ def test_stray_pieces_are_joined_and_neighbouring_sets_differ(ax):
     assert len(np.unique(dots(ax).get_facecolor(), axis=0)) == 4  # three sets, and grey
 
 
+def drawn(graph, ax, **options):
+    plot_signal(np.zeros(len(graph)), graph, ax=ax, **options)
+    return np.asarray(dots(ax).get_offsets())
+
+
+def texts(ax):
+    return [text.get_text() for text in ax.texts]
+
+
+@pytest.mark.parametrize("axes", [[0, 1, 2], [0, 2, 1], [2, 0, 1], [2, 1, 0]])
+@pytest.mark.parametrize("turn", [0, 0.5])
+def test_a_skeleton_stands_whichever_axis_is_its_height(axes, turn, ax, random):
+    across, height, depth = random.normal(size=(3, 20)) * [[0.2], [0.6], [0.03]]
+    turned = (across + 1j * depth) * np.exp(1j * turn)
+    body = np.column_stack([turned.real, height, turned.imag + 3])[:, axes]
+    x, y = drawn(placed(nx.path_graph(20), body), ax).T
+    assert np.corrcoef(y, height)[0, 1] > 0.99
+    assert np.corrcoef(x, across)[0, 1] > 0.95
+
+
+@pytest.mark.parametrize(("radius", "centre"), [(1, 0), (0.09, (0, -0.02, 0.04))])
+def test_a_scalp_is_seen_from_above_with_its_low_electrodes_outermost(radius, centre, ax):
+    depth, angle = np.radians(np.mgrid[20:111:30, 0:360:45]).reshape(2, -1)
+    compass = np.column_stack([np.cos(angle), np.sin(angle)])
+    head = np.column_stack([np.sin(depth)[:, None] * compass, np.cos(depth)])
+    points = drawn(placed(nx.empty_graph(32), radius * head + centre), ax)
+    assert_allclose(points, depth[:, None] * compass, atol=1e-6)
+
+
+def test_a_volume_is_drawn_slice_by_slice(ax):
+    volume = nx.grid_graph((3, 4, 5))
+    nx.set_node_attributes(volume, {node: node for node in volume}, "pos")
+    assert pdist(drawn(volume, ax)).min() == 1
+    assert_allclose(np.linalg.norm(np.diff(segments(ax)[0], axis=1), axis=2), 1)
+
+
+def test_isolated_nodes_leave_most_of_the_picture_to_the_others(ax):
+    points = drawn(nx.disjoint_union(nx.star_graph(19), nx.empty_graph(2000)), ax)
+    assert (np.ptp(points[:20], axis=0) > 0.6 * np.ptp(points, axis=0)).all()
+    assert points[20:, 1].max() < points[:20, 1].min()
+    assert texts(ax) == ["no edges"]
+
+
+@pytest.mark.parametrize(
+    ("graph", "labels", "expected"),
+    [
+        (nx.star_graph(["hub", "$a", "$b$", "c"]), None, ["hub", "$a", "$b$", "c"]),
+        (Ring(5), False, []),
+        (Ring(81), None, []),
+        (Ring(81), ["07", 3], ["7", "3"]),
+        (Grid(2, 2), True, ["0", "1", "2", "3"]),
+    ],
+)
+def test_nodes_are_named_where_they_are_few_or_asked_for(graph, labels, expected, ax):
+    points = drawn(graph, ax, labels=labels)
+    assert texts(ax) == expected
+    for text in ax.texts:
+        own = points[[str(node) for node in graph].index(text.get_text())]
+        assert np.linalg.norm(own - text.get_position()) < 0.2 * ax.viewLim.width
+    ax.clear()
+    plot_partition(learn_partition(None, graph=graph), graph, labels=labels, ax=ax)
+    assert texts(ax) == expected
+
+
+def test_the_names_of_close_nodes_do_not_overlap(ax):
+    drawn(placed(nx.empty_graph(4), [(0, 0), (0.01, 0), (0, 0.01), (1, 1)]), ax)
+    ax.figure.draw_without_rendering()
+    boxes = [text.get_window_extent() for text in ax.texts]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 4
+
+
+def test_a_curve_names_its_nodes_along_the_axis(ax):
+    plot_signal([5, 7, 6], nx.relabel_nodes(Path(3), dict(enumerate("xyz"))), ax=ax)
+    assert [tick.get_text() for tick in ax.get_xticklabels()] == ["x", "y", "z"]
+
+
 def test_curves_are_in_per_cent(ax):
     plot_connectivity({"l1": [1, 0.5, np.nan]}, ax=ax)
     plot_error_by_transforms([1, 10], [0.2, 0.1], ax=ax)
@@ -153,6 +229,7 @@ def test_a_new_figure_is_made_without_axes():
         (lambda: plot_signal(np.ones(5), Ring(4)), "4 nodes, but the signal has 5"),
         (lambda: plot_signal(np.ones((2, 4)), Ring(4)), "Expected one signal"),
         (lambda: plot_signal(-np.ones((4, 3)), Ring(4)), "red, green and blue"),
+        (lambda: plot_signal(np.ones(4), Ring(4), labels=[4]), "'4', which is not a node"),
         (lambda: plot_signal([], nx.Graph()), "no nodes"),
         (lambda: plot_partition(Partition(5, []), Ring(4)), "the partition has 5"),
         (lambda: plot_partition(Partition(4, []), Ring(4), 1), "level must be"),

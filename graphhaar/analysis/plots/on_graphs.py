@@ -12,9 +12,10 @@ from scipy.spatial import KDTree
 
 from graphhaar.analysis.connected_sets import as_mask
 from graphhaar.analysis.plots.charts import axes_to_draw_on
+from graphhaar.analysis.plots.labels import Labels, name_dots, name_ticks, nodes_to_name
 from graphhaar.analysis.plots.page import Page, on_page
 from graphhaar.graphs import GraphArrays, as_arrays
-from graphhaar.names import as_names, order_by_name
+from graphhaar.names import as_names, as_positions, order_by_name
 from graphhaar.scattering.pairing.partition import Partition
 
 if TYPE_CHECKING:
@@ -22,36 +23,25 @@ if TYPE_CHECKING:
 
 _FAINT = (0.86, 0.86, 0.86, 1.0)
 _MOST_EDGES = 5000  # more would only grey the background
-_SET_COLOURS = [
-    0,
-    2,
-    4,
-    6,
-    8,
-    18,
-    16,
-    12,
-    10,
-    1,
-    3,
-    5,
-    7,
-    9,
-    19,
-    17,
-    13,
-    11,
-]  # tab20 less its greys
+_NAMED_DIAMETER = 0.55  # of the spacing: leaves room for a name between two dots
+# Of tab20, less its greys.
+_SET_COLOURS = [0, 2, 4, 6, 8, 18, 16, 12, 10, 1, 3, 5, 7, 9, 19, 17, 13, 11]
 
 
 def plot_signal(
-    signal: Any, graph: Any, *, colorbar: bool = True, ax: "Axes | None" = None, **colours: Any
+    signal: Any,
+    graph: Any,
+    *,
+    colorbar: bool = True,
+    labels: Labels = None,
+    ax: "Axes | None" = None,
+    **colours: Any,
 ) -> "Axes":
     """Colour each node of the graph by its value, and return the axes.
 
-    Nodes lie at their ``"pos"``: a grid is an image, a sphere an equal-area map, and a path a
-    curve. A graph with no positions is laid out from its edges; if only some nodes lack one, they
-    are set apart below.
+    Nodes lie at their ``"pos"``: a grid is an image, a sphere an equal-area map, a scalp is seen
+    from above, and a path is a curve. A graph with no positions is laid out from its edges. Nodes
+    that have no place either way are set apart below.
 
     Parameters
     ----------
@@ -60,6 +50,8 @@ def plot_signal(
         On a grid it may be an image. A Series or a dict is aligned by name.
     graph : networkx graph or adjacency matrix
     colorbar : bool, default=True
+    labels : bool or list of nodes, optional
+        Which nodes to name. By default all, if they are at most 80 and not pixels.
     ax : matplotlib.axes.Axes, optional
     **colours
         ``cmap``, ``norm``, ``vmin`` and ``vmax``, as in matplotlib.
@@ -76,7 +68,7 @@ def plot_signal(
 
     cmap = colormaps.get_cmap(colours.get("cmap") or rcParams["image.cmap"])
     colours["cmap"] = cmap.with_extremes(bad=_FAINT)
-    shown = _draw_values(ax, values, page, graph, colours)
+    shown = _draw_values(ax, values, page, graph, labels, colours)
     if colorbar and values.ndim == 1:
         ax.figure.colorbar(shown, ax=ax, shrink=0.7)
     return ax
@@ -88,6 +80,7 @@ def plot_partition(
     level: int | None = None,
     active: ArrayLike | None = None,
     *,
+    labels: Labels = None,
     ax: "Axes | None" = None,
 ) -> "Axes":
     """Draw the sets of one level on the graph, and return the axes.
@@ -104,6 +97,8 @@ def plot_partition(
         By default the top one.
     active : array-like, optional
         A mask of the partition's nodes, or their numbers. The others are grey.
+    labels : bool or list of nodes, optional
+        As in :func:`plot_signal`.
     ax : matplotlib.axes.Axes, optional
 
     Examples
@@ -115,22 +110,23 @@ def plot_partition(
     """
     graph, level = as_arrays(graph), partition.depth if level is None else level
     order = _order_of_nodes(partition.names, partition.n_nodes, graph, "partition")
-    labels, is_active = partition.labels(level)[order], as_mask(active, partition.n_nodes)[order]
+    names = nodes_to_name(labels, graph, by_default=not _is_image(graph))
+    sets, is_active = partition.labels(level)[order], as_mask(active, partition.n_nodes)[order]
     page, ax = on_page(graph), axes_to_draw_on(ax)
     from matplotlib import colormaps
 
-    shades = _shades_of_sets(labels, page.points, is_active)
+    shades = _shades_of_sets(sets, page.points, is_active)
     colours = colormaps["tab20"](np.take(_SET_COLOURS, shades, mode="wrap"))
     colours[~is_active] = _FAINT
     edges = graph.edges[is_active[graph.edges].all(axis=1)]
-    inner = edges[labels[edges[:, 0]] == labels[edges[:, 1]]]
+    inner = edges[sets[edges[:, 0]] == sets[edges[:, 1]]]
     width = np.clip(120 * page.spacing / (np.ptp(page.points, axis=0).max() or 1), 0.8, 3)
 
     _draw_background(ax, page, graph)
     shown = inner[page.drawable(inner)]
     _draw_lines(ax, page, shown, colors=colours[shown[:, 0]], linewidths=width)
-    _draw_dots(ax, page, 0.7, facecolors=colours)
-    gaps = _gaps_in_sets(labels, inner, page.points, is_active)
+    _draw_dots(ax, page, 0.7, names, facecolors=colours)
+    gaps = _gaps_in_sets(sets, inner, page.points, is_active)
     _draw_lines(ax, page, gaps, colors="black", linewidths=width / 4, alpha=0.7, zorder=3)
     ax.set_title(f"level {level}")
     return ax
@@ -139,8 +135,8 @@ def plot_partition(
 def _node_values(signal: Any, graph: GraphArrays) -> np.ndarray:
     names = as_names(signal.keys()) if hasattr(signal, "keys") and np.ndim(signal) < 2 else None
     values = np.array(list(signal.values()) if isinstance(signal, Mapping) else signal, np.float64)
-    if values.shape[:2] == graph.image_shape:
-        values = values.reshape(graph.n_nodes, *values.shape[2:])
+    if (shape := graph.image_shape) and values.shape[: len(shape)] == shape:
+        values = values.reshape(graph.n_nodes, *values.shape[len(shape) :])
     if values.shape[1:] == (1,):
         values = values[:, 0]
     if not values.ndim or values.shape[1:] not in ((), (3,)):
@@ -194,13 +190,19 @@ def _gaps_in_sets(
 
 
 def _draw_values(
-    ax: "Axes", values: np.ndarray, page: Page, graph: GraphArrays, colours: dict[str, Any]
+    ax: "Axes",
+    values: np.ndarray,
+    page: Page,
+    graph: GraphArrays,
+    labels: Labels,
+    colours: dict[str, Any],
 ) -> Any:
     """Draw an image, a map, a curve or dots, and return what holds the colour scale."""
-    if graph.image_shape and _is_image(graph):
+    names = nodes_to_name(labels, graph, by_default=not _is_image(graph))
+    if graph.image_shape and _is_image(graph) and not names:
         ax.set_axis_off()
         return ax.imshow(values.reshape(graph.image_shape + values.shape[1:]), **colours)
-    if (pixels := page.globe_image()) is not None:
+    if not names and (pixels := page.globe_image()) is not None:
         ax.set_axis_off()
         image = ax.imshow(values[pixels], extent=(-2, 2, -1, 1), interpolation="nearest", **colours)
         image.set_clip_path(_draw_outline(ax))
@@ -209,18 +211,20 @@ def _draw_values(
         heights = page._replace(points=np.column_stack([page.points[:, 0], values]))
         _draw_lines(ax, heights, graph.edges, colors="0.7", linewidths=1)
         ax.spines[["top", "right"]].set_visible(False)
+        if labels is not None or as_positions(graph.nodes) is None:  # ticks number them already
+            name_ticks(ax, page, names)
         return ax.scatter(page.points[:, 0], values, s=16, c=values, zorder=2, **colours)
     _draw_background(ax, page, graph)
     if values.ndim == 2:
-        return _draw_dots(ax, page, 0.9, facecolors=values)
+        return _draw_dots(ax, page, 0.9, names, facecolors=values)
     limits = colours.pop("vmin", None), colours.pop("vmax", None)
-    dots = _draw_dots(ax, page, 0.9, array=values, **colours)
+    dots = _draw_dots(ax, page, 0.9, names, array=values, **colours)
     dots.set_clim(*limits)
     return dots
 
 
 def _is_image(graph: GraphArrays) -> bool:
-    return graph.image_shape is not None and min(graph.image_shape) > 1
+    return len(shape := graph.image_shape or ()) == 2 and min(shape) > 1
 
 
 def _draw_outline(ax: "Axes") -> Any:
@@ -232,13 +236,16 @@ def _draw_outline(ax: "Axes") -> Any:
 def _draw_background(ax: "Axes", page: Page, graph: GraphArrays) -> None:
     if len(graph.edges) <= _MOST_EDGES and not _is_image(graph):
         edges = graph.edges[page.drawable(graph.edges)]
-        _draw_lines(ax, page, edges, colors=[_FAINT], linewidths=0.6)
+        is_sparse = len(edges) <= min(graph.n_nodes, 100)  # a few edges are the shape: a skeleton
+        colour, width = ("0.7", 1.2) if is_sparse else (_FAINT, 0.6)
+        _draw_lines(ax, page, edges, colors=[colour], linewidths=width)
     if page.is_globe:
         _draw_outline(ax)
     if not page.is_placed.all():
         left, top = page.points[~page.is_placed][0]
-        corner = left - page.spacing / 2, top + 0.6 * page.spacing
-        ax.text(*corner, "no position", color="0.4", size="small", va="bottom")
+        corner = left - page.spacings().min() / 2, top + 1.2 * page.spacing
+        reason = "no edges" if graph.positions is None else "no position"
+        ax.text(*corner, reason, color="0.4", size="small", va="bottom")
     ax.update_datalim(
         [page.points.min(axis=0) - page.spacing, page.points.max(axis=0) + page.spacing]
     )
@@ -254,13 +261,12 @@ def _draw_lines(ax: "Axes", page: Page, pairs: np.ndarray, zorder: int = 1, **st
     ax.add_collection(LineCollection(list(page.points[pairs]), zorder=zorder, **style), False)
 
 
-def _draw_dots(ax: "Axes", page: Page, diameter: float, **style: Any) -> Any:
+def _draw_dots(ax: "Axes", page: Page, diameter: float, names: dict[int, str], **style: Any) -> Any:
     """Dots sized in units of the spacing, so that they fit the page at any size of figure."""
     from matplotlib.collections import EllipseCollection
 
-    size, place = (
-        diameter * page.spacing,
-        {"offsets": page.points, "offset_transform": ax.transData},
-    )
-    dots = EllipseCollection(size, size, 0, units="xy", linewidths=0, zorder=2, **place, **style)
+    sizes = (min(diameter, _NAMED_DIAMETER) if names else diameter) * page.spacings()
+    name_dots(ax, page, sizes / 2, names)
+    style |= {"offsets": page.points, "offset_transform": ax.transData}
+    dots = EllipseCollection(sizes, sizes, 0, units="xy", linewidths=0, zorder=2, **style)
     return ax.add_collection(dots, False)

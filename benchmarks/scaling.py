@@ -7,14 +7,13 @@ space, so a case that asks for too much fails here rather than swapping.
 """
 
 import argparse
-import resource
 import time
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
 import graphhaar as gh
-from benchmarks.processes import in_new_process, peak_gigabytes
+from benchmarks.processes import cap_memory, in_new_process, peak_gigabytes
 
 CALLS = {
     "HaarScattering, no graph": lambda X, y, grid: gh.HaarScattering(n_transforms=1).fit_transform(
@@ -41,7 +40,7 @@ def signals(n_samples, side):
 
 
 def run(name, n_samples, side, gigabytes):
-    resource.setrlimit(resource.RLIMIT_AS, (int(gigabytes * 1e9),) * 2)
+    cap_memory(gigabytes)
     CALLS[name](*signals(100, 8))  # loads the kernels
     arguments = signals(n_samples, side)
     start = time.perf_counter()

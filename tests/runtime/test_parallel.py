@@ -45,8 +45,19 @@ def test_a_failure_reaches_the_caller():
         run_blocks(lambda index: 1 / (index - 50), range(100), n_jobs=2)
 
 
-def test_blocks_stay_local_and_tasks_follow_the_backend():
-    with joblib.parallel_config(backend="loky", n_jobs=2):
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_classifier_gives_the_same_answers_on_the_multiprocessing_backend(random):
+    X, y = random.random((60, 16)), np.arange(60) % 3
+    model = gh.HaarScatteringClassifier(gh.Ring(16), gh.HaarScattering(n_transforms=2))
+    expected = model.fit(X, y).decision_function(X)
+    with joblib.parallel_config(backend="multiprocessing", n_jobs=2):
+        assert_array_equal(model.fit(X, y).decision_function(X), expected)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
+def test_blocks_stay_local_and_tasks_follow_the_backend(backend):
+    with joblib.parallel_config(backend=backend, n_jobs=2):
         assert set(run_blocks(lambda _: os.getpid(), range(4))) == {os.getpid()}
         assert os.getpid() not in run_tasks(os.getpid, [()] * 4)
 

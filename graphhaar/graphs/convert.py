@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, compress
 from operator import methodcaller
@@ -12,7 +13,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from graphhaar.graphs.weights import Meaning, as_weights, find_edge_values, looks_like_distances
+from graphhaar.graphs.weights import (
+    Meaning,
+    as_weights,
+    find_edge_values,
+    looks_like_distances,
+    meaning_of,
+)
 from graphhaar.names import as_names, as_positions, places_by_name
 
 
@@ -162,6 +169,7 @@ def _edge_values(
 ) -> tuple[np.ndarray, Meaning | None]:
     """The edges' numbers and what their name means. ``defaults`` are those of a GraphML file."""
     keys = list(dict.fromkeys(chain(chain.from_iterable(attributes), defaults)))
+    keys = [key for key in keys if meaning_of(key) and _is_numeric(key, [defaults, *attributes])]
     if (found := find_edge_values(keys)) is None:
         return np.ones(len(edges)), None
     key, meaning = keys[found[0]], found[1]
@@ -179,6 +187,15 @@ def _edge_values(
     if meaning == "distance" and (is_known := is_given & np.isfinite(values)).any():
         values[~is_given] = np.median(values[is_known])  # 1 means nothing without a unit
     return values, meaning
+
+
+def _is_numeric(key: Hashable, attributes: list[dict]) -> bool:
+    """Not so ``weight_class="heavy"``. In ``weight`` itself, a word is a mistake to report."""
+    for own in attributes:
+        with suppress(KeyError, TypeError, ValueError):
+            float(own[key])
+            return True
+    return key == "weight"
 
 
 def node_positions(graph: nx.Graph, nodes: list[Hashable] | None = None) -> np.ndarray | None:

@@ -86,8 +86,11 @@ def looks_like_distances(n_nodes: int, edges: np.ndarray, values: np.ndarray) ->
         return False
     if n_nodes > 3 and np.count_nonzero(between) >= 0.45 * n_nodes * (n_nodes - 1):
         table = _table_of_some(n_nodes, edges, values)
-        if np.count_nonzero(table) >= 0.8 * len(table) * (len(table) - 1):
-            return _is_like_a_metric(table)
+        longer, shorter = np.maximum(table, table.T), np.minimum(table, table.T)
+        if np.count_nonzero(longer) >= 0.8 * len(table) * (len(table) - 1):
+            # The way back, where it is listed, is about as long.
+            is_symmetric = shorter.sum() >= 0.8 * longer[shorter > 0].sum()
+            return bool(is_symmetric) and _is_like_a_metric(longer)
     return bool(is_loop.any() and np.mean(between > 0) > 0.9)
 
 
@@ -96,19 +99,22 @@ def _table_of_some(n_nodes: int, edges: np.ndarray, values: np.ndarray) -> np.nd
     is_kept = (edges % step == 0).all(axis=1)
     table = np.zeros((-(-n_nodes // step),) * 2)
     table[tuple(edges[is_kept].T // step)] = values[is_kept] / values.max()
-    return np.maximum(table, table.T)
+    return table
 
 
 def _is_like_a_metric(table: np.ndarray) -> bool:
-    """Near nodes see all others alike: at a small distance, but at a large weight."""
+    """Distances obey the triangle inequality, and grow as two nodes see the others less alike."""
     first, second = np.triu_indices(len(table), 1)
-    direct, ends = table[first, second], np.column_stack([first, second])
-    # Squared distances and travel times break the triangle inequality, but hardly twice over.
-    if np.mean(direct > 2.001 * (table[first] + table[second]).min(axis=1)) > 0.02:
-        return False
-    gaps = np.abs(table[first] - table[second])
-    np.put_along_axis(gaps, ends, 0, axis=1)
+    direct, gaps = table[first, second], np.abs(table[first] - table[second])
+    np.put_along_axis(gaps, np.column_stack([first, second]), 0, axis=1)
     unlikeness = gaps.sum(axis=1)
     if np.ptp(direct) == 0 or np.ptp(unlikeness) == 0:
         return False
-    return bool(np.corrcoef(direct, unlikeness)[0, 1] > 0.3)
+    agreement = np.corrcoef(direct, unlikeness)[0, 1]
+    shortest = (table[first] + table[second]).min(axis=1)  # by way of any node
+    # Numbers within a factor of two of each other obey the inequality whatever they mean.
+    if (direct <= 1.01 * shortest).all() and direct.max() > 2 * direct.min():
+        return bool(agreement > 0)
+    # Squared distances and travel times break it, but hardly twice over. Few pairs agree by chance.
+    is_nearly_metric = np.mean(direct > 2.01 * shortest) <= 0.02
+    return bool(is_nearly_metric and agreement > max(0.3, 2.2 / np.sqrt(len(direct))))

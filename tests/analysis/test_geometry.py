@@ -16,9 +16,9 @@ def placed_at(points):
 
 
 def test_edge_scores_count_edges_between_active_nodes():
-    learned = nx.Graph([(3, 2), (0, 1), (0, 3), (0, 2), (1, 2)])  # its nodes run 3, 2, 0, 1
+    learned = nx.Graph([(3, 2), (0, 1), (0, 3), (0, 2), (1, 2)])
     assert edge_scores(learned, nx.path_graph(4)) == (3 / 5, 1)
-    assert edge_scores(learned, nx.path_graph(4), active=[True, False, True, True]) == (1 / 2, 1)
+    assert edge_scores(learned, nx.path_graph(4), active=[True, True, False, True]) == (1 / 2, 1)
     precision, recall = edge_scores(nx.empty_graph(4), nx.path_graph(4))
     assert np.isnan(precision)
     assert recall == 0

@@ -15,21 +15,29 @@ from graphhaar.geometry.from_edges.edges import (
 )
 from graphhaar.geometry.from_edges.embedding import embed
 from graphhaar.geometry.from_edges.lattice import best_patch, grow, seed_sites
+from graphhaar.geometry.from_edges.products import layout_product
+from graphhaar.geometry.from_edges.shortcuts import on_short_cycles
 from graphhaar.geometry.layout import Layout, as_points, side_by_side
 from graphhaar.geometry.positions import layout_positions
+from graphhaar.geometry.wild_positions import find_wild, put_back
 from graphhaar.graphs.convert import GraphArrays
 from graphhaar.runtime.parallel import single_threaded_blas
 
-_N_STRONGEST = 12
-_MOST_DEGREE = 200
-_MOST_STRESS = 0.13
-_LEAST_AGREEMENT = 0.75
+_N_STRONGEST = 12  # two rings of neighbours in a plane
+_MOST_DEGREE = 200  # a node with more edges is a hub, near everything and so nowhere
+_LATTICE_DEGREE = 9  # sides, diagonals and one stray edge
+_MESH_DEGREE = 20  # past this, finding short cycles costs more than the layout
+_MOST_STRAY = 0.01  # of the edges; more are part of what the graph is
+_MOST_STRESS = 0.13  # planar meshes stay below it, and trees and random graphs above
+_LEAST_AGREEMENT = 0.75  # lower means a layout that folds over itself
+_SEED_NODES = 50  # a patch of 7 x 7 fixes the axes, and is too small to bend
+_LONGEST_EDGE = 1.5  # just over the diagonal of a square
 
 
 def layout_graph(graph: GraphArrays) -> Layout | None:
-    """Return the line, ring, plane or sphere that the graph lies on, or None if it has none.
+    """Return where the nodes of a graph lie, or None if it fits no domain.
 
-    The nodes' own positions decide, unless most are missing or they fill a volume.
+    The nodes' own positions decide, unless most are missing or they are scattered through a volume.
 
     Examples
     --------
@@ -40,17 +48,25 @@ def layout_graph(graph: GraphArrays) -> Layout | None:
     >>> layout_graph(as_arrays(nx.star_graph(12))) is None
     True
     """
-    given = None
-    if graph.positions is not None:
-        given = layout_positions(graph.positions, is_grid=graph.image_shape is not None)
+    given = None if graph.positions is None else _layout_given(graph, graph.positions)
     if given and given.placed.mean() >= 0.5:
         return given
     with single_threaded_blas():
         return _layout_edges(_local_edges(graph)) or given
 
 
+def _layout_given(graph: GraphArrays, positions: np.ndarray) -> Layout | None:
+    is_grid = graph.image_shape is not None
+    if is_grid or not len(wild := find_wild(positions)):
+        return layout_positions(positions, is_grid)
+    positions = positions.copy()
+    positions[wild] = np.nan
+    layout = layout_positions(positions)
+    return layout and put_back(layout, wild, graph.adjacency())
+
+
 def _local_edges(graph: GraphArrays) -> sparse.csr_array:
-    """Thin a weighted graph to each node's closest ties, and leave out hubs, which lie nowhere."""
+    """Thin a weighted graph to each node's strongest edges, and leave out hubs."""
     adjacency = graph.adjacency()
     if graph.weights.size and np.ptp(graph.weights) > 0:
         adjacency = strongest(adjacency, _N_STRONGEST)
@@ -79,8 +95,12 @@ def _layout_component(adjacency: sparse.csr_array, rng: np.random.Generator) -> 
     degrees = np.diff(adjacency.indptr)
     if degrees.max() <= 2:
         return layout_chain(adjacency)
+    if degrees.max() <= _MESH_DEGREE:
+        adjacency = _without_strays(adjacency)
+    if product := layout_product(adjacency):
+        return product
     overlaps = _overlaps(adjacency)
-    if degrees.max() <= 8 and (
+    if degrees.max() <= _LATTICE_DEGREE and (
         lattice := _as_lattice(adjacency if overlaps is None else overlaps, rng)
     ):
         return lattice
@@ -92,6 +112,13 @@ def _layout_component(adjacency: sparse.csr_array, rng: np.random.Generator) -> 
         return None
     layout = found.as_layout()
     return evenly_spaced(layout) if found.domain.dimension == 1 else layout
+
+
+def _without_strays(adjacency: sparse.csr_array) -> sparse.csr_array:
+    """Drop the few edges that lie on no triangle or square, unless they hold the graph together."""
+    mesh = on_short_cycles(adjacency)
+    are_few = 0 < adjacency.nnz - mesh.nnz <= max(2, _MOST_STRAY * adjacency.nnz)
+    return mesh if are_few and components(mesh, adjacency.shape[0]) else adjacency
 
 
 def _overlaps(adjacency: sparse.csr_array) -> sparse.csr_array | None:
@@ -110,13 +137,14 @@ def _overlaps(adjacency: sparse.csr_array) -> sparse.csr_array | None:
 
 
 def _as_lattice(ties: sparse.csr_array, rng: np.random.Generator) -> Layout | None:
-    """Return exact sites if every edge can be the side or the diagonal of a square."""
-    patch = best_patch(ties, 50)
+    """Return exact sites if nearly every edge can be the side or the diagonal of a square."""
+    patch = best_patch(ties, _SEED_NODES)
     sites = np.full(ties.shape[0], np.nan, complex)
     sites[patch] = seed_sites(among(ties, patch), rng)
     if np.isnan(sites[patch]).mean() > 0.3:
         return None
     sites = grow(sites, ties)
     first, second = ends(ties)
-    is_exact = np.all(np.abs(sites[first] - sites[second]) < 1.5)
+    is_stretched = np.abs(sites[first] - sites[second]) > _LONGEST_EDGE
+    is_exact = not np.isnan(sites).any() and is_stretched.mean() <= _MOST_STRAY
     return Layout(PLANE, as_points(sites), 1.0) if is_exact else None

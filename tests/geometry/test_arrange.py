@@ -1,5 +1,6 @@
 import tracemalloc
 from dataclasses import replace
+from functools import reduce
 
 import networkx as nx
 import numpy as np
@@ -9,7 +10,7 @@ from scipy.spatial.distance import cdist, pdist
 from scipy.spatial.transform import Rotation
 
 import graphhaar as gh
-from graphhaar.geometry import layout_graph
+from graphhaar.geometry import lattice_sites, layout_graph
 from graphhaar.graphs import as_arrays
 
 TILT = Rotation.from_rotvec([0.3, -0.8, 0.5])
@@ -116,6 +117,62 @@ def test_edges_alone_give_the_true_shape(graph, kind, most_disparity):
     assert procrustes(true, layout.positions)[2] < most_disparity
 
 
+@pytest.mark.parametrize(
+    ("rings", "lines", "name"),
+    [
+        ([24], [8], "cylinder"),
+        ([3], [9], "cylinder"),
+        ([15, 7], [], "torus"),
+        ([], [2, 30], "plane"),
+        ([], [6, 5, 4], "volume"),
+        ([5], [3, 4, 2], "lattice of 4 dimensions"),
+    ],
+)
+def test_a_product_of_cycles_and_paths_is_exact(rings, lines, name, random):
+    factors = [*map(nx.cycle_graph, rings), *map(nx.path_graph, lines)]
+    graph = as_arrays(reduce(nx.cartesian_product, factors))
+    graph = graph.take(random.permutation(graph.n_nodes))
+    layout = layout_graph(graph)
+    sites = lattice_sites(layout)
+    assert layout.kind == name
+    expected = [(side, True) for side in rings] + [(side, False) for side in lines]
+    assert sorted(zip(sites.shape, sites.closed, strict=True)) == sorted(expected)
+    lattice = nx.grid_graph(sites.shape[::-1], periodic=sites.closed[::-1])
+    adjacency = sites.from_nodes @ graph.adjacency() @ sites.from_nodes.T
+    np.testing.assert_array_equal(adjacency.toarray(), nx.to_numpy_array(lattice, sorted(lattice)))
+
+
+def test_turning_a_cylinder_changes_no_invariant_coefficient(random):
+    cylinder = nx.cartesian_product(nx.cycle_graph(24), nx.path_graph(8))
+    X = random.random((3, 24, 8))
+    pooled = gh.PooledHaarScattering(cylinder, invariant=True).fit(X.reshape(3, -1))
+    turned = np.roll(X, 5, axis=1)
+    np.testing.assert_allclose(*(pooled.transform(each.reshape(3, -1)) for each in (X, turned)))
+
+
+@pytest.mark.parametrize("diagonal", [False, True])
+@pytest.mark.parametrize("edge", [(0, 783), (100, 600), (300, 303), (300, 302), (0, 27)])
+def test_one_stray_edge_leaves_the_grid(edge, diagonal):
+    grid = gh.Grid(28, 28, diagonal=diagonal)
+    grid.add_edge(*edge)
+    found, true = from_edges(grid).positions, as_arrays(grid).positions
+    np.testing.assert_allclose(pdist(found), pdist(true))
+
+
+@pytest.mark.parametrize("node", [0, 3, 37])
+@pytest.mark.parametrize("graph", [gh.Grid(28, 28), gh.Path(60), gh.Volume(4)], ids=str)
+def test_one_wild_position_leaves_the_lattice(graph, node):
+    spoilt = graph.copy()
+    spoilt.nodes[node]["pos"] = np.full(len(graph.nodes[0]["pos"]), -9999)
+    found, true = (layout_graph(as_arrays(each)).positions for each in (spoilt, graph))
+    np.testing.assert_array_equal(found, true)
+
+
+def test_a_wild_position_among_scattered_ones_is_unknown():
+    layout = from_positions(np.vstack([POINTS, [-9999, 0.5]]))
+    assert layout.placed.tolist() == [True] * 300 + [False]
+
+
 def test_dense_weights_are_read_as_closeness():
     layout = from_edges(np.exp(-cdist(POINTS, POINTS)))
     assert procrustes(POINTS, layout.positions)[2] < 0.03
@@ -144,8 +201,8 @@ def test_components_lie_apart_and_isolated_nodes_nowhere():
         nx.random_labeled_tree(200, seed=0),
         nx.complete_graph(20),
         nx.gnm_random_graph(300, 900, seed=0),
-        nx.grid_graph([6, 6, 6]),
-        nx.grid_2d_graph(15, 15, periodic=True),
+        nx.hypercube_graph(6),
+        nx.cartesian_product(nx.star_graph(3), nx.star_graph(3)),
     ],
 )
 def test_no_layout(graph):

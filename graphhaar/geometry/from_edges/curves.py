@@ -55,9 +55,15 @@ def _thread(strengths: sparse.csr_array) -> sparse.csr_array:
 
 def layout_chain(chain: sparse.csr_array) -> Layout:
     """Lay out a graph that is a single path or a single cycle, by walking along it."""
+    order, is_closed = walk(chain)
+    return _in_order(is_closed, order, fit=1.0)
+
+
+def walk(chain: sparse.csr_array) -> tuple[np.ndarray, bool]:
+    """Return the nodes of a path or a cycle in order, and whether it is a cycle."""
     degrees = np.diff(chain.indptr)
     order = depth_first_order(chain, np.argmin(degrees), return_predecessors=False)
-    return _in_order(degrees.min() == 2, order, fit=1.0)
+    return order, bool(degrees.min() == 2)
 
 
 def evenly_spaced(curve: Layout) -> Layout:

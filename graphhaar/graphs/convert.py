@@ -2,10 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, compress
-from operator import methodcaller
 from typing import Any
 
 import networkx as nx
@@ -13,12 +10,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from graphhaar.graphs.from_networkx import (
+    node_positions,
+    nodes_in_order,
+    order_by_number,
+    read_edges,
+)
 from graphhaar.graphs.weights import (
     Meaning,
     as_weights,
     find_edge_values,
     looks_like_distances,
-    meaning_of,
 )
 from graphhaar.names import as_names, as_positions, places_by_name
 
@@ -30,7 +32,7 @@ class GraphArrays:
     Attributes
     ----------
     nodes : list
-        The labels, in the order of the columns: see :func:`nodes_in_order`.
+        The labels, in the order of the columns: see :func:`as_arrays`.
     edges : ndarray of shape (n_edges, 2), int64
         Distinct pairs ``i < j``, sorted.
     weights : ndarray of shape (n_edges,), float64
@@ -123,98 +125,11 @@ def as_arrays(graph: Any, meaning: Meaning | None = None) -> GraphArrays:
     return _from_matrix(graph, None, meaning)
 
 
-def nodes_in_order(nodes: Iterable[Hashable]) -> list[Hashable]:
-    """The node of each column: node ``i`` if the nodes are 0 to n - 1, else the order given.
-
-    >>> nodes_in_order(nx.Graph([(2, 0), (0, 1)])), nodes_in_order(nx.Graph([(3, 1), (1, 2)]))
-    ([0, 1, 2], [3, 1, 2])
-    """
-    nodes = list(nodes)
-    order = _order_by_number(nodes)
-    return nodes if order is None else [nodes[index] for index in order.tolist()]
-
-
-def _order_by_number(nodes: list[Hashable]) -> np.ndarray | None:
-    # Text is a name even if it spells a number: the header "2,0,1" of a file lists its columns.
-    numbers = None if nodes and isinstance(nodes[0], str) else as_positions(nodes)
-    return None if numbers is None else np.argsort(numbers)
-
-
 def _from_networkx(graph: nx.Graph, meaning: Meaning | None) -> GraphArrays:
     nodes = nodes_in_order(graph)
-    edges, attributes = _edges_and_attributes(graph, nodes)
-    values, named = _edge_values(nodes, edges, attributes, graph.graph.get("edge_default", {}))
+    edges, values, named = read_edges(graph, nodes)
     meaning = (meaning or named) if named else "weight"
     return simple_graph(nodes, edges, values, node_positions(graph, nodes), meaning)
-
-
-def _edges_and_attributes(graph: nx.Graph, nodes: list[Hashable]) -> tuple[np.ndarray, list[dict]]:
-    place = dict(zip(nodes, range(len(nodes)), strict=True)).__getitem__
-    if graph.is_multigraph():
-        listed = list(graph.edges(data=True))
-        ends = np.array([(place(first), place(second)) for first, second, _ in listed], np.int64)
-        return ends.reshape(-1, 2), [attributes for _, _, attributes in listed]
-    # Iterators that run in C read the adjacency several times as fast as a loop over the edges.
-    around = dict(graph.adjacency())
-    degrees = np.fromiter(map(len, around.values()), np.int64)
-    first = np.fromiter(map(place, around), np.int64).repeat(degrees)
-    second = np.fromiter(map(place, chain.from_iterable(around.values())), np.int64)
-    is_kept = (first <= second) | graph.is_directed()
-    attributes = chain.from_iterable(map(methodcaller("values"), around.values()))
-    return np.column_stack([first, second])[is_kept], list(compress(attributes, is_kept.tolist()))
-
-
-def _edge_values(
-    nodes: list[Hashable], edges: np.ndarray, attributes: list[dict], defaults: dict
-) -> tuple[np.ndarray, Meaning | None]:
-    """The edges' numbers and what their name means. ``defaults`` are those of a GraphML file."""
-    keys = list(dict.fromkeys(chain(chain.from_iterable(attributes), defaults)))
-    keys = [key for key in keys if meaning_of(key) and _is_numeric(key, [defaults, *attributes])]
-    if (found := find_edge_values(keys)) is None:
-        return np.ones(len(edges)), None
-    key, meaning = keys[found[0]], found[1]
-    values, is_given = np.ones(len(edges)), np.zeros(len(edges), bool)
-    for index, own in enumerate(attributes):
-        if key in own or key in defaults:
-            value = own[key] if key in own else defaults[key]
-            try:
-                values[index], is_given[index] = float(value), True
-            except (TypeError, ValueError):
-                first, second = (nodes[end] for end in edges[index])
-                raise ValueError(
-                    f"The {key} of edge ({first!r}, {second!r}) is {value!r}, not a number."
-                ) from None
-    if meaning == "distance" and (is_known := is_given & np.isfinite(values)).any():
-        values[~is_given] = np.median(values[is_known])  # 1 means nothing without a unit
-    return values, meaning
-
-
-def _is_numeric(key: Hashable, attributes: list[dict]) -> bool:
-    """Not so ``weight_class="heavy"``. In ``weight`` itself, a word is a mistake to report."""
-    for own in attributes:
-        with suppress(KeyError, TypeError, ValueError):
-            float(own[key])
-            return True
-    return key == "weight"
-
-
-def node_positions(graph: nx.Graph, nodes: list[Hashable] | None = None) -> np.ndarray | None:
-    """The ``"pos"`` of the nodes, as in :attr:`GraphArrays.positions`."""
-    position_of = dict(iter(graph.nodes(data="pos")))
-    given = list(map(position_of.get, nodes or nodes_in_order(graph)))
-    placed = [index for index, position in enumerate(given) if position is not None]
-    if not placed:
-        return None
-    try:
-        points = np.array([given[index] for index in placed], dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise ValueError(
-            f'The "pos" of every node must hold the same count of numbers: {error}'
-        ) from None
-    positions = np.full((len(given), points[0].size), np.nan)
-    positions[placed] = points.reshape(len(placed), -1)
-    positions[~np.isfinite(positions).all(axis=1)] = np.nan
-    return None if np.isnan(positions).all() else positions
 
 
 def _from_data_frame(table: Any, meaning: Meaning | None) -> GraphArrays:
@@ -228,7 +143,7 @@ def _from_data_frame(table: Any, meaning: Meaning | None) -> GraphArrays:
         rows = order_of_rows(as_names(table.index), as_names(nodes))
         table = table if rows is None else table.iloc[rows]
     graph = _from_matrix(table, nodes, meaning)
-    return graph if (order := _order_by_number(nodes)) is None else graph.take(order)
+    return graph if (order := order_by_number(nodes)) is None else graph.take(order)
 
 
 def order_of_rows(rows: list[str], columns: list[str]) -> list[int] | None:

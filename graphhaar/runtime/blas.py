@@ -36,6 +36,7 @@ class _ThisThread(threading.local):
     def __init__(self) -> None:
         self.depth = 0
         self.lowered: dict[str, _Lowered] = {}
+        self.limits_outside: list[int] = []  # noted only if a limit is the thread's own
 
 
 class _BlasLimit(ContextDecorator):
@@ -55,6 +56,8 @@ class _BlasLimit(ContextDecorator):
             pools = _pools(len(sys.modules))
             with self._lock:
                 self._n_threads_inside += 1
+                if any(pool.is_per_thread for pool in pools):  # lowering it may lower OpenMP's too
+                    own.limits_outside = self._users_limits(pools)
                 for pool in pools:
                     if pool.is_blas and (n_threads := pool.get()) > 1:
                         returned = pool.set(1)
@@ -67,6 +70,7 @@ class _BlasLimit(ContextDecorator):
         own = self._own
         own.depth -= 1
         if not own.depth:
+            own.limits_outside = []
             _restore(own.lowered)
             with self._lock:
                 self._n_threads_inside -= 1
@@ -77,9 +81,11 @@ class _BlasLimit(ContextDecorator):
         """The user's own limit on native thread pools, which ours must not hide."""
         pools = _pools(len(sys.modules))
         with self._lock:
-            lowered = self._shared | self._own.lowered
-            limits = [lowered[p.path].n_threads if p.path in lowered else p.get() for p in pools]
-        return min([most, *limits])
+            return min([most, *(self._own.limits_outside or self._users_limits(pools))])
+
+    def _users_limits(self, pools: list[_Pool]) -> list[int]:
+        lowered = {path: each.n_threads for path, each in self._shared.items()}
+        return [lowered.get(pool.path) or pool.get() for pool in pools]
 
 
 def _restore(lowered: dict[str, _Lowered]) -> None:

@@ -95,9 +95,8 @@ class _Files:
 
     def _path(self, key: Any) -> Path:
         variant = repr((key, sys.implementation.cache_tag, numba.__version__))
-        return (
-            self._folder / f"{self._name}.{hashlib.sha256(variant.encode()).hexdigest()[:16]}.nbc"
-        )
+        digest = hashlib.sha256(variant.encode()).hexdigest()
+        return self._folder / f"{self._name}.{digest[:16]}.nbc"
 
 
 def _stamp(source: Path) -> bytes:
@@ -126,9 +125,8 @@ def _imported_files(source: str, path: Path) -> Iterator[Path]:
     for parent, names, whole in _IMPORT.findall(source):
         name = (parent or whole).lstrip(".")
         n_dots = len(parent or whole) - len(name)
-        module = (path.parents[n_dots - 1] if n_dots else _PACKAGE.parent).joinpath(
-            *name.split(".")
-        )
+        root = path.parents[n_dots - 1] if n_dots else _PACKAGE.parent
+        module = root.joinpath(*name.split("."))
         # What is imported from a package may be a module of it.
         members = re.findall(r"\w+", names) if module.is_dir() else []
         for each in (module, *map(module.joinpath, members)):

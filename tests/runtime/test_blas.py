@@ -72,3 +72,5 @@ def test_a_limit_for_each_thread_is_set_on_each_and_unset_again(monkeypatch):
     monkeypatch.setattr(blas, "_pools", lambda _: [blas._as_pool(mkl)])
     assert run_blocks(work, range(2), n_jobs=2) == [1, 1]
     assert own.n_threads == 0
+    with single_threaded_blas():
+        assert allowed_threads(8) == 4

@@ -79,10 +79,11 @@ def test_sample_mnist(measure):
 
 
 @pytest.mark.parametrize(
-    "shape", [(2000, 200), (500_000, 10), (10_000, 784), (200, 20_000)], ids=str
+    "shape", [(2000, 200), (1_000_000, 11), (14_000, 784), (550, 20_000)], ids=str
 )
 @pytest.mark.parametrize("who", ["graphhaar", "pandas"])
 def test_read_signals(measure, tmp_path_factory, shape):
+    """All but the first are 100 MB, which should take at most 1.3 times as long as in pandas."""
     path = tmp_path_factory.getbasetemp() / f"signals {shape}.csv"
     if not path.exists():
         rng = np.random.default_rng(0)

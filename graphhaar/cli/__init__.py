@@ -7,8 +7,8 @@ import time
 from collections.abc import Sequence
 from importlib import import_module
 
-from graphhaar.cli.arguments import make_parser
-from graphhaar.cli.console import complain, on_interrupt, one_line_warnings
+from graphhaar.cli.arguments import parse_arguments
+from graphhaar.cli.console import complain, on_interrupt, one_line_warnings, print_result
 
 __all__ = ["main"]
 
@@ -17,14 +17,14 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as shells report SIGINT and SIGPIPE
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
-    options = make_parser().parse_args(argv)
+    options = parse_arguments(argv)
     options.start = time.perf_counter()
     try:
         # Ctrl-C ends the process at once, which an exception cannot do while Numba compiles.
         with on_interrupt(signal.SIG_DFL), one_line_warnings():
             # Imported only now, so that --help and --version wait for no library.
             output = import_module(f"{__name__}.{options.command}").run(options)
-        print(output, flush=True)
+        print_result(output)
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:

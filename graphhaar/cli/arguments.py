@@ -1,13 +1,18 @@
 """The subcommands, their options and their help."""
 
 import argparse
+from collections.abc import Sequence
+from pathlib import PurePath
 from typing import Any, NoReturn
 
 from graphhaar.version import __version__
 
 _FILES = """
-SIGNALS is delimited text, .npy or .npz, with a row for each sample and a column
-for each node. COLUMN is a name, or a position from 0, where -1 is the last.
+SIGNALS has a row for each sample and a column for each node: delimited text
+(also .gz or .zip, or - for standard input), Parquet, Excel, .npy, .npz, .mat or
+.mtx. Recordings come as .ts, as arrays of samples x sensors x times, or as a
+table with a row for each time step. COLUMN is a name, or a position from 0,
+where -1 is the last.
 GRAPH is ring, path, grid:28x28, or a file: an edge list, an adjacency table,
 GraphML, or coordinates under the names x, y or latitude, longitude.
 """
@@ -21,7 +26,7 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"graphhaar: error: {message}. See '{self.prog} --help'.\n")
 
 
-def make_parser() -> argparse.ArgumentParser:
+def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = _Parser(
         prog="graphhaar",
         description="Classify signals on a graph, known or not, by Haar scattering.",
@@ -36,7 +41,14 @@ def make_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, title="commands")
     for add_command in _add_demo, _add_fit, _add_predict, _add_connectivity:
         add_command(commands)
-    return parser
+    options = parser.parse_args(argv)
+    if options.command == "fit":
+        fit = commands.choices["fit"]
+        if options.label is None and ".ts" not in PurePath(options.signals.lower()).suffixes[-2:]:
+            fit.error("the following arguments are required: --label")
+        if options.step and not options.window:
+            fit.error("--step needs --window")
+    return options
 
 
 def _add_demo(commands: Any) -> None:
@@ -60,11 +72,12 @@ def _add_fit(commands: Any) -> None:
             "fit readings.csv --label state --output model.npz --plot geometry.png",
             "fit speeds.csv --label period --group day --graph roads.csv -o model.npz",
             "fit GunPoint_TRAIN.txt --label 0 --graph path -o model.npz",
+            "fit emg.csv --label gesture --window 50 --step 10 --graph ring -o model.npz",
             "fit digits.npz --label y --graph grid:28x28 -o model.npz",
         ),
     )
     parser.add_argument("signals", metavar="SIGNALS", help="the training samples")
-    parser.add_argument("--label", metavar="COLUMN", required=True, help="the classes to predict")
+    parser.add_argument("--label", metavar="COLUMN", help="the classes; a .ts file has its own")
     parser.add_argument("-o", "--output", metavar="MODEL", required=True, help="the file to write")
     parser.add_argument("--graph", help="by default the geometry is learned from the signals")
     parser.add_argument(
@@ -77,6 +90,15 @@ def _add_fit(commands: Any) -> None:
     )
     _add_plot(parser, "the graph, given or learned, and the nodes that the classifier relies on")
     _add_reading_options(parser)
+    cutting = parser.add_argument_group("a table with a row for each time step")
+    cutting.add_argument("--trial", metavar="COLUMN", help="a sample ends where this changes")
+    cutting.add_argument("--window", metavar="ROWS", type=_count, help="the length of a sample")
+    cutting.add_argument(
+        "--step",
+        metavar="ROWS",
+        type=_count,
+        help="from one window to the next (default: a window)",
+    )
 
 
 def _add_predict(commands: Any) -> None:
@@ -85,11 +107,21 @@ def _add_predict(commands: Any) -> None:
         help="print a label for each sample",
         description="Print one label a line, with no header. Columns match those of the\n"
         "training file by name, or by position where there are no names.\n"
-        "The label column may still be there.",
-        epilog=_examples("predict model.npz new.csv > labels.txt"),
+        "The label column may still be there. Trials or windows are cut as in training.",
+        epilog=_examples(
+            "predict model.npz new.csv > labels.txt",
+            "predict model.npz new.csv --probabilities --output labels.xlsx",
+        ),
     )
     parser.add_argument("model", metavar="MODEL", help="from 'graphhaar fit' or graphhaar.save")
-    parser.add_argument("signals", metavar="SIGNALS", help="delimited text, .npy or .npz")
+    parser.add_argument("signals", metavar="SIGNALS", help="in any format that fit reads")
+    parser.add_argument(
+        "--table", action="store_true", help="print CSV, with the columns that are no signal"
+    )
+    parser.add_argument(
+        "--probabilities", action="store_true", help="the table, with each class's probability"
+    )
+    parser.add_argument("-o", "--output", metavar="FILE", help="write the table to .csv or .xlsx")
     _add_text_options(parser)
 
 
@@ -131,6 +163,11 @@ def _add_reading_options(parser: argparse.ArgumentParser) -> None:
         "--keep", help="keep a column that looks like an id or a time; may be repeated", **repeated
     )
     options.add_argument(
+        "--graph-holds",
+        choices=["weights", "distances", "xy", "latlon"],
+        help="what the numbers in GRAPH are, if it does not name them",
+    )
+    options.add_argument(
         "--neighbors",
         metavar="K",
         type=int,
@@ -158,6 +195,12 @@ def _add_text_options(parser: argparse.ArgumentParser) -> Any:
         help="the decimal mark, '.' or ',' (default: each file decides)",
     )
     return options
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
 
 
 def _examples(*commands: str) -> str:

@@ -1,5 +1,6 @@
 """How every subcommand treats the terminal: messages, progress, tables and Ctrl-C."""
 
+import io
 import signal
 import sys
 import threading
@@ -12,6 +13,14 @@ from typing import Any
 def complain(kind: str, message: object) -> None:
     """Print a warning or an error as one line of standard error."""
     print(f"graphhaar: {kind}:", *str(message).splitlines(), file=sys.stderr)
+
+
+def print_result(text: str) -> None:
+    """A file or a pipe gets UTF-8, since the system's code page may lack a label's letters."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    print(text, flush=True)
 
 
 def shows_progress() -> bool:

@@ -12,6 +12,7 @@ import networkx as nx
 
 from graphhaar.cli.console import on_interrupt
 from graphhaar.datasets import Signals, read_graph, read_signals
+from graphhaar.datasets.files.sources import STANDARD_INPUT
 from graphhaar.storage import save
 from graphhaar.storage.atomic import replacing
 
@@ -21,7 +22,10 @@ if TYPE_CHECKING:
 _PICTURE_ENDINGS = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 
 
-def read_inputs(options: Namespace) -> tuple[Signals, nx.Graph | None]:
+def read_inputs(options: Namespace, **more: Any) -> tuple[Signals, nx.Graph | None]:
+    """The signals and the graph; ``more`` goes to ``read_signals``."""
+    if options.signals == options.graph == STANDARD_INPUT:
+        raise ValueError("only one of the signals and the graph can come from standard input.")
     signals = read_signals(
         options.signals,
         options.label,
@@ -30,16 +34,21 @@ def read_inputs(options: Namespace) -> tuple[Signals, nx.Graph | None]:
         keep=options.keep,
         header=options.header,
         decimal=options.decimal,
+        **more,
     )
     if options.graph is None:
         return signals, None
-    linking = {"n_neighbors": options.neighbors, "radius": options.radius}
+    linking = {
+        "holds": options.graph_holds,
+        "n_neighbors": options.neighbors,
+        "radius": options.radius,
+    }
     return signals, read_graph(options.graph, signals, decimal=options.decimal, **linking)
 
 
 def check_outputs(options: Namespace) -> None:
     """Refuse before the work what would fail after it, or would overwrite an input."""
-    roles = "signals", "graph", "output", "plot"
+    roles = "model", "signals", "graph", "output", "plot"
     paths = {role: path for role in roles if (path := getattr(options, role, None)) is not None}
     role_of: dict[Path, str] = {}
     for role, path in paths.items():

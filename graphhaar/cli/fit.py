@@ -19,7 +19,10 @@ from graphhaar.scattering import HaarScattering, PooledHaarScattering
 
 def run(options: Namespace) -> str:
     check_outputs(options)
-    signals, graph = read_inputs(options)
+    cutting = {"trial": options.trial, "window": options.window, "step": options.step}
+    signals, graph = read_inputs(options, **cutting)
+    if signals.labels is None:
+        raise ValueError(f"{options.signals}: the file has no labels to learn from.")
     _warn_of_lone_labels(signals.labels, options.signals)
     samples = signals.X, signals.labels, signals.groups
     with errors_about(options.signals):
@@ -35,7 +38,7 @@ def run(options: Namespace) -> str:
         from graphhaar.cli.pictures import draw_model
 
         figure = draw_model(model, signals, geometry)
-    notes = {"columns": signals.columns, "set_aside": signals.set_aside}
+    notes = {"columns": signals.columns, "set_aside": signals.set_aside, "cutting": signals.cutting}
     write_outputs(options, figure, model, notes)
 
     written = " and ".join(filter(None, [options.output, options.plot]))

@@ -1,30 +1,69 @@
-"""``graphhaar predict``: one label a line."""
+"""``graphhaar predict``: one label a line, or a table with ids and probabilities."""
 
 from argparse import Namespace
 from typing import Any
 
 import numpy as np
 
-from graphhaar.cli.console import errors_about, shows_progress
-from graphhaar.datasets import read_matching_signals
+from graphhaar.cli.console import counted, errors_about, shows_progress
+from graphhaar.cli.files import check_outputs
+from graphhaar.cli.prediction_table import as_csv, write_table
+from graphhaar.datasets.files.new_signals import read_new_signals
+from graphhaar.datasets.files.sources import require_extra
 from graphhaar.names import as_names
 from graphhaar.storage import load_with_notes
 
 
 def run(options: Namespace) -> str:
+    _check_output(options)
     model, notes = load_with_notes(options.model)
     if not hasattr(model, "predict"):
         raise ValueError(f"{options.model}: it holds a {type(model).__name__}, not a classifier.")
-    if not (isinstance(notes, dict) and notes.keys() == {"columns", "set_aside"}):
-        notes = {"columns": _training_columns(model)}
-    X = read_matching_signals(
-        options.signals, **notes, header=options.header, decimal=options.decimal
-    )
+    if options.probabilities and not hasattr(model, "predict_proba"):
+        raise ValueError(
+            f"{options.model}: this model has no probabilities. A classifier that this version of "
+            "'graphhaar fit' trains has them."
+        )
+    if not (isinstance(notes, dict) and notes.keys() >= {"columns", "set_aside"}):
+        notes = {"columns": _training_columns(model), "set_aside": []}
+    layout = notes["columns"], notes["set_aside"], notes.get("cutting")
+    new = read_new_signals(options.signals, *layout, options.header, options.decimal)
+
+    # The columns are in the training order by now, and a model that saw no names warns of any.
+    X = new.X if hasattr(model, "feature_names_in_") else np.asarray(new.X)
+    model.set_params(verbose=shows_progress())
     with errors_about(options.signals):
-        # The columns are in the training order by now, and a model that saw no names warns of any.
-        X = X if hasattr(model, "feature_names_in_") else np.asarray(X)
-        labels = model.set_params(verbose=shows_progress()).predict(X)
-    return "\n".join(as_names(labels.tolist()))
+        if options.probabilities:
+            probabilities = model.predict_proba(X)
+            results = [("prediction", model.classes_[probabilities.argmax(axis=1)])]
+            names = [f"P({label})" for label in model.classes_.tolist()]
+            results += zip(names, probabilities.astype(float).round(6).T, strict=True)
+        else:
+            results = _named_predictions(model.predict(X), notes.get("targets"))
+
+    if options.output:
+        write_table(options.output, new.others + results)
+        return f"Wrote {counted(len(X), 'row')} to {options.output}."
+    if options.table or options.probabilities:
+        return as_csv(new.others + results).removesuffix("\n")
+    rows = zip(*(as_names(cells.tolist()) for _, cells in results), strict=True)
+    return "\n".join(map(",".join, rows))
+
+
+def _check_output(options: Namespace) -> None:
+    check_outputs(options)
+    if options.output and not options.output.lower().endswith((".csv", ".xlsx")):
+        raise ValueError(f"{options.output}: end it in .csv or .xlsx.")
+    if options.output and options.output.lower().endswith(".xlsx"):
+        require_extra(options.output, "openpyxl", "excel")
+
+
+def _named_predictions(predictions: np.ndarray, targets: Any) -> list[tuple[str, np.ndarray]]:
+    columns = predictions.reshape(len(predictions), -1).T
+    if len(columns) == 1:
+        return [("prediction", columns[0])]
+    targets = targets if targets and len(targets) == len(columns) else range(len(columns))
+    return [(f"predicted {name}", cells) for name, cells in zip(targets, columns, strict=True)]
 
 
 def _training_columns(model: Any) -> list[str] | int:

@@ -136,4 +136,6 @@ def _records(content: bytes, release: Release) -> np.ndarray:
     records = np.frombuffer(content, np.uint8).reshape(-1, length)
     if (records[:, :n_labels] >= release.class_counts).any():
         raise ValueError("it holds a label that is out of range")
+    if not records[-1].any():  # as a download that stopped may leave a file of the full length
+        raise ValueError("it ends in zeros")
     return records

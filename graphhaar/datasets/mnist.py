@@ -1,6 +1,7 @@
 """Handwritten digits: the 5,000 that ship with the package, and all of MNIST."""
 
 import gzip
+import hashlib
 import math
 from importlib import resources
 
@@ -18,6 +19,13 @@ SHA256 = {  # of the gzip files
     "t10k-images-idx3-ubyte": "8d422c7b0a1c1c79245a5bcf07fe86e33eeafee792b84584aec276f5a2dbc4e6",
     "t10k-labels-idx1-ubyte": "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6",
 }
+UNPACKED_SHA256 = {  # of their content, since users unpack them, and mirrors pack them anew
+    "train-images-idx3-ubyte": "ba891046e6505d7aadcbbe25680a0738ad16aec93bde7f9b65e87a2fc25776db",
+    "train-labels-idx1-ubyte": "65a50cbbf4e906d70832878ad85ccda5333a97f0f4c3dd2ef09a8a9eef7101c5",
+    "t10k-images-idx3-ubyte": "0fa7898d509279e482958e8ce81c8e77db3f2f8254e26661ceb7762c4d494ce7",
+    "t10k-labels-idx1-ubyte": "ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2",
+}
+N_SAMPLES = {"train": 60_000, "t10k": 10_000}
 SIDE = 28
 
 
@@ -69,4 +77,8 @@ def _read_idx(name: str, expected: tuple[int | None, ...]) -> np.ndarray:
             raise ValueError(f"its shape is {shape}, not {expected}")
         if len(content) - start != math.prod(shape):
             raise ValueError(f"it holds {len(content) - start} values, not {math.prod(shape)}")
+        # A download that stopped can leave a file of the full length, with zeros at its end.
+        is_full_size = shape[0] == N_SAMPLES[name.split("-")[0]]
+        if is_full_size and hashlib.sha256(content).hexdigest() != UNPACKED_SHA256[name]:
+            raise ValueError("its SHA-256 hash is not that of MNIST's file")
     return np.frombuffer(content, np.uint8, offset=start).reshape(shape)

@@ -1,8 +1,11 @@
+import io
 import re
+import sys
 from pathlib import Path
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 import graphhaar as gh
@@ -69,7 +72,7 @@ def test_groups_are_held_out_whole(run, rooms):
 
 
 def test_reading_options_reach_the_reader(run, rooms):
-    rooms.rename(columns={"h": "time"}).to_csv("rooms.csv", index=False)
+    rooms.round({"h": 0}).rename(columns={"h": "time"}).to_csv("rooms.csv", index=False)
     status, _, err = run(f"{QUICK_FIT} --ignore a --ignore b")
     assert (status, gh.load("model.npz").n_features_in_) == (0, 5)
     assert re.fullmatch(r"graphhaar: warning: rooms.csv, column 'time': it is left out.*\n", err)
@@ -152,3 +155,58 @@ def test_a_mistyped_label_gets_a_warning(run, rooms):
     status, _, err = run(FIT)
     assert (status, err.count("\n")) == (0, 1)
     assert "only once, as a typo would: 'NA.'" in err
+
+
+def test_the_table_has_the_ids_as_written_and_no_formula(run, rooms):
+    run(QUICK_FIT)
+    ids = ["007", "=1+1", "-5", "@home, upstairs"]
+    rooms[:4].drop(columns="heating").assign(id=ids).to_csv("new.csv", index=False)
+    expected = """id,prediction\n007,NA\n'=1+1,007\n-5,NA\n"'@home, upstairs",007\n"""
+    assert run("predict model.npz new.csv --table") == (0, expected, "")
+    assert run("predict model.npz new.csv -o out.csv").out == "Wrote 4 rows to out.csv.\n"
+    assert Path("out.csv").read_text("utf-8-sig") == expected
+
+    openpyxl = pytest.importorskip("openpyxl")
+    run("predict model.npz new.csv -o out.xlsx")
+    sheet = openpyxl.load_workbook("out.xlsx").active
+    assert list(sheet.values)[1:] == list(zip(ids, rooms.heating[:4], strict=True))
+    assert {cell.data_type for row in sheet for cell in row} == {"s"}
+
+
+def test_a_pipe_gets_any_label(run, rooms, monkeypatch):
+    rooms.replace({"007": "włączony"}).to_csv("rooms.csv", index=False)
+    run(QUICK_FIT)
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(pipe := io.BytesIO(), "cp1252"))
+    assert run("predict model.npz rooms.csv").status == 0
+    assert pipe.getvalue().decode().split() == ["NA", "włączony"] * 20
+
+
+def test_the_notes_of_version_1_still_serve(run, rooms):
+    X = rooms.drop(columns="heating").to_numpy()
+    model = gh.HaarScatteringClassifier(scattering=None).fit(X, rooms.heating)
+    gh.save(model, "model.npz", notes={"columns": 8, "set_aside": [8]})
+    rooms.to_csv("new.csv", index=False, header=False)
+    assert run("predict model.npz new.csv") == (0, lines(rooms.heating), "")
+
+
+def test_a_continuous_table_is_cut_alike_for_fit_and_predict(run, random):
+    state = np.repeat(["rest", "move"] * 5, 32)
+    X = random.normal(size=(320, 3)) + 5 * (state == "move")[:, None]
+    pd.DataFrame(X, columns=list("abc")).assign(state=state).to_csv("steps.csv", index=False)
+    command = "fit steps.csv --label state --window 16 --step 8 --graph ring -o model.npz"
+    assert run(f"{command} --no-validation").status == 0
+    table = pd.read_csv(io.StringIO(run("predict model.npz steps.csv --table").out))
+    assert table["first row"].tolist() == list(range(0, 305, 8))
+    is_whole = state[table["first row"]] == state[table["last row"]]
+    assert (table.prediction == table.state)[is_whole].all()
+
+
+def test_a_ts_file_brings_its_labels(run, random):
+    y = ["up", "down"] * 10
+    X = random.normal(size=(20, 2, 16)) + 5 * (np.array(y) == "up")[:, None, None]
+    rows = [":".join(",".join(map(str, series)) for series in sample) for sample in X]
+    Path("t.ts").write_text(
+        lines(["@classLabel true up down", "@data", *map("{}:{}".format, rows, y)])
+    )
+    assert run("fit t.ts -o model.npz --no-validation").status == 0
+    assert run("predict model.npz t.ts") == (0, lines(y), "")

@@ -45,6 +45,11 @@ def refused(run):
         (f"{FIT} -o absent/model.npz", "absent/model.npz: its folder does not exist"),
         (f"{FIT} -o .", "this is a folder"),
         (f"{FIT} --plot picture", "picture: end it in one of .png"),
+        (f"{FIT} --step 2", "--step needs --window"),
+        (f"{FIT} --window 0", "'0' is not a whole number from 1 up"),
+        ("fit - --label 0 --graph - -o model.npz", "only one of the signals and the graph"),
+        ("predict model.npz rooms.csv -o rooms.csv", "--output would overwrite the signals"),
+        ("predict model.npz rooms.csv -o labels.pdf", "end it in .csv or .xlsx"),
         ("predict absent.npz rooms.csv", "absent.npz: No such file"),
         ("predict rooms.csv rooms.csv", "rooms.csv: this is not a graphhaar model"),
         ("connectivity rooms.csv --label heating --graph path --depth 4", "limit for 8 nodes is 3"),
@@ -54,7 +59,7 @@ def test_a_bad_command_is_refused(line, message, refused, rooms):
     assert message in refused(line)
 
 
-@pytest.mark.parametrize("cell", ["", "warm"])
+@pytest.mark.parametrize("cell", ["inf", "warm"])
 def test_a_bad_cell_is_located_and_the_old_model_stays(cell, run, refused, rooms):
     run(FIT)
     rooms = rooms.astype(object)

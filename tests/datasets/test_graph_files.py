@@ -3,6 +3,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from scipy.io import mmwrite, savemat
+from scipy.spatial import distance_matrix
 
 from graphhaar.datasets import Signals, read_graph
 from graphhaar.graphs import Grid, Path, Ring, as_arrays, graph_from_coordinates
@@ -32,6 +35,10 @@ FORMS = {
     "edges, bare": lambda table: edges_of(table).to_csv(sep=" ", index=False, header=False),
     "edges, European": lambda table: edges_of(table).to_csv(sep=";", decimal=",", index=False),
     "edges, networkx": lambda t: "\n".join(nx.generate_edgelist(nx.from_pandas_adjacency(t))),
+    "edges, networkx with commas and NumPy": lambda table: "".join(
+        f"{u},{v},{{'weight': np.float64({w})}}\n" for u, v, w in edges_of(table).astype(str).values
+    ),
+    "adjacency, R": lambda table: table.to_csv(sep=" ", index_label=False, quoting=1),
     "adjacency": lambda table: table.to_csv(),
     "adjacency, rows reordered": lambda table: table.iloc[::-1].to_csv(index_label="node"),
     "adjacency, header": lambda table: table.to_csv(index=False),
@@ -82,7 +89,7 @@ def test_distances_become_closeness(write):
     ("text", "message", "edges"),
     [
         ("x,y\n", r"2 column\(s\) are not in the graph", [[0, 1]]),
-        ("0,1\n2,3\n", "read as positions", [[0, 1], [2, 3]]),
+        ("1,2\n3,4\n", "read as positions", [[0, 1], [2, 3]]),
         ("from,to,lanes\nx,y,2\nNA,café,3\n", "'lanes': it is not read", [[0, 1], [2, 3]]),
     ],
 )
@@ -155,7 +162,7 @@ def test_a_grid_fits_images_or_their_pixels():
         ("g.csv", "a,b,1\nb,c,-1\n", r"line 2, column 2 \(from 0\): .* negative"),
         ("g.csv", "a,b\nc,\n", "line 2, column 1 .*empty"),
         ("g.csv", "a\nb\n", "neither an edge list"),
-        ("g.csv", "1.5,2.5\n" * 4, "node '1.5' is not among"),
+        ("g.csv", "1.5,2.5\n" * 4, "may be coordinates or edges"),
         ("g.csv", "0,1,0,0,0\n" * 5, "5 nodes, but the signals have 4"),
         ("g.csv", "0,1,0,0\n" * 3, "square, not 3 by 4"),
         ("g.csv", "NA,1,0,0\n" + "0,1,0,0\n" * 3, "line 1, column 0 .*missing value"),
@@ -178,3 +185,65 @@ def test_altitudes_are_not_taken_for_node_numbers(write):
     path = write("name,x,y,altitude\na,0,0,7\nb,1,0,2\nc,0,1,5\n")
     with pytest.raises(ValueError, match="3 nodes, but the signals have 9 columns.*transposed"):
         read_graph(path, signals(9, n_samples=3))
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        ("g.mtx", mmwrite),
+        ("g.npz", sparse.save_npz),
+        ("g.mat", lambda path, matrix: savemat(path, {"X": np.ones((9, 4)), "A": matrix})),
+    ],
+)
+def test_sparse_matrices(tmp_path, name, save):
+    save(tmp_path / name, sparse.csr_array(ADJACENCY))
+    assert_array_equal(nx.to_numpy_array(read_graph(tmp_path / name, signals(IDS))), ADJACENCY)
+
+
+@pytest.mark.parametrize("columns", [4, list("abcd")])
+@pytest.mark.parametrize("comment", ["", "# Nodes: 4\n", "# 0 3\n"])
+def test_node_i_is_column_i_and_a_comment_is_no_edge(write, columns, comment):
+    graph = read_graph(write(comment + "2 3\n1 2\n0 1\n0 2\n"), signals(columns))
+    assert as_arrays(graph).edges.tolist() == [[0, 1], [0, 2], [1, 2], [2, 3]]
+
+
+@pytest.mark.parametrize("form", ["matrix", "list"])
+def test_distances_without_a_name_are_asked_about(write, form):
+    distances = distance_matrix(POINTS, POINTS)
+    table = pd.DataFrame(distances, IDS, IDS)
+    path = write(table.to_csv() if form == "matrix" else table.stack().to_csv(header=False))
+    with pytest.raises(ValueError, match="look like distances.*--graph-holds"):
+        read_graph(path, signals(IDS))
+    assert_allclose(nx.to_numpy_array(read_graph(path, signals(IDS), holds="weights")), distances)
+    pairs = distances[np.triu_indices(4, 1)]
+    named = write(table.to_csv(index_label="distance_km"), "named.csv")
+    for graph in read_graph(path, signals(IDS), holds="distances"), read_graph(named, signals(IDS)):
+        assert_allclose(as_arrays(graph).weights, 1 / (1 + pairs / np.median(pairs)))
+
+
+@pytest.mark.parametrize(
+    ("points", "columns", "holds", "metric"),
+    [
+        (np.array([[1, 3], [1, 0], [2, 2], [0, 3]]), 4, "xy", "euclidean"),
+        (POINTS, IDS, "latlon", "haversine"),
+    ],
+)
+def test_coordinates_without_names_are_asked_about(write, points, columns, holds, metric):
+    path = write(pd.DataFrame(points, None if columns == 4 else IDS).to_csv(header=False))
+    with pytest.raises(ValueError, match="may be coordinates or edges.*--graph-holds"):
+        read_graph(path, signals(columns))
+    expected = as_arrays(graph_from_coordinates(points, metric=metric)).positions
+    assert_allclose(as_arrays(read_graph(path, signals(columns), holds=holds)).positions, expected)
+
+
+def test_a_weighted_ring_is_no_list_of_coordinates(write):
+    graph = read_graph(write("0,1,5\n1,2,6\n2,3,7\n3,0,8\n"), signals(4))
+    assert as_arrays(graph).weights.tolist() == [5, 8, 6, 7]
+
+
+@pytest.mark.parametrize("header", ["name\tx\ty\tz", "id\tEasting\tNorthing\tz"])
+def test_electrodes_with_missing_coordinates(write, header):
+    rows = "a\t0\t0\tn/a\nb\t1\t0\tn/a\nc\t0\t2\tn/a\nECG\tn/a\tn/a\tn/a\n"
+    with pytest.warns(UserWarning, match="lack a coordinate and get no edges: 'ECG'"):
+        graph = read_graph(write(f"{header}\n{rows}"), signals(["a", "b", "c", "ECG"]))
+    assert_array_equal(as_arrays(graph).positions, [[0, 0], [1, 0], [0, 2], [np.nan] * 2])

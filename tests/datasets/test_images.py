@@ -149,3 +149,18 @@ def test_rgb_to_yuv_follows_its_formula(given, returned):
 def test_rgb_to_yuv_needs_three_channels():
     with pytest.raises(ValueError, match="last axis"):
         rgb_to_yuv(np.zeros((2, 3, 1024)))
+
+
+def test_a_zeroed_tail_is_damage(data_folder, monkeypatch):
+    monkeypatch.setitem(mnist.N_SAMPLES, "t10k", 3)
+    for name, content in IDX.items():
+        monkeypatch.setitem(mnist.UNPACKED_SHA256, name, sha256(content).hexdigest())
+    place(data_folder / "mnist", IDX)
+    assert load_mnist("test")[1].tolist() == [7, 2, 1]
+    place(data_folder / "mnist", {LABELS: IDX[LABELS][:-1] + b"\0"})
+    with pytest.raises(ValueError, match=f"{LABELS} is cut or damaged.*hash"):
+        load_mnist("test")
+    batch = {"cifar-10-batches-bin/test_batch.bin": record(0, 1) + bytes(3073)}
+    place(data_folder / "cifar10", batch)
+    with pytest.raises(ValueError, match="ends in zeros"):
+        load_cifar10("test")

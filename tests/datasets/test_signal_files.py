@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from graphhaar.datasets import read_matching_signals, read_signals
-from graphhaar.datasets.files import tables
+from graphhaar.datasets.files import delimited
 from graphhaar.runtime.parallel import slices
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -31,8 +31,6 @@ NOISE = np.random.default_rng(0).uniform(1, 70, (30, 8)).round(3)
         PLAIN.replace(",", " , "),
         PLAIN.replace("\n", ",,\n"),
         "\n" + PLAIN.replace("\n", "\n \n,,,\n"),
-        "Room temperatures,,,\n\n" + PLAIN,
-        "Exported by,Ana\nRooms; March 2024\n" + PLAIN,
         "# rooms, all\n" + PLAIN,
         PLAIN.replace("state", "State").replace("-2", "\N{MINUS SIGN}2"),
     ],
@@ -56,7 +54,8 @@ def test_every_way_of_saving_gives_the_same_signals(write, text):
     st.sampled_from([(",", "."), (";", ","), (";", "."), ("\t", ","), (" ", "."), (",", ",")]),
     st.booleans(),
     st.integers(0, 6),
-    st.lists(st.sampled_from(["007", "NA", "1.50", "a b", 'x,"y"', "é"]), min_size=1, max_size=4),
+    st.lists(st.sampled_from(["007", "NA", "1.50"]), min_size=1, max_size=4)
+    | st.lists(st.sampled_from(["NA", "a b", 'x,"y"', "é"]), min_size=1, max_size=4),
 )
 def test_what_pandas_writes_comes_back(write, seed, marks, header, place, labels):
     X = np.random.default_rng(seed).normal(size=(len(labels), 6)) * 10.0 ** (seed % 13 - 6)
@@ -128,10 +127,10 @@ def test_index_time_and_word_columns_are_left_out_aloud(write, name, cells):
     assert_array_equal(signals.X, NOISE)
 
 
-@pytest.mark.parametrize("first", ["NA,1.5", "NA,NA"])
-def test_missing_values_in_the_first_row_do_not_make_it_a_header(write, first):
-    with pytest.raises(ValueError, match="line 1, column 0 .* missing value"):
-        read_signals(write(f"{first}\n2.5,3.5\n"))
+@pytest.mark.parametrize("mark", ["", "NA", "n/a", "NaN", "?", "nULL"])
+def test_missing_readings_pass_and_make_no_header(write, mark):
+    signals = read_signals(write(f"{mark},1.5\n2.5,{mark}\n3.5,4.5\n"))
+    assert_array_equal(signals.X, [[np.nan, 1.5], [2.5, np.nan], [3.5, 4.5]])
 
 
 def test_a_signal_that_looks_like_an_id_can_be_kept(write):
@@ -155,8 +154,8 @@ def test_labels_that_look_alike_stay_apart_aloud(write):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (PLAIN.replace("\n4,5.25", "\n\n4,"), "line 4, column 'b': the cell is empty"),
-        (PLAIN.replace("5.25", "NA"), "line 3, column 'b': 'NA' is a missing value"),
+        (PLAIN.replace("\n4,5.25,6", "\n\n,,"), "line 4: the row has no reading"),
+        (PLAIN.replace("5.25", "#DIV/0!"), "line 3, column 'b': '#DIV/0!' is not a finite"),
         (PLAIN.replace("1.5", "high"), "line 2, column 'a': 'high' is not a finite number"),
         (PLAIN.replace("-2", "high"), "line 2, column 'b': 'high' is not a finite number"),
         (PLAIN.replace("5.25", "inf"), "line 3, column 'b': 'inf' is not a finite"),
@@ -174,7 +173,6 @@ def test_labels_that_look_alike_stay_apart_aloud(write):
         ("a,state\n" + "".join(f"1,{x}\n" for x in NOISE[:, 0]), "measurements, not class"),
         ("a,b,state\n", "no rows under the header"),
         (" \n", "the file is empty"),
-        (PLAIN.replace("off", "é").encode("latin-1"), "line 3: this is not UTF-8"),
         (PLAIN.replace("5.25", "5\0.25"), "line 3: a NUL byte"),
     ],
 )
@@ -236,7 +234,7 @@ def test_npz_with_named_arrays(tmp_path):
         ({"X": NOISE, "target": np.ones(30)}, r"nothing is named 'y'; the names are \['target'\]"),
         ({"X": NOISE.T, "y": np.ones(30)}, "transposed"),
         ({"a": NOISE, "b": NOISE}, "one array must have several axes"),
-        ({"X": [[1, np.nan]], "y": [1]}, "NaN in column '1', row 0"),
+        ({"X": [[1, np.inf]], "y": [1]}, "row 0, column 1 .* infinite"),
         ({"X": [["a"]], "y": [1]}, "real numbers"),
         ({"X": [[None]], "y": [1]}, "no NumPy arrays of numbers"),
     ],
@@ -257,7 +255,7 @@ def test_cut_arrays(write, name, save, length):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(tables, "slices", lambda total, size: slices(total, 50))
+    monkeypatch.setattr(delimited, "slices", lambda total, size: slices(total, 50))
 
 
 @pytest.mark.usefixtures("small_blocks")
@@ -269,7 +267,7 @@ def test_blocks_may_differ_in_type_and_trailing_separators(write):
 
 
 @pytest.mark.usefixtures("small_blocks")
-@pytest.mark.parametrize("bad", [b"1,2,3", b"1", b"1,x", b'1,"2', b"1,\xe9"])
+@pytest.mark.parametrize("bad", [b"1,2,3", b"1", b"1,x", b'1,"2'])
 @pytest.mark.parametrize("line", [51, 52, 53, 301])
 def test_a_bad_row_is_found_anywhere_in_a_block(write, bad, line):
     lines = [b"a,b"] + [b"1.5,2." + b"5" * 60] * 300

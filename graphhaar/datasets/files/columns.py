@@ -1,108 +1,207 @@
-"""Which column is which: the header, columns that are no signal, and names spelled two ways."""
+"""Which column is which: the header, those that options name, and those that are no signal."""
 
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from enum import Enum, auto
 
 import numpy as np
 
-from graphhaar.datasets.files.tables import MISSING, Table, as_number
+from graphhaar.datasets.files.cells import is_numeral, is_word
+from graphhaar.datasets.files.sources import FilePath, file_error
+from graphhaar.datasets.files.tables import Table
+from graphhaar.names import places_by_name, some_of
 
-_NO_SIGNAL_NAME = re.compile(
-    r"#|unnamed: \d+|index|row|sample|(.*[\W_])?id|label|class|target|group"
-    r"|(date|time|date[\W_]?time|time[\W_]?stamp)(\s*[(\[].*)?",
-    re.IGNORECASE,
+Column = str | int
+
+_COUNTED = (
+    "row|sample|record|case|subject|subj|patient|participant|person|user|animal|trial|epoch"
+    "|session|run|block|repetition|frame|step|fold|batch|label|class|target|group"
 )
+_ID_NAME = re.compile(
+    rf"(?i:#|unnamed: \d+|({_COUNTED})[\W_]?(id|no|nr|num|number|index|idx)?\W?"
+    r"|(.*[\W_])?(id|idx|no|nr)\.?|index|id[\W_][a-z]+)|.*[a-z]I[Dd]"
+)
+_TIME_NAME = re.compile(r"(t|date|time|date[\W_]?time|time[\W_]?stamp)([\W_].*)?", re.IGNORECASE)
 _DATE_OR_TIME = re.compile(
     r"\d+([-/.])\d\d?\1\d+|\d:\d\d|^\d{4}-\d\d$|\d[ -][a-z]{3,9}[ -]\d\d|^[a-z]{3,9} \d\d?, \d{4}",
     re.IGNORECASE,
 )
+_FEWEST_FOR_A_PATTERN = 5  # fewer numbers fall into even steps by chance
 
 
-def has_header(table: Table) -> bool:
-    """Whether the first row names the columns; an error when it could be names or a sample."""
+class FirstRow(Enum):
+    """What the first row looks like, beside those under it."""
+
+    WORDS = auto()
+    POSITIONS = auto()  # 0, 1, 2, ...
+    IDS = auto()  # large whole numbers above fractions
+    SCALE = auto()  # evenly spaced or sorted numbers, as of wavelengths
+    UNUSUAL = auto()
+    SAMPLE = auto()
+
+
+def look_at_first_row(table: Table) -> FirstRow:
     first, *rest = table.head
-    below = np.array([[as_number(cell, table.decimal) for cell in row] for row in rest or [first]])
-    is_numeric = np.isfinite(below).mean(axis=0) >= 0.5
-    cells = [cell for cell, numeric in zip(first, is_numeric, strict=True) if numeric]
-    top = np.array([as_number(cell, table.decimal) for cell in cells])
-    is_number = np.isfinite(top)
-    n_words = sum(cell.lower() not in MISSING for cell in cells) - is_number.sum()
-    if n_words >= max(1, is_number.sum()) or not cells:
-        return True
+    has_numbers = list(map(_holds_numbers, zip(*rest or [first], strict=True)))
+    above = [cell for cell, is_numeric in zip(first, has_numbers, strict=True) if is_numeric]
+    n_words, n_numbers = sum(map(is_word, above)), sum(map(is_numeral, above))
+    if table.has_header or not above or n_words >= max(1, n_numbers):
+        return FirstRow.WORDS
 
-    # Numbers can be names too, such as sensor ids: then they are distinct and unlike the samples.
-    top, below = top[is_number], below[:, is_numeric][:, is_number]
+    numbers = np.array([list(map(table.number, row)) for row in table.head])
+    top, below = np.split(numbers[:, np.isfinite(numbers[0])], [1])
+    top, steps = top[0], np.diff(top[0])
     if not rest or len(set(top)) < max(2, len(top)):
-        return False
-    are_integers = not any(re.search(r"\d[.,eE]", cell) for cell in cells)
-    is_sure = len(top) >= 5 or not is_number.all()
-    counts_up = top[0] in (0, 1) and (np.diff(top) == 1).all()
-    if counts_up and not (np.diff(below[0]) == 1).all():
-        is_unlike = True
-    elif are_integers and top.min() > 2 * np.nanmax(np.abs(below)):
-        is_unlike, is_sure = True, is_sure or top.min() >= 10_000
-    else:
-        alone_whole = are_integers and len(top) > 2 and (below % 1 > 0).mean() > 0.75
-        rises = [(np.diff(row) > 0).all() for row in (top, *below)]
-        alone_rising = len(top) > 7 and rises[0] and not any(rises[1:])
-        is_unlike, is_sure = alone_whole or alone_rising, n_words > 0
-    if is_unlike and not is_sure:
-        raise table.error("these numbers may be names or a sample. Set the header option.", 0)
-    return bool(is_unlike)
+        return FirstRow.SAMPLE
+    has_words = n_words > 0 or _has_lone_label(table, has_numbers)
+    is_long = len(top) >= _FEWEST_FOR_A_PATTERN
+    if top[0] in (0, 1) and (steps == 1).all() and not (np.diff(below[0]) == 1).all():
+        is_sure = is_long or has_words or not first[0]
+        return FirstRow.POSITIONS if is_sure else FirstRow.SCALE
+    is_whole = not any(re.search(r"\d[.,eE]", cell) for cell in above)
+    is_over_fractions = np.mean(below % 1 > 0) > 0.5
+    is_large = is_whole and top.min() > 2 * np.abs(np.nan_to_num(below)).max()
+    if is_large and (has_words or is_over_fractions and (is_long or top.min() >= 10_000)):
+        return FirstRow.IDS
+    is_even = is_long and np.allclose(steps, steps[0], rtol=0.05)
+    is_sorted = len(top) > 7 and abs(np.sign(steps).sum()) == len(steps)
+    if (is_even or is_sorted) and not (np.diff(below) * steps[0] > 0).all(axis=1).any():
+        return FirstRow.WORDS if has_words else FirstRow.SCALE
+    is_unusual = is_large or has_words or (is_whole and is_over_fractions and len(top) > 2)
+    return FirstRow.UNUSUAL if is_unusual else FirstRow.SAMPLE
 
 
-def non_signal_columns(table: Table, columns: Sequence[int]) -> list[int]:
-    """Those of ``columns`` that hold ids, dates, words or a row count."""
-    found = {column for column in columns if _is_no_signal(table, column)}
-    others = [column for column in columns if column not in found]
-    # Only the first can be a row count or a clock, and only if the others do not rise with it.
-    if len(others) > 1 and len(table.lines) >= 5:
-        first, last = (np.diff(table.numbers_or_nan(others[end])) for end in (0, -1))
-        is_no_chance = len(first) >= 20 or np.allclose(first, first[0], rtol=0.01)
-        if is_no_chance and (first > 0).all() and not (last > 0).all():
-            found.add(others[0])
-    return sorted(found)
-
-
-def _is_no_signal(table: Table, column: int) -> bool:
-    if table.names and not table.names[column]:  # an index, a spacer, or a signal without a name
-        return column == 0 or not any(table.cells(column))
-    if table.names and _NO_SIGNAL_NAME.fullmatch(table.names[column]):
-        return True
-    if table.is_number(table.head[0][column]):
-        return False
-    if all(_DATE_OR_TIME.search(row[column]) for row in table.head):
-        return True
-    cells = table.cells(column)
-    if column == 0 and len(set(cells)) == len(cells):  # perhaps the nodes of a transposed file
-        return False
-    words = {cell.lower() for cell in cells} - MISSING - {"inf", "true", "false"}
-    return bool(words) and all(word[0].isalpha() for word in words)
-
-
-def places_by_name(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
-    """The place in ``names`` of each wanted name, or None.
-
-    Where no name is equal, one may differ in letter case or in how it spells a whole number.
-    """
-    exact = {name: place for place, name in enumerate(names)}
-    keys = [plain_spelling(name) for name in names]
-    counts, taken = Counter(keys), set(map(exact.get, wanted))
-    loose = {key: i for i, key in enumerate(keys) if counts[key] == 1 and i not in taken}
-    return [exact[name] if name in exact else loose.get(plain_spelling(name)) for name in wanted]
-
-
-def plain_spelling(name: str) -> str:
-    """Lower case, with ``007``, ``7.0`` and ``7e+00`` all as ``7``."""
-    if name.isdecimal():
-        return name.lstrip("0") or "0"
-    number = as_number(name)
-    return (
-        str(int(number)) if number.is_integer() else unicodedata.normalize("NFKC", name).casefold()
+def header_doubt(table: Table) -> ValueError:
+    return table.error(
+        "these numbers may be names or a sample. Set the header option (--header or --no-header).",
+        0,
     )
 
 
-def first_repeated(names: Iterable[str]) -> str | None:
-    return next((name for name, count in Counter(names).items() if count > 1), None)
+def _holds_numbers(cells: Sequence[str]) -> bool:
+    """Under the first cell, which may be a unit, labels such as 1, 2 and other are no numbers."""
+    return any(map(is_numeral, cells)) and sum(map(is_word, cells[1:])) * 4 < len(cells)
+
+
+def _has_lone_label(table: Table, has_numbers: list[bool]) -> bool:
+    """Whether a word stands above labels that repeat, and is never one of them."""
+    return any(
+        is_word(top) and 4 * len(set(below)) <= len(below) and table.count_rows_with(top) == 1
+        for (top, *below), is_numeric in zip(
+            zip(*table.head, strict=True), has_numbers, strict=True
+        )
+        if not is_numeric
+    )
+
+
+def as_position(column: Column) -> int | None:
+    return int(column) if re.fullmatch(r"-?\d+", str(column)) else None
+
+
+def find_column(
+    path: FilePath, column: Column, names: Sequence[str], width: int, hint: str = ""
+) -> int:
+    """The place of a column that an option gives by name or by position."""
+    position = as_position(column)
+    if isinstance(column, str) and (position is None or column in names):
+        (place,) = places_by_name([column.strip()], names)
+        if place is None:
+            found = f"the names are [{some_of(names)}]" if names else "give a position, from 0"
+            raise file_error(path, f"nothing is named {column!r}; {found}.{hint}")
+        if names.count(names[place]) > 1:
+            raise file_error(path, f"two columns are named {column!r}.")
+        return place
+    if position is None or not -width <= position < width:
+        raise file_error(path, f"there is no column {column}: they run from 0 to {width - 1}.")
+    return position % width
+
+
+def transposed_hint(table: Table, name: str) -> str:
+    if any(row[0] == name for row in (*table.head[1:], table.row(-1))):
+        return " A row starts with that name: if the file is transposed, give each sample a row."
+    return ""
+
+
+def non_signal_columns(
+    table: Table, columns: Sequence[int], may_ask: bool = True
+) -> dict[int, str]:
+    """Those of ``columns`` that are surely no signal, each with what it holds instead.
+
+    One that may be either is an error if we ``may_ask``.
+    """
+    head = np.array([[table.number(row[column]) for column in columns] for row in table.head[:8]])
+    has_fractions = (head % 1 > 0).any(axis=0)
+    # Among counts, or among columns that all rise, a counter does not stand out.
+    among_fractions = 2 * has_fractions.sum() >= len(columns)
+    steps = np.diff(head, axis=0)
+    rises = (steps > 0).all(axis=0) & np.isclose(steps, steps[:1], rtol=0.01).all(axis=0)
+    may_be_clock = rises & (2 * rises.sum() <= len(columns))
+    found = {}
+    for place, column in enumerate(columns):
+        name = table.names[column] if table.names else None
+        is_id = name is not None and bool(_ID_NAME.fullmatch(name) or (not name and column == 0))
+        is_time = name is not None and bool(_TIME_NAME.fullmatch(name))
+        if np.isnan(head[:, place]).all() and (kind := _kind_of_text(table, column)):
+            found[column] = kind
+        elif is_id or is_time or may_be_clock[place] or (among_fractions > has_fractions[place]):
+            values = table.numbers_or_nan(column)
+            is_whole = not (values[np.isfinite(values)] % 1).any()
+            if (is_id or is_time) and (is_whole or _is_clock(values)):
+                found[column] = "ids" if is_id else "times"
+            elif may_be_clock[place] and _has_even_steps(values):
+                found[column] = "a row count or a clock"
+            elif is_whole and among_fractions and _is_counter(values):
+                found[column] = "a counter"
+            elif is_whole and among_fractions and may_ask and _comes_in_order(values):
+                raise table.error(
+                    "these whole numbers may be ids or readings. Set the ignore, group or keep "
+                    "option (--ignore, --group or --keep).",
+                    column=column,
+                )
+    return found
+
+
+def _kind_of_text(table: Table, column: int) -> str | None:
+    """What a column with no number near its top holds, unless that may be readings."""
+    cells = set(table.cells(column))
+    if cells == {""} and table.names and not table.names[column]:
+        return "nothing"
+    if all(_DATE_OR_TIME.search(row[column]) for row in table.head):
+        return "dates or times"
+    words = list(filter(is_word, cells))
+    # 5 mV or (3.5) is a reading in a form that we do not read, and that is an error.
+    are_words = words and not any(re.fullmatch(r"\W*\d[\d.,]*\W*\D{0,6}", word) for word in words)
+    return "text" if are_words and not any(map(is_numeral, cells)) else None
+
+
+def _is_clock(values: np.ndarray) -> bool:
+    """Whether the values never fall, or go up by one step and start again."""
+    steps = np.diff(values)
+    if len(values) < _FEWEST_FOR_A_PATTERN or not np.isfinite(values).all():
+        return False
+    usual = np.median(steps)
+    is_stepped = usual > 0 and np.isclose(steps, usual, rtol=0.05).mean() > 0.5
+    return bool(is_stepped or (steps >= 0).all())
+
+
+def _has_even_steps(values: np.ndarray) -> bool:
+    steps = np.diff(values)
+    return len(values) >= _FEWEST_FOR_A_PATTERN and np.allclose(steps, steps[0], rtol=0.01)
+
+
+def _is_counter(values: np.ndarray) -> bool:
+    """Whether whole numbers fill a range, each as often as the others."""
+    kinds, counts = np.unique(values, return_counts=True)
+    is_long = len(kinds) >= _FEWEST_FOR_A_PATTERN and len(values) >= 20
+    return bool(
+        is_long and np.isfinite(kinds).all() and np.ptp(kinds) < len(kinds) and not np.ptp(counts)
+    )
+
+
+def _comes_in_order(values: np.ndarray) -> bool:
+    """Whether whole numbers never fall, or never come back once they have changed."""
+    n_kinds = len(np.unique(values))
+    if n_kinds < _FEWEST_FOR_A_PATTERN or len(values) < 20 or not np.isfinite(values).all():
+        return False
+    steps = np.diff(values)
+    return bool((steps >= 0).all() or np.count_nonzero(steps) < n_kinds <= len(values) / 2)

@@ -1,24 +1,29 @@
-"""Signals, labels and groups from delimited text, ``.npy`` and ``.npz``."""
+"""Signals to train on, with their labels or targets and their groups."""
 
 import re
-import reprlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from graphhaar.datasets.files.arrays import as_categories, is_array_file, read_arrays, take_signals
+from graphhaar.datasets.files.arrays import is_array_file, pop_signals, read_arrays
 from graphhaar.datasets.files.columns import (
-    first_repeated,
-    has_header,
+    Column,
+    FirstRow,
+    as_position,
+    find_column,
+    header_doubt,
+    look_at_first_row,
     non_signal_columns,
-    places_by_name,
-    plain_spelling,
+    transposed_hint,
 )
-from graphhaar.datasets.files.tables import FilePath, Table, as_number, file_error
-
-Column = str | int
+from graphhaar.datasets.files.delimited import open_table
+from graphhaar.datasets.files.labels import labels_in_array, labels_in_table, targets_in_array
+from graphhaar.datasets.files.recordings import cut, group_windows, run_bounds
+from graphhaar.datasets.files.sources import FilePath, ending, file_error
+from graphhaar.datasets.files.tables import Table
+from graphhaar.names import first_repeated, places_by_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +33,16 @@ class Signals:
     Attributes
     ----------
     X : DataFrame or ndarray
-        One row a sample. A DataFrame when the columns have names.
+        One row a sample, with NaN for a missing reading. A DataFrame when the columns have names,
+        unless they are recordings, of shape (n_samples, n_sensors, n_times).
     labels, groups : ndarray of shape (n_samples,) or None
-        From a text file they are text, as written.
+        From a table they are text, as written. Targets are numbers, in a column each if several.
     columns : list of str, or int
         The names of the columns of ``X``, or their count when they have none.
     set_aside : list of int
         The positions in the file of the columns that are not in ``X``.
+    cutting : dict or None
+        How the rows were cut into recordings, for :func:`read_matching_signals`.
     """
 
     X: Any
@@ -42,6 +50,7 @@ class Signals:
     groups: np.ndarray | None
     columns: list[str] | int
     set_aside: list[int]
+    cutting: dict[str, Any] | None = None
 
 
 def read_signals(
@@ -49,29 +58,40 @@ def read_signals(
     label: Column | None = None,
     group: Column | None = None,
     *,
+    targets: Sequence[Column] = (),
     ignore: Sequence[Column] = (),
     keep: Sequence[Column] = (),
     header: bool | None = None,
     decimal: str | None = None,
+    trial: Column | None = None,
+    window: int | None = None,
+    step: int | None = None,
 ) -> Signals:
     """Read signals, one row a sample and one column a node.
 
-    Columns of ids, dates, row numbers or words are left out, each with a warning.
+    Columns of ids, counters, times or words are left out, each with a warning.
 
     Parameters
     ----------
     path : path
-        Delimited text in UTF-8, ``.npy``, or ``.npz`` with the signals as the array ``X`` or as
-        its only array of several dimensions.
+        Delimited text (``"-"`` is standard input), Parquet, Excel, ``.npy``, ``.mtx`` or ``.ts``;
+        or ``.npz`` or ``.mat`` with the signals as ``X`` or as the only array of several axes.
     label, group : str or int, optional
-        A column's name, or its position from 0 (-1 is the last); in ``.npz``, also an array's name.
+        A column's name, or its position from 0 (-1 is the last); or the name of an array.
         Text such as ``"0"`` is a position unless a column has that name.
+    targets : sequence of str or int
+        Columns of numbers to predict, in place of ``label``.
     ignore, keep : sequence of str or int
         Columns to leave out, and columns that are signals although they look like an id or a count.
     header : bool, optional
         Whether the first row names the columns. By default the file decides.
     decimal : {".", ","}, optional
         The decimal mark. By default the file decides.
+    trial : str or int, optional
+        Rows are time steps, and a sample lasts until this column or ``group`` changes.
+    window, step : int, optional
+        Rows are time steps, and a sample is ``window`` of them, every ``step`` (by default
+        ``window``). No window spans two labels, trials or groups, and no row is in two groups.
 
     Raises
     ------
@@ -88,149 +108,185 @@ def read_signals(
     >>> signals.columns, signals.X.to_numpy().tolist(), signals.labels.tolist()
     (['hall', 'attic'], [[19.5, 12.0]], ['007'])
     """
+    if label is not None and targets:
+        raise ValueError("Give a label or targets, not both.")
+    if (window is None and step is not None) or any(
+        n is not None and n < 1 for n in (window, step)
+    ):
+        raise ValueError("A window and its step are 1 row or more, and a step needs a window.")
+    is_cut = trial is not None or window is not None
     if is_array_file(path):
-        return _read_array_signals(path, label, group, ignore)
-    table = Table(path, decimal)
-    asked = [column for column in (label, group, *ignore) if column is not None]
-    words = [column for column in (*asked, *keep) if _as_position(column) is None]
+        signals, trials = _from_arrays(path, label, group, trial, targets, ignore)
+        names = None
+    else:
+        table = open_table(path, decimal)
+        names = _decide_header(table, header, [label, group, trial, *targets, *ignore, *keep])
+        signals, trials = _from_table(table, names, label, group, trial, targets, ignore, keep)
+        if not is_cut:
+            refuse_empty_rows(table, signals.X)
+    if not is_cut:
+        return replace(signals, X=with_names(signals.X, signals.columns))
+
+    def remembered(column: Column | None) -> Column | None:
+        if names is None or column is None:
+            return column
+        return names[find_column(path, column, names, len(names))]
+
+    cutting = {"trial": remembered(trial), "group": remembered(group)}
+    return _cut(path, signals, trials, bool(targets), cutting | {"window": window, "step": step})
+
+
+def readings(table: Table, columns: list[int]) -> np.ndarray:
+    """The columns that are signals, with NaN where a reading is missing."""
+    if not columns:
+        raise table.error("no column is left to be a signal.")
+    if table.names:
+        used = {table.names[column] for column in columns}
+        if repeated := first_repeated(name for name in table.names if name in used):
+            raise table.error(f"two columns are named {repeated!r}.")
+    advice = "If the column is no signal, ignore it (--ignore)."
+    X = table.numbers(columns, advice, gaps=True)
+    _refuse_totals(table, X)
+    return X
+
+
+def refuse_empty_rows(table: Table, X: np.ndarray) -> None:
+    """A note under the table would pass for a sample whose readings are all missing."""
+    if (is_empty := np.isnan(X).all(axis=1)).any():
+        raise table.error("the row has no reading at all. Remove it.", int(is_empty.argmax()))
+
+
+def with_names(X: np.ndarray, columns: Sequence[str] | int) -> Any:
+    import pandas as pd
+
+    is_named = X.ndim == 2 and not isinstance(columns, int)
+    return pd.DataFrame(X, columns=columns, copy=False) if is_named else X
+
+
+def _decide_header(
+    table: Table, header: bool | None, asked: Sequence[Column | None]
+) -> list[str] | None:
+    first = table.head[0]
     if header is None:
-        header = any(_is_in_header(table, str(word)) for word in words) or has_header(table)
-    place = {column: _find_in_table(table, column, header) for column in asked}
-    protected = {_find_in_table(table, column, header) for column in keep}
-    table.parse(header, place.values())
-
-    others = [column for column in range(table.width) if column not in place.values()]
-    skipped = [column for column in non_signal_columns(table, others) if column not in protected]
-    kept = [column for column in others if column not in skipped]
-    names = table.names and [table.names[column] for column in kept]
-    if names and "" in names:
-        raise table.error("the header gives it no name.", column=kept[names.index("")])
-    X = _signal_columns(table, kept, names)
-    labels = None if label is None else _categories(table, place[label])
-    groups = None if group is None else np.array(table.text(place[group]))
-    for column in skipped:
-        table.warn("it is left out, as it looks like no signal.", column)
-    if label is None and not names:
-        _warn_of_labels(table, X, kept)
-    return Signals(X, labels, groups, names or len(kept), sorted({*place.values(), *skipped}))
-
-
-def read_matching_signals(
-    path: FilePath,
-    columns: Sequence[str] | int,
-    set_aside: Sequence[int] = (),
-    *,
-    header: bool | None = None,
-    decimal: str | None = None,
-) -> Any:
-    """Read signals to predict from, with the columns of the training signals.
-
-    When both files have a header, columns match by name, in any order, and the others are left
-    out. Otherwise they match by position: the file has either the signals alone, or all the columns
-    of the training file.
-
-    Parameters
-    ----------
-    path, header, decimal
-        As for :func:`read_signals`.
-    columns, set_aside
-        Those of the training :class:`Signals`. Both are plain JSON, to be kept with a model.
-
-    Returns
-    -------
-    X : DataFrame or ndarray
-        A DataFrame when ``columns`` are names.
-    """
-    names = None if isinstance(columns, int) else list(columns)
-    count = columns if isinstance(columns, int) else len(columns)
-    if is_array_file(path):
-        array = read_arrays(path)[0]
-        kept = _by_position(path, array.shape[:2], count, set_aside)
-        return _named(take_signals(path, array, kept), names)
-
-    table = Table(path, decimal)
-    places = places_by_name(names or [], table.head[0])
-    if header is None:
-        header = (bool(names) and None not in places) or has_header(table)
-    table.parse(header)
-    if not (names and table.names):
-        kept = _by_position(path, (len(table.lines), table.width), count, set_aside)
-        if len(kept) < table.width and (strays := non_signal_columns(table, kept)):
-            raise table.error(
-                "it is no signal, but stands where one did in training.", column=strays[0]
-            )
-        return _signal_columns(table, kept, names)
-    if missing := [name for name, place in zip(names, places, strict=True) if place is None]:
-        raise table.error(
-            f"the header lacks {len(missing)} of the training columns: {reprlib.repr(missing)}."
-            + _transposed_hint(table, missing[0])
+        words = [str(name) for name in asked if name is not None and as_position(name) is None]
+        header = any(
+            place is not None and all(row[place] != first[place] for row in table.head[1:])
+            for place in places_by_name(words, first)
         )
-    return _signal_columns(table, [place for place in places if place is not None], names)
+        look = FirstRow.WORDS if header else look_at_first_row(table)
+        if look in (FirstRow.SCALE, FirstRow.UNUSUAL):
+            raise header_doubt(table)
+        header = look != FirstRow.SAMPLE
+    return first if header else None
 
 
-def _read_array_signals(
-    path: FilePath, label: Column | None, group: Column | None, ignore: Sequence[Column]
-) -> Signals:
-    array, others = read_arrays(path)
+def _from_table(
+    table: Table,
+    names: list[str] | None,
+    label: Column | None,
+    group: Column | None,
+    trial: Column | None,
+    targets: Sequence[Column],
+    ignore: Sequence[Column],
+    keep: Sequence[Column],
+) -> tuple[Signals, np.ndarray | None]:
+    def find(column: Column) -> int:
+        hint = transposed_hint(table, str(column))
+        return find_column(table.path, column, names or [], table.width, hint)
+
+    texts = {find(column) for column in (label, group, trial, *ignore) if column is not None}
+    asked, protected = texts | set(map(find, targets)), set(map(find, keep))
+    table.parse(names is not None, texts)
+
+    others = [column for column in range(table.width) if column not in asked]
+    skipped = non_signal_columns(table, [column for column in others if column not in protected])
+    kept = [column for column in others if column not in skipped]
+    if names and (nameless := [column for column in kept if not names[column]]):
+        raise table.error("the header gives it no name.", column=nameless[0])
+    X = readings(table, kept)
+    labels = None if label is None else labels_in_table(table, find(label))
+    if targets:
+        labels = _flat_if_one(table.numbers(list(map(find, targets))))
+    groups, trials = (None if c is None else np.array(table.text(find(c))) for c in (group, trial))
+    for column, content in skipped.items():
+        advice = "If it is a signal, keep it (--keep)"
+        table.warn(f"it is left out, as it holds {content}. {advice}.", column=column)
+    if labels is None and not names:
+        _warn_of_labels(table, X, kept)
+    columns = [names[column] for column in kept] if names else len(kept)
+    return Signals(X, labels, groups, columns, sorted({*asked, *skipped})), trials
+
+
+def _from_arrays(
+    path: FilePath,
+    label: Column | None,
+    group: Column | None,
+    trial: Column | None,
+    targets: Sequence[Column],
+    ignore: Sequence[Column],
+) -> tuple[Signals, np.ndarray | None]:
+    others = read_arrays(path)
+    X = pop_signals(path, others)
     set_aside = set()
+    if ending(path) == ".ts" and "y" in others:  # it has one label, whatever that is called
+        label, targets = (None, ["y"]) if targets else ("y", ())
 
     def take(column: Column) -> np.ndarray:
-        if _as_position(column) is None:
-            return list(others.values())[_find(path, column, list(others), 0)]
-        set_aside.add(place := _find(path, column, [], array.shape[1]))
-        return array[:, place]
+        if as_position(column) is None:
+            return list(others.values())[find_column(path, column, list(others), 0)]
+        set_aside.add(place := find_column(path, column, [], X.shape[1]))
+        return X[:, place]
 
-    labels, groups = (
-        None if column is None else as_categories(path, column, take(column), len(array))
-        for column in (label, group)
+    labels, groups, trials = (
+        None if column is None else labels_in_array(path, column, take(column), len(X))
+        for column in (label, group, trial)
     )
+    if targets:
+        values = [targets_in_array(path, column, take(column), len(X)) for column in targets]
+        labels = _flat_if_one(np.hstack(values))
     for column in ignore:
         take(column)
-    kept = [column for column in range(array.shape[1]) if column not in set_aside]
-    return Signals(take_signals(path, array, kept), labels, groups, len(kept), sorted(set_aside))
+    if len(set_aside) == X.shape[1]:
+        raise file_error(path, "no column is left to be a signal.")
+    X = np.delete(X, list(set_aside), axis=1) if set_aside else X
+    return Signals(X, labels, groups, X.shape[1], sorted(set_aside)), trials
 
 
-def _as_position(column: Column) -> int | None:
-    return int(column) if re.fullmatch(r"-?\d+", str(column)) else None
+def _cut(
+    path: FilePath,
+    steps: Signals,
+    trials: np.ndarray | None,
+    has_targets: bool,
+    cutting: dict[str, Any],
+) -> Signals:
+    if steps.X.ndim != 2:
+        raise file_error(path, f"only a table can be cut, but this has shape {steps.X.shape}.")
+    n_rows, window = len(steps.X), cutting["window"]
+    classes = np.zeros(n_rows) if has_targets or steps.labels is None else steps.labels
+    keys = [key for key in (trials, steps.groups) if key is not None]
+    bounds = run_bounds(n_rows, [*keys, classes])
+    if window is None and len(inside := np.setdiff1d(bounds, run_bounds(n_rows, keys))):
+        cause = "the label changes within a trial. Cut into windows, or give a column of groups."
+        raise file_error(path, cause, f"row {inside[0]} (from 0)")
+    cuts = cut(path, bounds, window, cutting["step"])
+    groups = None if steps.groups is None else steps.groups[cuts.starts]
+    if window is not None and groups is None:
+        cuts, groups = group_windows(path, cuts, classes[cuts.starts])
+    labels = None if steps.labels is None else steps.labels[cuts.stops - 1]
+    return replace(steps, X=cuts.recordings(steps.X), labels=labels, groups=groups, cutting=cutting)
 
 
-def _is_in_header(table: Table, name: str) -> bool:
-    (place,) = places_by_name([name], table.head[0])
-    return place is not None and all(row[place] != name for row in table.head[1:])
-
-
-def _find(path: FilePath, column: Column, names: Sequence[str], width: int, hint: str = "") -> int:
-    position = _as_position(column)
-    if isinstance(column, str) and (position is None or column in names):
-        (place,) = places_by_name([column.strip()], names)
-        if place is None:
-            found = f"the names are {reprlib.repr(names)}" if names else "give a position, from 0"
-            raise file_error(path, f"nothing is named {column!r}; {found}.{hint}")
-        if names.count(names[place]) > 1:
-            raise file_error(path, f"two columns are named {column!r}.")
-        return place
-    if position is None or not -width <= position < width:
-        raise file_error(path, f"there is no column {column}: they run from 0 to {width - 1}.")
-    return position % width
-
-
-def _find_in_table(table: Table, column: Column, header: bool) -> int:
-    names = table.head[0] if header else []
-    return _find(table.path, column, names, table.width, _transposed_hint(table, str(column)))
-
-
-def _transposed_hint(table: Table, name: str) -> str:
-    if any(line.lstrip('"').startswith(name) for line in table.lines):
-        return " A row starts with that name: if the file is transposed, give each sample a row."
-    return ""
+def _flat_if_one(targets: np.ndarray) -> np.ndarray:
+    return targets[:, 0] if targets.shape[1] == 1 else targets
 
 
 def _refuse_totals(table: Table, X: np.ndarray) -> None:
-    """A spreadsheet's summary row would pass for a sample of a class of its own."""
-    word = re.search(r"\b(totals?|sum|mean|average)\b", table.lines[-1], re.IGNORECASE)
-    if word and not any(word[0] in line for line in table.lines[:-1]):
-        sums = X[:-1].sum(axis=0)
-        if len(X) > 2 and any(np.allclose(X[-1], sums / n, 0.01, 0.01) for n in (1, len(X) - 1)):
+    """A spreadsheet's summary row would pass for a sample."""
+    word = re.search(r"\b(totals?|sum|mean|average)\b", " ".join(table.row(-1)), re.IGNORECASE)
+    if word and len(X) > 2 and table.count_rows_with(word[0]) == 1:
+        is_given = ~np.isnan(X[-1])
+        sums, last = np.nansum(X[:-1, is_given], axis=0), X[-1, is_given]
+        if any(np.allclose(last, sums / n, 0.01, 0.01) for n in (1, len(X) - 1)):
             raise table.error(f"{word[0]!r} marks a summary, not a sample. Remove the row.", -1)
 
 
@@ -240,52 +296,5 @@ def _warn_of_labels(table: Table, X: np.ndarray, columns: list[int]) -> None:
         values = np.unique(X[:, end])
         are_classes = 1 < len(values) <= len(X) / 4 and not (values % 1).any()
         if are_classes and (X[:10, 1:-1] % 1 > 0).mean() > 0.75:
-            table.warn("it is read as a signal; if it holds labels, ignore it.", columns[end])
-
-
-def _signal_columns(table: Table, columns: list[int], names: list[str] | None) -> Any:
-    if not columns:
-        raise table.error("no column is left to be a signal.")
-    if table.names and names:
-        used = {table.names[column] for column in columns}
-        if repeated := first_repeated(name for name in table.names if name in used):
-            raise table.error(f"two columns are named {repeated!r}.")
-    advice = "If the column is no signal, ignore it; if it names the nodes, transpose the file."
-    X = table.numbers(columns, advice)
-    _refuse_totals(table, X)
-    return _named(X, names)
-
-
-def _named(X: np.ndarray, names: list[str] | None) -> Any:
-    import pandas as pd
-
-    return pd.DataFrame(X, columns=names, copy=False) if names and X.ndim == 2 else X
-
-
-def _by_position(
-    path: FilePath, shape: tuple[int, ...], count: int, set_aside: Sequence[int]
-) -> list[int]:
-    n_rows, width = shape
-    if width == count:
-        return list(range(width))
-    if width == count + len(set_aside):
-        return [column for column in range(width) if column not in set_aside]
-    hint = " The file may be transposed: give each sample a row." if n_rows == count else ""
-    raise file_error(path, f"it has {width} columns, but the training signals have {count}.{hint}")
-
-
-def _categories(table: Table, column: int) -> np.ndarray:
-    """Labels as they are written, except that ``2.000e+00``, from NumPy or MATLAB, is ``2``."""
-    cells = table.text(column)
-    classes = {cell: cell for cell in dict.fromkeys(cells)}
-    numbers = [as_number(cell, table.decimal) for cell in classes]
-    are_many = len(classes) > np.clip(len(cells) / 2, 10, 100)
-    if are_many and any(number % 1 > 0 for number in numbers):
-        raise table.error("it holds measurements, not class labels.", column=column)
-    if all(re.fullmatch(r"-?\d\.\d+[eE][+-]\d+", cell) for cell in classes):
-        classes = {cell: plain_spelling(cell) for cell in classes}
-    if twin := first_repeated(map(plain_spelling, set(classes.values()))):
-        twins = [cell for cell in classes if plain_spelling(cell) == twin]
-        message = f"the labels {reprlib.repr(twins)} look alike, but count as different classes."
-        table.warn(message, column)
-    return np.array(list(map(classes.get, cells)))
+            message = "it is read as a signal; if it holds labels, ignore it."
+            table.warn(message, column=columns[end])

@@ -1,16 +1,22 @@
 """Matching the nodes that a graph file names to the columns of the signals."""
 
-import reprlib
-import warnings
 from collections.abc import Callable, Sequence
 
 import networkx as nx
 import numpy as np
 
-from graphhaar.datasets.files.columns import first_repeated, places_by_name, plain_spelling
 from graphhaar.datasets.files.signals import Signals
-from graphhaar.datasets.files.tables import FilePath, file_error
-from graphhaar.graphs.convert import simple_graph
+from graphhaar.datasets.files.sources import FilePath, file_error, warn_about
+from graphhaar.graphs.convert import as_arrays, simple_graph
+from graphhaar.graphs.weights import Meaning, looks_like_distances
+from graphhaar.names import (
+    as_names,
+    as_positions,
+    first_repeated,
+    places_by_name,
+    plain_spelling,
+    some_of,
+)
 
 ErrorAt = Callable[[str, int], ValueError]  # from a cause and the index of the name at fault
 
@@ -30,6 +36,7 @@ class NodeMatcher:
         self._spellings = set(map(plain_spelling, names))
         # The header 0, 1, 2, ... that pandas writes by default says no more than none.
         self._names = [] if names == list(map(str, range(len(names)))) else names
+        self.have_names = bool(self._names)
 
     def is_name(self, name: str) -> bool:
         return plain_spelling(name) in self._spellings
@@ -61,8 +68,10 @@ class NodeMatcher:
             return self.require_count(len(names))
         if may_have_more and len(names) > len(self.labels) and self.count_names(names):
             places = places_by_name(names, self._names)
+            extra = [name for name, place in zip(names, places, strict=True) if place is None]
             self._warn(
-                f"{places.count(None)} nodes have no column in the signals and are left out."
+                f"{len(extra)} nodes have no column in the signals and are left out: "
+                f"{some_of(extra)}."
             )
             self._warn_of_absent(places)
             return np.array([-1 if place is None else place for place in places])
@@ -71,25 +80,45 @@ class NodeMatcher:
     def match_mentions(self, mentions: list[str], error_at: ErrorAt | None = None) -> np.ndarray:
         """The column of each mention of a node; a node without a column is an error."""
         names = list(dict.fromkeys(mentions))
+        are_positions = len(names) == len(self.labels) and as_positions(names) is not None
         is_by_name = self._names and any(map(self.is_name, names))
+        if are_positions and None in places_by_name(names, self._names):
+            is_by_name = not set(names).isdisjoint(self._names)  # as in order_by_name
         places = places_by_name(names, self._names) if is_by_name else self._by_number(names)
         if unknown := [name for name, place in zip(names, places, strict=True) if place is None]:
-            columns = reprlib.repr(self._names) if self._names else f"0 to {len(self.labels) - 1}"
+            columns = some_of(self._names) if self._names else f"0 to {len(self.labels) - 1}"
             raise (error_at or self._error)(
                 f"node {unknown[0]!r} is not among the columns of the signals, {columns} "
                 f"({len(unknown)} of {len(names)} nodes are not)."
                 + self._transposed_hint(len(names)),
                 mentions.index(unknown[0]),
             )
-        if self._names and not is_by_name:
+        if self._names and not (is_by_name or are_positions):
             self._warn("no node is named like a column, so the numbers are read as positions.")
         self._warn_of_absent(places)
         column_of = dict(zip(names, places, strict=True))
         return np.array([column_of[name] for name in mentions], dtype=np.int64)
 
-    def graph(self, edges: np.ndarray, weights: np.ndarray) -> nx.Graph:
+    def graph_like(self, graph: nx.Graph, places: np.ndarray, meaning: Meaning | None) -> nx.Graph:
+        """The same graph on the columns, where its node ``i`` is column ``places[i]``."""
+        try:
+            arrays = as_arrays(graph, meaning)
+        except ValueError as error:
+            raise file_error(self._path, error) from None
+        return self.graph(places[arrays.edges], arrays.weights, "weight")
+
+    def graph(self, edges: np.ndarray, values: np.ndarray, meaning: Meaning | None) -> nx.Graph:
         """The simple graph on the columns that has these pairs of column indices as its edges."""
-        arrays = simple_graph(list(self.labels), edges, weights)
+        if meaning is None and looks_like_distances(len(self.labels), edges, values):
+            raise file_error(
+                self._path,
+                "these numbers look like distances, but a weight is closeness. Set the holds "
+                "option (--graph-holds) to distances or weights.",
+            )
+        try:
+            arrays = simple_graph(list(self.labels), edges, values, meaning=meaning or "weight")
+        except ValueError as error:
+            raise file_error(self._path, error) from None
         graph = nx.Graph()
         graph.add_nodes_from(self.labels)
         ends = ([self.labels[end] for end in side] for side in arrays.edges.T.tolist())
@@ -108,7 +137,7 @@ class NodeMatcher:
         if absent := [label for place, label in enumerate(self.labels) if place not in found]:
             self._warn(
                 f"{len(absent)} column(s) are not in the graph and become isolated nodes: "
-                f"{reprlib.repr(absent)}."
+                f"{some_of(as_names(absent))}."
             )
 
     def _transposed_hint(self, count: int) -> str:
@@ -119,4 +148,4 @@ class NodeMatcher:
         return file_error(self._path, cause)
 
     def _warn(self, message: str) -> None:
-        warnings.warn(f"{self._path}: {message}", stacklevel=2)
+        warn_about(self._path, message)

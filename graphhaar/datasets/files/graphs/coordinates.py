@@ -5,8 +5,9 @@ import re
 import networkx as nx
 import numpy as np
 
-from graphhaar.datasets.files.node_names import NodeMatcher
-from graphhaar.datasets.files.tables import FilePath, Table, file_error
+from graphhaar.datasets.files.graphs.node_names import NodeMatcher
+from graphhaar.datasets.files.sources import FilePath, file_error
+from graphhaar.datasets.files.tables import Table
 from graphhaar.graphs.coordinates import graph_from_coordinates, latitude_and_longitude
 
 _PART = r"(\d+(?:[.,]\d+)?)\s*"
@@ -18,22 +19,25 @@ def coordinate_columns(names: list[str]) -> tuple[list[int], str] | None:
     if places := latitude_and_longitude(names):
         return places, "haversine"
     words = [re.split(r"[\W_]+", name) for name in names]
-    x, y, z = ([i for i, name in enumerate(words) if axis in name] for axis in "xyz")
+    axes = {"x", "easting"}, {"y", "northing"}, {"z"}
+    x, y, z = ([i for i, name in enumerate(words) if axis.intersection(name)] for axis in axes)
     return (x + y + z[:1], "euclidean") if len(x) == len(y) == 1 else None
 
 
 def read_points(
-    table: Table, nodes: NodeMatcher, columns: list[int], metric: str
+    table: Table, nodes: NodeMatcher, columns: list[int], metric: str, has_header: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """The coordinates in each row, and the column of the signals that the row is about, or -1."""
     others = [column for column in range(table.width) if column not in columns]
     if metric == "haversine":
-        table.parse(True, range(table.width))
+        table.parse(has_header, range(table.width))
         latitudes, longitudes = _degrees(table, columns[0], "NS"), _degrees(table, columns[1], "EW")
         points = np.column_stack([latitudes, longitudes])
     else:
-        table.parse(True, others)
-        points = table.numbers(columns)
+        table.parse(has_header, others)
+        points = table.numbers(columns, gaps=True)
+        if len(columns) == 3 and np.isnan(points[:, 2]).all():  # as BIDS writes a flat layout
+            points = points[:, :2]
 
     # A number after the coordinates, such as an altitude, names no node unless the names match.
     counts = {
@@ -73,8 +77,8 @@ def link_points(
 def _degrees(table: Table, column: int, sides: str) -> np.ndarray:
     """Angles written as ``-3.5``, ``3.5W`` or ``3°30'00"W``; ``sides`` is "NS" or "EW"."""
     angles = table.numbers_or_nan(column)
-    cells = table.text(column)
-    for row in np.flatnonzero(np.isnan(angles)).tolist():
+    cells = table.cells(column)
+    for row in np.flatnonzero(np.isinf(angles)).tolist():
         if match := _ANGLE.fullmatch(cells[row].upper()):
             minus, *parts, side = match.groups("0")
             degrees, minutes, seconds = (float(part.replace(",", ".")) for part in parts)
@@ -82,7 +86,7 @@ def _degrees(table: Table, column: int, sides: str) -> np.ndarray:
                 sign = -1 if minus or side == sides[1] else 1
                 angles[row] = sign * (degrees + minutes / 60 + seconds / 3600)
     name, limit = ("latitude", 90) if sides == "NS" else ("longitude", 360)
-    if (is_bad := ~(np.abs(angles) <= limit)).any():
+    if (is_bad := np.abs(angles) > limit).any():
         row = int(is_bad.argmax())
         raise table.error(f"{cells[row]!r} is not a {name} in degrees.", row, column)
     return angles

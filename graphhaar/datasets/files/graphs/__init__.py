@@ -1,0 +1,1 @@
+"""Graph files, and how their nodes find the columns of the signals."""

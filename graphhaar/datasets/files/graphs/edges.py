@@ -1,0 +1,113 @@
+"""Graph files that list edges: as rows of a table, or as the cells of an adjacency table."""
+
+import ast
+import re
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from scipy import sparse
+
+from graphhaar.datasets.files.graphs.node_names import NodeMatcher
+from graphhaar.datasets.files.sources import FilePath, file_error
+from graphhaar.datasets.files.tables import Table
+from graphhaar.graphs.convert import order_of_rows
+from graphhaar.graphs.weights import Meaning, find_edge_values, meaning_of
+from graphhaar.names import first_repeated
+
+_NODE = r"(\(.*?\)|[^\s,;|]+)"
+_NETWORKX_EDGE = re.compile(rf"{_NODE}[\s,;|]+{_NODE}[\s,;|]+(\{{.*\}})")
+
+
+def read_edge_list(
+    table: Table, nodes: NodeMatcher, ends: list[int], has_header: bool, meaning: Meaning | None
+) -> nx.Graph:
+    table.parse(has_header, ends)
+    others = [column for column in range(table.width) if column not in ends]
+    numeric = [
+        c for c in others if c > max(ends) and any(table.is_number(r[c]) for r in table.head)
+    ]
+    if table.names and (found := find_edge_values(table.names[column] for column in others)):
+        values, meaning = _not_negative(table, [others[found[0]]]), meaning or found[1]
+    elif not table.names and others or meaning and len(numeric) == 1:
+        values = _not_negative(table, numeric or others)
+    else:
+        for column in numeric:
+            table.warn("it is not read, because it is not named weight or distance.", column=column)
+        values, meaning = np.ones(table.n_rows), "weight"
+    mentions = [name for pair in zip(*map(table.text, ends), strict=True) for name in pair]
+    places = nodes.match_mentions(
+        mentions, lambda cause, i: table.error(cause, i // 2, ends[i % 2])
+    )
+    return nodes.graph(places.reshape(-1, 2), values.ravel(), meaning)
+
+
+def is_networkx_edge_list(text: str) -> bool:
+    """The default of ``networkx.write_edgelist``, whose lines end in a dictionary."""
+    return text.rstrip().endswith("}") and not text.lstrip().startswith("{")
+
+
+def read_networkx_edge_list(
+    path: FilePath, text: str, nodes: NodeMatcher, meaning: Meaning | None
+) -> nx.Graph:
+    graph = nx.MultiGraph()
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        if line and not line.startswith("#"):
+            try:
+                (edge,) = _NETWORKX_EDGE.findall(re.sub(r"np\.\w+\((.*?)\)", r"\1", line))
+                graph.add_edges_from([(*edge[:2], dict(ast.literal_eval(edge[2])))])
+            except (ValueError, SyntaxError, TypeError):
+                cause = "it is not two nodes and a dictionary of plain values."
+                raise file_error(path, cause, f"line {number}") from None
+    return nodes.graph_like(graph, nodes.match_mentions(list(graph)), meaning)
+
+
+def is_adjacency(table: Table, nodes: NodeMatcher) -> bool:
+    n_rows, width = table.n_rows, table.width
+    if abs(n_rows - width) > 1 or 2 * sum(map(table.is_number, table.head[-1])) <= width:
+        return False
+    # Two or three edges make a square too, but hardly a symmetric one of the right size.
+    size = len(nodes.labels)
+    square = [row[-size:] for row in table.head[-size:]]
+    return width > 3 or (min(n_rows, width) >= size and square == np.transpose(square).tolist())
+
+
+def read_adjacency(table: Table, nodes: NodeMatcher, meaning: Meaning | None) -> nx.Graph:
+    """Names make the table one row longer, one column wider, or both."""
+    n_rows, (corner, *top) = table.n_rows, table.head[0]
+    could_be_ids = not table.is_number(corner) or len(top) == len(nodes.labels)
+    are_names = not any(map(table.is_number, top)) or (could_be_ids and not first_repeated(top))
+    has_both = n_rows == table.width and are_names
+    has_row_names = has_both or n_rows < table.width
+    table.parse(has_both or n_rows > table.width, [0] if has_row_names else [])
+    row_names = table.text(0) if has_row_names else []
+    names = table.names[has_row_names:] if table.names else row_names
+    if first_repeated(names) and all(map(table.is_number, names)):
+        raise table.error(f"an adjacency table is square, not {n_rows} by {table.width}.")
+    matrix = _not_negative(table, list(range(has_row_names, table.width)))
+    if has_both:
+        meaning = meaning or meaning_of(corner)
+        try:
+            matrix = matrix[order_of_rows(row_names, names) or slice(None)]
+        except ValueError as error:
+            raise table.error(error) from None
+    return from_matrix(table.path, matrix, names, nodes, meaning)
+
+
+def from_matrix(
+    path: FilePath, matrix: Any, names: list[str], nodes: NodeMatcher, meaning: Meaning | None
+) -> nx.Graph:
+    if matrix.shape != matrix.shape[:1] * 2 or matrix.dtype.kind not in "biuf":
+        found = f"{matrix.dtype} of shape {matrix.shape}"
+        raise file_error(path, f"an adjacency matrix is a square of real numbers, not {found}.")
+    places = nodes.match_list(names) if names else nodes.require_count(matrix.shape[0])
+    first, second, values = sparse.find(sparse.coo_array(matrix, dtype=np.float64))
+    return nodes.graph(places[np.column_stack([first, second])], values, meaning)
+
+
+def _not_negative(table: Table, columns: list[int]) -> np.ndarray:
+    values = table.numbers(columns)
+    if values.min() < 0:
+        row, column = np.argwhere(values < 0)[0]
+        raise table.error("a weight or a distance cannot be negative.", row, columns[column])
+    return values

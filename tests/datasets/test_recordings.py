@@ -1,0 +1,123 @@
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from graphhaar.datasets import read_matching_signals, read_signals
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+TS = "# Two sensors\n@problemName T\n@classLabel true up 07\n@DATA\n1,2,3:4,?,6:up\n\n7:8:07\n"
+
+
+@pytest.fixture
+def steps(write):
+    """Writes a table in which the whole part of a reading is the number of its row."""
+
+    def write_steps(header=True, **columns):
+        n_rows = len(next(iter(columns.values())))
+        X = np.arange(n_rows)[:, None] + np.random.default_rng(0).uniform(0.1, 0.9, (n_rows, 2))
+        table = pd.DataFrame(X, columns=["a", "b"]).assign(**columns)
+        return write(table.to_csv(index=False, header=header))
+
+    return write_steps
+
+
+def rows_of(recordings):
+    return [[int(value) for value in first if not np.isnan(value)] for first, _ in recordings]
+
+
+def test_ts_pads_unequal_lengths(write):
+    signals = read_signals(write(TS, "t.ts"))
+    nan = np.nan
+    assert_array_equal(signals.X, [[[1, 2, 3], [4, nan, 6]], [[7, nan, nan], [8, nan, nan]]])
+    assert (signals.labels.tolist(), signals.columns) == (["up", "07"], 2)
+
+
+def test_ts_with_targets_or_no_labels(write):
+    path = write("@targetLabel true\n@data\n1,2:0.5\n3,4:2\n", "t.ts")
+    assert read_signals(path, targets=["y"]).labels.tolist() == [0.5, 2]
+    with pytest.raises(ValueError, match="give them as a target"):
+        read_signals(path)
+    path = write("@classLabel false\n@data\n1,2:3,4\n", "t.ts")
+    assert read_matching_signals(path, 2).tolist() == [[[1, 2], [3, 4]]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("7:8:07", "7:07", "line 7: it has 1 series"),
+        (":up\n", "\n", "line 5: the label is missing"),
+        ("?", "x", "line 5: .*'x'"),
+        ("@DATA", "", "no samples follow"),
+        ("@problemName T", "@timeStamps true", "time stamps"),
+    ],
+)
+def test_a_bad_ts_file(write, old, new, message):
+    with pytest.raises(ValueError, match=message):
+        read_signals(write(TS.replace(old, new), "t.ts"))
+
+
+@pytest.mark.parametrize("padding", ["NaN", ""])
+def test_ragged_series_keep_their_padding(write, padding):
+    text = f"1\t0.5\t{padding}\t{padding}\n" * 50 + "2\t1.5\t2.5\t3.5\n"
+    signals = read_signals(write(text), 0)
+    assert_array_equal(signals.X, [[0.5, np.nan, np.nan]] * 50 + [[1.5, 2.5, 3.5]])
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_trials_end_where_the_trial_or_the_group_changes(steps, header):
+    path = steps(header, y=list("uuuvvvv"), trial=[1, 1, 1, 2, 2, 2, 2], who=list("AAAAABB"))
+    signals = read_signals(path, 2, -1, trial=3)
+    assert rows_of(signals.X) == [[0, 1, 2], [3, 4], [5, 6]]
+    assert (signals.labels.tolist(), signals.groups.tolist()) == (list("uvv"), list("AAB"))
+    again = read_matching_signals(path, signals.columns, signals.set_aside, signals.cutting)
+    assert_array_equal(again, signals.X)
+    with pytest.raises(ValueError, match="lacks the column .* which marks the trials"):
+        read_matching_signals(steps(header, a=np.arange(7) + 0.5), 2, [], signals.cutting)
+
+
+def test_windows_span_no_change_of_label_and_new_files_are_cut_alike(steps):
+    path = steps(y=list("uuuuuvvvvu"), who=list("AAAAABBBBB"))
+    with pytest.warns(UserWarning, match=r"1 run\(s\) of 1 rows in all are shorter"):
+        signals = read_signals(path, "y", "who", window=3, step=2)
+    assert rows_of(signals.X) == [[0, 1, 2], [2, 3, 4], [5, 6, 7]]
+    again = read_matching_signals(path, signals.columns, signals.set_aside, signals.cutting)
+    assert rows_of(again) == [[0, 1, 2], [2, 3, 4], [5, 6, 7], [7, 8, 9]]
+
+
+def test_a_window_takes_the_targets_of_its_last_row(steps):
+    path = steps(u=[1, 2, 3, 4.5], v=[5, 6, 7, 8])
+    assert read_signals(path, targets=["u", "v"], window=2).labels.tolist() == [[2, 6], [4.5, 8]]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_time_step_is_in_two_groups(steps, seed):
+    random = np.random.default_rng(seed)
+    window, step, n_runs = random.integers([2, 1, 2], [12, 14, 12]).tolist()
+    y = np.repeat(np.arange(n_runs) % 2, random.integers(10 * window, 20 * window, n_runs))
+    with warnings.catch_warnings(action="ignore"):
+        signals = read_signals(steps(y=y), "y", window=window, step=step)
+    group_of = {}
+    for rows, label, group in zip(rows_of(signals.X), signals.labels, signals.groups, strict=True):
+        assert rows == list(range(rows[0], rows[0] + window))
+        assert set(y[rows]) == {int(label)}
+        assert all(group_of.setdefault(row, group) == group for row in rows)
+    assert all(len(set(signals.groups[signals.labels == label])) >= 4 for label in "01")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"trial": "run"}, "row 2 .*label changes within a trial"),
+        ({"trial": "turn", "ignore": ["run"]}, "most trials have one row"),
+        ({"window": 3, "ignore": ["run"]}, "no more than 2 rows in succession"),
+        ({"step": 2}, "a step needs a window"),
+    ],
+)
+def test_what_cannot_be_cut(steps, options, message):
+    path = steps(y=list("uuvv"), run=[1] * 4, turn=[1, 2] * 2)
+    with pytest.raises(ValueError, match=message):
+        read_signals(path, "y", **options)

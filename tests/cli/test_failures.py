@@ -2,6 +2,7 @@ import errno
 import os
 import signal
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -99,7 +100,7 @@ def test_a_model_that_cannot_be_written_leaves_no_picture(refused, rooms, monkey
         raise OSError(errno.ENOSPC, "No space left on device")
 
     pytest.importorskip("matplotlib")
-    monkeypatch.setattr(np, "savez", fail)
+    monkeypatch.setattr(zipfile.ZipFile, "open", fail)
     assert "model.npz: No space left" in refused(f"{FIT} --plot picture.png")
 
 

@@ -142,6 +142,7 @@ def _parse(
             raise table.error(
                 f"the header lacks {len(missing)} of the training columns: [{some_of(missing)}]."
                 + transposed_hint(table, missing[0])
+                + ("" if kept else " If the first row is a sample, say so (--no-header).")
             )
         table.parse(True, set(range(table.width)).difference(kept))
         return kept
@@ -161,13 +162,10 @@ def _has_header(table: Table, names: list[str], n_found: int) -> bool:
     if names and n_found >= needed:
         return True
     look = look_at_first_row(table)
-    if look == FirstRow.WORDS or (look == FirstRow.POSITIONS and not names):
+    if look in (FirstRow.WORDS, FirstRow.POSITIONS):
         return True
-    # Under names that are words, a row of numbers can only be a sample, or pandas' numbering.
-    may_be_other_names = not names or any(map(is_numeral, names))
-    if look == FirstRow.POSITIONS or (
-        look in (FirstRow.IDS, FirstRow.SCALE) and may_be_other_names
-    ):
+    # Where the model's names are words, a row of numbers can only be a sample.
+    if look in (FirstRow.IDS, FirstRow.SCALE) and (not names or any(map(is_numeral, names))):
         raise header_doubt(table)
     return False
 

@@ -72,11 +72,12 @@ def opened(path: FilePath, *damage: type[Exception]) -> Iterator[io.BytesIO]:
 
     # Absolute, or pandas would download a path that looks like a URL.
     source = sys.stdin.buffer if path == STANDARD_INPUT else Path(path).absolute()
+    failures: tuple[type[Exception], ...] = (OSError, *_DAMAGE, *damage)
     try:
         with get_handle(source, "rb", compression="infer", is_text=False) as handles:
             content = handles.handle.read()
         yield io.BytesIO(content)
-    except (OSError, *_DAMAGE, *damage) as error:
+    except failures as error:
         cause = "it holds no NumPy arrays of numbers or text" if "pickle" in str(error) else error
         unreadable = f"the file is cut, damaged or of another kind: {cause}"
         raise file_error(path, f"{getattr(error, 'strerror', None) or unreadable}.") from None

@@ -14,7 +14,7 @@ from graphhaar.geometry.from_edges.edges import (
     with_diagonals,
 )
 from graphhaar.geometry.from_edges.embedding import embed
-from graphhaar.geometry.from_edges.lattice import best_patch, grow, seed_sites
+from graphhaar.geometry.from_edges.lattice import LONGEST_EDGE, best_patch, grow, seed_sites
 from graphhaar.geometry.from_edges.products import layout_product
 from graphhaar.geometry.from_edges.shortcuts import on_short_cycles
 from graphhaar.geometry.layout import Layout, as_points, side_by_side
@@ -31,7 +31,6 @@ _MOST_STRAY = 0.01  # of the edges; more are part of what the graph is
 _MOST_STRESS = 0.13  # planar meshes stay below it, and trees and random graphs above
 _LEAST_AGREEMENT = 0.75  # lower means a layout that folds over itself
 _SEED_NODES = 50  # a patch of 7 x 7 fixes the axes, and is too small to bend
-_LONGEST_EDGE = 1.5  # just over the diagonal of a square
 
 
 def layout_graph(graph: GraphArrays) -> Layout | None:
@@ -136,15 +135,15 @@ def _overlaps(adjacency: sparse.csr_array) -> sparse.csr_array | None:
     return shared
 
 
-def _as_lattice(ties: sparse.csr_array, rng: np.random.Generator) -> Layout | None:
+def _as_lattice(edges: sparse.csr_array, rng: np.random.Generator) -> Layout | None:
     """Return exact sites if nearly every edge can be the side or the diagonal of a square."""
-    patch = best_patch(ties, _SEED_NODES)
-    sites = np.full(ties.shape[0], np.nan, complex)
-    sites[patch] = seed_sites(among(ties, patch), rng)
+    patch = best_patch(edges, _SEED_NODES)
+    sites = np.full(edges.shape[0], np.nan, complex)
+    sites[patch] = seed_sites(among(edges, patch), rng)
     if np.isnan(sites[patch]).mean() > 0.3:
         return None
-    sites = grow(sites, ties)
-    first, second = ends(ties)
-    is_stretched = np.abs(sites[first] - sites[second]) > _LONGEST_EDGE
+    sites = grow(sites, edges)
+    first, second = ends(edges)
+    is_stretched = np.abs(sites[first] - sites[second]) > LONGEST_EDGE
     is_exact = not np.isnan(sites).any() and is_stretched.mean() <= _MOST_STRAY
     return Layout(PLANE, as_points(sites), 1.0) if is_exact else None

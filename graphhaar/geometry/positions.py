@@ -9,7 +9,7 @@ from graphhaar.graphs.coordinates import WIDEST_REGION
 from graphhaar.runtime.parallel import single_threaded_blas
 
 _FLAT = 0.02  # thickness, as a share of the width
-_STRAIGHT = 1e-6
+_STRAIGHT = 1e-6  # likewise; only rounding, since two rows of a thousand pixels are a plane
 _ROUND = 0.01  # spread of the radii, as a share of the radius
 
 

@@ -7,42 +7,50 @@ from scipy import sparse
 from scipy.sparse.csgraph import depth_first_order
 
 from graphhaar.geometry.domains import LINE, RING
-from graphhaar.geometry.from_edges.edges import among, components, mutual, share_nearby, strongest
+from graphhaar.geometry.from_edges.edges import (
+    among,
+    largest_component,
+    mutual,
+    share_nearby,
+    strongest,
+)
 from graphhaar.geometry.layout import Layout
 
 _LEAST_MENDED = 40  # edges; chance can thread fewer
+_LEAST_UNBROKEN = 0.92  # of the edges; more breaks than that are no accident
+_LEAST_FIT = 0.9  # the rows of an image, threaded, leave far more weight stretched
 
 
 def recover_chain(strengths: sparse.csr_array, may_mend: bool) -> Layout | None:
-    """Return a line or a ring if each node's two strongest ties thread nearly all of them.
+    """Return a line or a ring if each node's two strongest edges thread nearly all of them.
 
-    ``may_mend`` lets weaker ties close a few breaks. It is a last resort, because the rows of
+    ``may_mend`` lets weaker edges close a few breaks. It is a last resort, because the rows of
     an image can be threaded that way too.
     """
     n_nodes = strengths.shape[0]
     chain = mutual(strongest(strengths, 2))
     if may_mend:
-        if chain.nnz / 2 < max(_LEAST_MENDED, 0.92 * n_nodes):
+        if chain.nnz / 2 < max(_LEAST_MENDED, _LEAST_UNBROKEN * n_nodes):
             return None
         chain = _thread(strengths)
-        strengths = strengths.power(2)  # noise broke the chain, so discount its weak ties
-    nodes = components(chain, 1)[0]
+        strengths = strengths.power(2)  # noise broke the chain, so discount its weak edges
+    nodes = largest_component(chain)
     if len(nodes) < (0.5 if may_mend else 0.95) * n_nodes:
         return None
     layout = layout_chain(among(chain, nodes))
     fit = share_nearby(among(strengths, nodes), layout.positions)
-    return replace(layout, fit=fit).scattered_to(nodes, n_nodes) if fit > 0.9 else None
+    return replace(layout, fit=fit).scattered_to(nodes, n_nodes) if fit > _LEAST_FIT else None
 
 
 def _thread(strengths: sparse.csr_array) -> sparse.csr_array:
-    """Join the ends of chains by the strongest ties, closing a loop only round all the nodes."""
+    """Join the ends of chains by the strongest edges, closing a loop only round all the nodes."""
     n_nodes = strengths.shape[0]
-    ties = sparse.triu(strengths).tocoo()
+    edges = sparse.triu(strengths).tocoo()
     far_end = list(range(n_nodes))
     degrees = [0] * n_nodes
     pairs: list[tuple[int, int]] = []
-    for tie in np.argsort(-ties.data, kind="stable"):
-        a, b = ties.row[tie], ties.col[tie]
+    for edge in np.argsort(-edges.data, kind="stable"):
+        a, b = edges.row[edge], edges.col[edge]
         if max(degrees[a], degrees[b]) < 2 and (far_end[a] != b or len(pairs) == n_nodes - 1):
             end_a, end_b = far_end[a], far_end[b]
             far_end[end_a], far_end[end_b] = end_b, end_a

@@ -46,7 +46,10 @@ def among(graph: sparse.csr_array, nodes: np.ndarray) -> sparse.csr_array:
 
 def links(graph: sparse.csr_array) -> sparse.csr_array:
     """Give every edge the value 1."""
-    return (graph > 0).astype(np.float64)
+    ones = graph.tocsr(copy=True)
+    ones.data = (ones.data > 0).astype(np.float64)
+    ones.eliminate_zeros()
+    return ones
 
 
 def with_diagonals(graph: sparse.csr_array) -> sparse.csr_array:
@@ -62,6 +65,11 @@ def components(graph: sparse.csr_array, least_size: float) -> list[np.ndarray]:
     sizes = np.bincount(labels)
     by_size = np.argsort(-sizes, kind="stable")
     return [np.flatnonzero(labels == label) for label in by_size[sizes[by_size] >= least_size]]
+
+
+def largest_component(graph: sparse.csr_array) -> np.ndarray:
+    _, labels = connected_components(graph, directed=False)
+    return np.flatnonzero(labels == np.bincount(labels).argmax())
 
 
 def share_nearby(graph: sparse.csr_array, points: np.ndarray) -> float:

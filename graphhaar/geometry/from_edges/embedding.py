@@ -16,7 +16,10 @@ from graphhaar.geometry.from_edges.stress import Springs, distances, relax
 from graphhaar.geometry.layout import Layout, upright
 from graphhaar.runtime.parallel import slices
 
-_HOPELESS_STRESS = 0.3
+_HOPELESS_STRESS = 0.3  # no caller accepts this much, so the other nodes need not be placed
+_N_LANDMARKS = 96  # half as many in a large graph, where each search is slow
+_LARGE = 20_000  # nodes
+_AS_GOOD = 0.05  # agreement within which the simpler domain wins
 
 
 class Embedding(NamedTuple):
@@ -27,7 +30,7 @@ class Embedding(NamedTuple):
     stress : float
         √(Σ (distance - path)² / path / Σ path) over pairs of landmarks, which is Sammon's.
     agreement : float
-        The share of the ties that join nearby points. It falls where a layout folds over itself.
+        The share of the edges that join nearby points. It falls where a layout folds over itself.
     """
 
     domain: Domain
@@ -42,18 +45,20 @@ class Embedding(NamedTuple):
 
 def embed(
     lengths: sparse.csr_array,
-    ties: sparse.csr_array,
+    weights: sparse.csr_array,
     rng: np.random.Generator,
     domains: Sequence[Domain] = (LINE, RING, PLANE, SPHERE),
     tolerance: float = 0.0,
 ) -> Embedding:
     """Return the layout in the simplest of ``domains`` that does about as well as any.
 
-    ``lengths`` holds the length of each edge, and ``ties`` the weights that judge the result.
+    ``lengths`` holds the length of each edge, and ``weights`` the weights that judge the result.
     A plane whose stress is within ``tolerance`` yields only to a far better sphere.
     """
     n_nodes = lengths.shape[0]
-    landmarks = rng.choice(n_nodes, min(n_nodes, 96 if n_nodes < 20_000 else 48), replace=False)
+    landmarks = rng.choice(
+        n_nodes, min(n_nodes, _N_LANDMARKS // (1 if n_nodes < _LARGE else 2)), replace=False
+    )
     batches = slices(len(landmarks), 8)  # Ctrl-C is seen between them
     paths = np.vstack([dijkstra(lengths, indices=landmarks[batch]) for batch in batches])
     unit = float(np.median(lengths.data))
@@ -76,9 +81,9 @@ def embed(
     embeddings = []
     for sketch in sketches:
         points = _settle(sketch.domain, nearness @ sketch.points, springs, unit, reach)
-        embeddings.append(sketch._replace(points=points, agreement=share_nearby(ties, points)))
+        embeddings.append(sketch._replace(points=points, agreement=share_nearby(weights, points)))
     best = max(each.agreement for each in embeddings)
-    return next(each for each in embeddings if each.agreement >= best - 0.05)
+    return next(each for each in embeddings if each.agreement >= best - _AS_GOOD)
 
 
 def _plausible(sketches: dict[Domain, Embedding], tolerance: float) -> list[Embedding]:

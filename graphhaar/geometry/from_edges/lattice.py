@@ -13,8 +13,8 @@ from scipy.sparse.linalg import splu
 
 from graphhaar.geometry.domains import PLANE
 from graphhaar.geometry.from_edges.edges import (
-    components,
     ends,
+    largest_component,
     links,
     mutual,
     select,
@@ -25,14 +25,15 @@ from graphhaar.geometry.from_edges.embedding import embed
 from graphhaar.geometry.from_edges.shortcuts import on_short_cycles
 from graphhaar.geometry.layout import lattice_direction
 
+LONGEST_EDGE = 1.5  # just over the diagonal of a square
 _AROUND = [complex(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
-_SHELTER = [0, 0.4, 0.8, 1, 1, 1, 1, 1, 1]  # by the number of taken sites around
-_LEAST_SUPPORT = 0.15  # of a node's ties
+_READINESS = [0, 0.4, 0.8, 1, 1, 1, 1, 1, 1]  # by the number of taken sites around
+_LEAST_SUPPORT = 0.15  # of a node's weight: less than one of four true neighbours gives
 
 
-def best_patch(web: sparse.csr_array, size: int) -> np.ndarray:
+def best_patch(guess: sparse.csr_array, size: int) -> np.ndarray:
     """Return at least ``size`` nodes of a connected graph, round the one with fewest gaps near."""
-    one_step = links(web)
+    one_step = links(guess)
     degrees = one_step.sum(axis=1)
     fullness = (degrees >= 4).astype(np.float64)
     for _ in range(8):
@@ -41,12 +42,12 @@ def best_patch(web: sparse.csr_array, size: int) -> np.ndarray:
     return np.flatnonzero(hops <= max(2, np.sort(hops)[:size][-1]))
 
 
-def seed_sites(web: sparse.csr_array, rng: np.random.Generator) -> np.ndarray:
+def seed_sites(guess: sparse.csr_array, rng: np.random.Generator) -> np.ndarray:
     """Return sites for as much of a connected graph as forms a flawless lattice."""
-    mesh = mutual(strongest(web, 4))
+    mesh = mutual(strongest(guess, 4))
     lengths = with_diagonals(mesh)
-    lengths += np.sqrt(2) * (links(web) > links(lengths))  # a fifth tie is most often a diagonal
-    return _snap(embed(lengths, web, rng, [PLANE]).points, mesh)
+    lengths += np.sqrt(2) * (links(guess) > links(lengths))  # a fifth edge is most often a diagonal
+    return _snap(embed(lengths, guess, rng, [PLANE]).points, mesh)
 
 
 def _snap(points: np.ndarray, mesh: sparse.csr_array) -> np.ndarray:
@@ -75,38 +76,41 @@ def _snap(points: np.ndarray, mesh: sparse.csr_array) -> np.ndarray:
         if np.abs(steps - whole).max() < 0.01:
             break
     is_exact = (np.abs(steps - np.round(steps)) < 0.05) & (np.abs(np.round(steps)) == 1)
-    nodes = components(on_short_cycles(select(mesh, is_exact)), 1)[0]
+    nodes = largest_component(on_short_cycles(select(mesh, is_exact)))
     rounded = np.round(plane[nodes] - plane[nodes[0]])
     _, site_of, counts = np.unique(rounded, return_inverse=True, return_counts=True)
     sites[nodes] = np.where(counts[site_of] == 1, rounded, np.nan)
     return sites
 
 
-def grow(sites: np.ndarray, ties: sparse.csr_array) -> np.ndarray:
+def grow(sites: np.ndarray, edges: sparse.csr_array) -> np.ndarray:
     """Add the other nodes as in a jigsaw: the best supported piece and free site first."""
     sites = sites.copy()
-    ties = ties.sqrt()  # so that two fair ties outweigh one strong tie, which leaves a choice
-    least_support = (_LEAST_SUPPORT * ties.sum(axis=1)).tolist()
+    edges = edges.sqrt()  # so that two fair edges outweigh one strong edge, which leaves a choice
+    least_support = (_LEAST_SUPPORT * edges.sum(axis=1)).tolist()
     is_loose = np.isnan(sites).tolist()
     taken = set(sites[~np.isnan(sites)].tolist())
     support: dict[complex, dict[int, float]] = defaultdict(lambda: defaultdict(float))
     offers: list[tuple[float, int, float, float]] = []
 
-    def offer_sites_around(node: int) -> None:
-        row = slice(ties.indptr[node], ties.indptr[node + 1])
-        tied = list(zip(ties.indices[row].tolist(), ties.data[row].tolist(), strict=True))
-        for step in _AROUND:
-            if (site := complex(sites[node]) + step) in taken:
-                continue
-            for other, tie in tied:
-                support[site][other] += tie / abs(step) ** 2
-            # Tips wait, or a few nodes tied to each other would trail off.
-            shelter = _SHELTER[sum(site + around in taken for around in _AROUND)]
-            for other, total in support[site].items():
-                if is_loose[other] and shelter * total > least_support[other]:
-                    heapq.heappush(offers, (-shelter * total, other, site.real, site.imag))
+    starts, others, weights = edges.indptr.tolist(), edges.indices.tolist(), edges.data.tolist()
 
-    for node in np.flatnonzero(~np.isnan(sites) & (ties @ np.isnan(sites) > 0)).tolist():
+    def offer_sites_around(node: int) -> None:
+        row, own = slice(starts[node], starts[node + 1]), complex(sites[node])
+        loose = [pair for pair in zip(others[row], weights[row], strict=True) if is_loose[pair[0]]]
+        for step in _AROUND:
+            if (site := own + step) in taken:
+                continue
+            totals, squared = support[site], abs(step) ** 2
+            for other, weight in loose:
+                totals[other] += weight / squared
+            # Tips wait, or a few nodes linked to each other would trail off.
+            readiness = _READINESS[len(taken.intersection([site + around for around in _AROUND]))]
+            for other, total in totals.items():
+                if is_loose[other] and readiness * total > least_support[other]:
+                    heapq.heappush(offers, (-readiness * total, other, site.real, site.imag))
+
+    for node in np.flatnonzero(~np.isnan(sites) & (edges @ np.isnan(sites) > 0)).tolist():
         offer_sites_around(node)
     while offers:
         _, node, x, y = heapq.heappop(offers)
@@ -117,7 +121,9 @@ def grow(sites: np.ndarray, ties: sparse.csr_array) -> np.ndarray:
     return sites
 
 
-def closeness(sites: np.ndarray, ties: sparse.csr_array) -> float:
-    """Return Σ tie / distance², as a share of what it would be with every tie one step long."""
-    first, second = ends(ties)
-    return float(np.nansum(ties.data / np.abs(sites[first] - sites[second]) ** 2) / ties.data.sum())
+def closeness(sites: np.ndarray, edges: sparse.csr_array) -> float:
+    """Return Σ edge / distance², as a share of what it would be with every edge one step long."""
+    first, second = ends(edges)
+    return float(
+        np.nansum(edges.data / np.abs(sites[first] - sites[second]) ** 2) / edges.data.sum()
+    )

@@ -6,8 +6,8 @@ from scipy import sparse
 from graphhaar.geometry.from_edges.edges import ends, links, select
 from graphhaar.geometry.from_edges.stress import distances
 
-_LEAST_MIRRORED = 0.1  # of the nodes
-_MOST_TENSION = 3.5  # times the median
+_LEAST_MIRRORED = 0.1  # of the nodes; chance gives a few such edges in any image
+_MOST_TENSION = 3.5  # times the median; true edges vary by less
 
 
 def on_short_cycles(graph: sparse.csr_array) -> sparse.csr_array:
@@ -21,11 +21,11 @@ def on_short_cycles(graph: sparse.csr_array) -> sparse.csr_array:
     return graph.multiply(cycles > 0).tocsr()
 
 
-def mirror_ties(graph: sparse.csr_array) -> sparse.csr_array:
+def mirror_edges(graph: sparse.csr_array) -> sparse.csr_array:
     """Mark the edges that join the two halves of nearly symmetric images, if there are many.
 
-    These rungs lie on plenty of short cycles. But an edge of a flat mesh is a side of at most
-    two squares, whereas a rung is a side of four, and a true edge beside it of three.
+    Such edges lie on plenty of short cycles. But an edge of a flat mesh is a side of at most
+    two squares, whereas one of these is a side of four, and a true edge beside it of three.
     """
     flat = graph
     for _ in range(6):
@@ -34,20 +34,22 @@ def mirror_ties(graph: sparse.csr_array) -> sparse.csr_array:
         blame = n_squares - flat.data / (2 * flat.data.max(initial=0))
         worst = np.zeros(graph.shape[0])
         np.maximum.at(worst, first, blame)
-        is_rung = (n_squares > 2) & (blame >= worst[first]) & (blame >= worst[second])
-        if not is_rung.any():
+        is_mirrored = (n_squares > 2) & (blame >= worst[first]) & (blame >= worst[second])
+        if not is_mirrored.any():
             break
-        flat = select(flat, ~is_rung)
-    rungs = links(graph - flat)
+        flat = select(flat, ~is_mirrored)
+    mirrored = links(graph - flat)
     sides = links(flat)
-    rungs = rungs.multiply(sides @ rungs @ sides >= 2)  # true rungs are parallel to others
-    if rungs.nnz < _LEAST_MIRRORED * graph.shape[0]:
+    mirrored = mirrored.multiply(sides @ mirrored @ sides >= 2)  # true ones are parallel to others
+    if mirrored.nnz < _LEAST_MIRRORED * graph.shape[0]:
         return sparse.csr_array(graph.shape)
-    for _ in range(3):  # rungs along a border are sides of too few squares to have stood out
-        sides = links(graph) - rungs
-        unpaired = sparse.diags_array(1.0 * (rungs.sum(axis=1) == 0))
-        rungs = rungs + links(unpaired @ (sides @ rungs @ sides).multiply(sides) @ unpaired)
-    return rungs.tocsr()
+    for _ in range(3):  # those along a border are sides of too few squares to have stood out
+        sides = links(graph) - mirrored
+        unpaired = sparse.diags_array(1.0 * (mirrored.sum(axis=1) == 0))
+        mirrored = mirrored + links(
+            unpaired @ (sides @ mirrored @ sides).multiply(sides) @ unpaired
+        )
+    return mirrored.tocsr()
 
 
 def _count_squares(graph: sparse.csr_array) -> np.ndarray:

@@ -6,27 +6,28 @@ from scipy import sparse
 from graphhaar.geometry.from_edges.edges import among, ends
 from graphhaar.runtime.kernel import kernel
 
-_TEMPERATURE = 0.08  # of a node's total ties; a sound lattice starts to melt near 0.12
+_TEMPERATURE = 0.08  # of a node's total edges; a sound lattice starts to melt near 0.12
 _COHESION = 0.05  # likewise: the reward for any two adjacent nodes, which closes cracks
-_MARGIN = 4
+_MARGIN = 4  # free sites round the lattice, for it to spread into
 
 
-def anneal(sites: np.ndarray, ties: sparse.csr_array, rng: np.random.Generator) -> np.ndarray:
-    """Raise Σ tie / distance² by moving nodes next to those that they are tied to."""
+def anneal(
+    sites: np.ndarray, edges: sparse.csr_array, n_moves: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Raise Σ edge / distance² by moving nodes next to those that they are linked to."""
     placed = np.flatnonzero(~np.isnan(sites))
-    ties = among(ties, placed)
+    edges = among(edges, placed)
     points = np.column_stack([sites[placed].real, sites[placed].imag]).astype(np.int64)
     points -= points.min(axis=0) - _MARGIN
     board = np.full(points.max(axis=0) + _MARGIN + 1, -1)
     board[tuple(points.T)] = np.arange(len(placed))
-    starts, owners, others = (each.astype(np.int64) for each in (ties.indptr, *ends(ties)))
-    typical_total = np.median(ties.sum(axis=1))
+    starts, owners, others = (each.astype(np.int64) for each in (edges.indptr, *ends(edges)))
+    typical_total = np.median(edges.sum(axis=1))
     cohesion = _COHESION * typical_total
-    n_moves = max(30_000, 30 * len(placed))
     for temperature in np.linspace(_TEMPERATURE * typical_total, 0, 12):
-        moves = rng.integers(9 * ties.nnz, size=n_moves)
+        moves = rng.integers(9 * edges.nnz, size=n_moves)
         least_gains = -temperature * rng.standard_exponential(n_moves)
-        _try_moves(points, board, starts, others, ties.data, owners, moves, least_gains, cohesion)
+        _try_moves(points, board, starts, others, edges.data, owners, moves, least_gains, cohesion)
     mended = sites.copy()
     mended[placed] = points @ [1, 1j]
     return mended
@@ -44,12 +45,12 @@ def _try_moves(
     least_gains: np.ndarray,
     cohesion: float,
 ) -> None:
-    """A move names a tie, and one of the nine sites round its far end for its owner to take."""
+    """A move names an edge, and one of the nine sites round its far end for its owner to take."""
     for index in range(len(moves)):
-        tie, step = moves[index] // 9, moves[index] % 9
-        node = owners[tie]
+        edge, step = moves[index] // 9, moves[index] % 9
+        node = owners[edge]
         old_x, old_y = points[node, 0], points[node, 1]
-        x, y = points[others[tie], 0] + step // 3 - 1, points[others[tie], 1] + step % 3 - 1
+        x, y = points[others[edge], 0] + step // 3 - 1, points[others[edge], 1] + step % 3 - 1
         if not (0 < x < board.shape[0] - 1 and 0 < y < board.shape[1] - 1) or board[x, y] == node:
             continue
         evicted = board[x, y]

@@ -6,10 +6,22 @@ import numpy as np
 
 from graphhaar.runtime.parallel import run_blocks, slices
 
-_MOST_ROWS = 60_000  # samples times channels
-_MOST_PRODUCTS = 2e11  # rows times nodes squared
-_CLIP = 6.0  # standard deviations
-_SAME = 1 - 5e-6  # a correlation of 1, up to the rounding of float32 sums
+_MOST_ROWS = 60_000  # samples times channels; correlations are then within 0.004
+_MOST_PRODUCTS = 2e11  # rows times nodes squared: a few seconds
+_CLIP = 6.0  # standard deviations; a rarely lit pixel would otherwise rest on one sample
+_LEAST_EVIDENCE = 6  # samples behind a node's variance, for its correlations to be trusted
+_MOST_LEFT_IN_PAIRS = 2.5  # standard errors; each pair was picked as the best of many
+_MOST_LEFT_OVERALL = 1.5  # chance alone leaves 1
+DUPLICATE = 1 - 5e-6  # a correlation of 1, up to the rounding of float32 sums
+
+
+class Readings(NamedTuple):
+    """A centred row of unit norm for each node that varies; see :class:`Correlations`."""
+
+    nodes: np.ndarray
+    rows: np.ndarray
+    is_reliable: np.ndarray
+    n_samples: int
 
 
 class Correlations(NamedTuple):
@@ -23,8 +35,8 @@ class Correlations(NamedTuple):
         A duplicate correlates with nothing here, so that it cannot crowd out true neighbours.
     originals : ndarray
         The row that each row duplicates, or else itself.
-    evidence : ndarray
-        Roughly how many samples each node's variance comes from: (Σ z²)² / Σ z⁴.
+    is_reliable : ndarray
+        Whether a node's variance comes from more than a few samples.
     n_samples : int
         How many samples were used.
     """
@@ -32,18 +44,18 @@ class Correlations(NamedTuple):
     nodes: np.ndarray
     matrix: np.ndarray
     originals: np.ndarray
-    evidence: np.ndarray
+    is_reliable: np.ndarray
     n_samples: int
 
 
-def correlate(signals: np.ndarray, rng: np.random.Generator, n_jobs: int | None) -> Correlations:
-    """Correlate the nodes over a bounded number of samples, averaging over channels."""
+def read(signals: np.ndarray, rng: np.random.Generator, n_jobs: int | None) -> Readings:
+    """Standardise a bounded number of samples, with the channels end to end."""
     n_samples, n_nodes, n_channels = signals.shape
     n_rows = np.clip(_MOST_PRODUCTS / n_nodes**2, 2000, _MOST_ROWS)
     n_used = min(n_samples, max(int(n_rows / n_channels), 100))
     samples = np.sort(rng.choice(n_samples, n_used, replace=False))
     rows = np.empty((n_nodes, n_channels * n_used), np.float32)
-    evidence = np.empty(n_nodes)
+    evidence = np.empty(n_nodes)  # roughly how many samples the variance comes from: (Σ z²)² / Σ z⁴
 
     def standardize(block: slice) -> None:
         rows[block] = _standardized(signals[samples, block].transpose(1, 2, 0))
@@ -52,9 +64,19 @@ def correlate(signals: np.ndarray, rng: np.random.Generator, n_jobs: int | None)
 
     run_blocks(standardize, slices(n_nodes, 32), n_jobs)
     nodes = np.flatnonzero(evidence > 0)
-    matrix = _gram(rows if len(nodes) == n_nodes else rows[nodes], n_jobs)
+    is_reliable = evidence[nodes] >= min(_LEAST_EVIDENCE, n_used / 10)
+    return Readings(nodes, rows if len(nodes) == n_nodes else rows[nodes], is_reliable, n_used)
+
+
+def correlate(readings: Readings, n_jobs: int | None) -> Correlations:
+    matrix = _gram(readings.rows, n_jobs)
     originals = _silence_duplicates(matrix)
-    return Correlations(nodes, matrix, originals, evidence[nodes], n_used)
+    return Correlations(readings.nodes, matrix, originals, readings.is_reliable, readings.n_samples)
+
+
+def least_correlation(n_samples: int, n_standard_errors: float) -> float:
+    """The correlation that lies this far from zero, by Fisher's transformation."""
+    return float(np.tanh(n_standard_errors / np.sqrt(n_samples - 3)))
 
 
 def _standardized(readings: np.ndarray) -> np.ndarray:
@@ -101,7 +123,7 @@ def _silence_duplicates(matrix: np.ndarray) -> np.ndarray:
     np.fill_diagonal(matrix, 1)
     originals = np.arange(len(matrix))
     for row, values in enumerate(matrix):
-        if (original := np.argmax(values > _SAME)) < row:
+        if (original := np.argmax(values > DUPLICATE)) < row:
             originals[row] = original
             matrix[row] = matrix[:, row] = 0
             matrix[row, row] = 1
@@ -127,4 +149,4 @@ def few_factors_explain(correlations: Correlations, first: np.ndarray, second: n
     scores = residual / np.sqrt(np.outer(unique, unique) / min(correlations.n_samples, 1000))
     between_pairs = np.median(scores[tuple(places.reshape(2, -1))])
     between_all = np.sqrt(np.mean(scores[np.triu_indices(len(nodes), 1)] ** 2))
-    return bool(between_pairs < 2.5 and between_all < 1.5)
+    return bool(between_pairs < _MOST_LEFT_IN_PAIRS and between_all < _MOST_LEFT_OVERALL)

@@ -20,7 +20,7 @@ def learn_graph(X: Any, *, random_state: Any = 0, n_jobs: int | None = None) -> 
     """Find which columns are neighbours and, if the signals have a geometry, where they lie.
 
     Each column is regressed, with non-negative weights ``w``, on the 24 that correlate best with
-    it. Columns ``i`` and ``j`` are tied with strength √(w_ij w_ji). The ties are laid out on a
+    it. Columns ``i`` and ``j`` are linked with strength √(w_ij w_ji). The edges are laid out on a
     line, a ring, a plane or a sphere, which then decides who is next to whom.
     Neither labels nor the order of the columns play a part.
 
@@ -60,32 +60,32 @@ def learn_graph(X: Any, *, random_state: Any = 0, n_jobs: int | None = None) -> 
         repeated = next(label for label in labels if labels.count(label) > 1)
         raise ValueError(f"Columns name the nodes, but several are called {repeated!r}.")
 
-    ties, layout = recover(signals, random_state, n_jobs)
+    edges, layout = recover(signals, random_state, n_jobs)
     graph = nx.Graph(layout=layout and layout.kind, fit=layout.fit if layout else 0.0)
     graph.add_nodes_from(labels)
     if layout:
-        ties = _reconciled(ties, layout)
+        edges = _reconciled(edges, layout)
         for node in np.flatnonzero(layout.placed):
             graph.nodes[labels[node]]["pos"] = tuple(layout.positions[node].tolist())
-    edges = sparse.triu(ties).tocoo()
+    upper = sparse.triu(edges).tocoo()
     graph.add_weighted_edges_from(
         (labels[first], labels[second], weight)
-        for first, second, weight in zip(edges.row, edges.col, edges.data.tolist(), strict=True)
+        for first, second, weight in zip(upper.row, upper.col, upper.data.tolist(), strict=True)
     )
     return graph
 
 
-def _reconciled(ties: sparse.csr_array, layout: Layout) -> sparse.csr_array:
-    """Drop the ties between placed nodes that lie apart, and link scattered nodes that lie near."""
+def _reconciled(edges: sparse.csr_array, layout: Layout) -> sparse.csr_array:
+    """Drop the edges between placed nodes that lie apart; link scattered nodes that lie near."""
     placed = np.flatnonzero(layout.placed)
     points = layout.positions[placed]
     if layout.domain.is_flat and not np.any(points % 1):  # whole sites, one step apart
-        lengths = distances(layout.positions, *ends(ties), is_round=False)
-        return select(ties, ~(lengths > 1))
+        lengths = distances(layout.positions, *ends(edges), is_round=False)
+        return select(edges, ~(lengths > 1))
     n_neighbors = 2 if layout.domain.dimension == 1 else 8
     first, second = placed[nearby_pairs(points, n_neighbors, None)].T
-    near = sparse.csr_array((np.ones(len(first)), (first, second)), shape=ties.shape)
+    near = sparse.csr_array((np.ones(len(first)), (first, second)), shape=edges.shape)
     near += near.T
-    first, second = ends(ties)
-    of_unplaced = select(ties, ~(layout.placed[first] & layout.placed[second]))
-    return ties.multiply(near).maximum(_WEAKEST * near) + of_unplaced
+    first, second = ends(edges)
+    of_unplaced = select(edges, ~(layout.placed[first] & layout.placed[second]))
+    return edges.multiply(near).maximum(_WEAKEST * near) + of_unplaced

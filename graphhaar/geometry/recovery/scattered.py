@@ -9,8 +9,8 @@ from scipy.optimize import isotonic_regression
 from graphhaar.geometry.from_edges.curves import evenly_spaced
 from graphhaar.geometry.from_edges.edges import (
     among,
-    components,
     ends,
+    largest_component,
     links,
     mutual,
     ranks,
@@ -19,15 +19,15 @@ from graphhaar.geometry.from_edges.edges import (
 from graphhaar.geometry.from_edges.embedding import Embedding, embed
 from graphhaar.geometry.from_edges.stress import distances
 from graphhaar.geometry.layout import Layout
-from graphhaar.geometry.recovery.ties import Ties
+from graphhaar.geometry.recovery.edge_weights import EdgeWeights
 
-_N_NEAREST = 12
-_CLOSE_STRESS = 0.06
+_N_NEAREST = 12  # two rings of neighbours in a plane
+_CLOSE_STRESS = 0.06  # what a layout has to beat to displace a lattice
 _MOST_STRESS = 0.22  # a whole sphere laid flat has about 0.25
 
 
 def recover_scattered(
-    ties: Ties, neighbours: sparse.csr_array, rng: np.random.Generator, must_be_close: bool
+    edges: EdgeWeights, neighbours: sparse.csr_array, rng: np.random.Generator, must_be_close: bool
 ) -> Layout | None:
     """Lay out ``neighbours`` under two assumptions, and keep the one that fits better.
 
@@ -38,10 +38,10 @@ def recover_scattered(
     best, least_cost = None, np.inf
     for measure in (_by_correlation, _by_rank):
         lengths = measure(neighbours)
-        nodes = components(lengths, 1)[0]
+        nodes = largest_component(lengths)
         if len(nodes) < max(8, 0.7 * n_nodes):
             continue
-        strengths = among(ties.strengths, nodes)
+        strengths = among(edges.strengths, nodes)
         # Few nodes fit some layout by chance, so they have to fit it better.
         tolerance = min(_MOST_STRESS, 0.01 * np.sqrt(len(nodes)))
         found = embed(among(lengths, nodes), strengths, rng, tolerance=tolerance)
@@ -93,18 +93,18 @@ def _calibrated(
     return found
 
 
-def attach(layout: Layout, ties: Ties) -> Layout:
-    """Put each remaining node at the centre of the placed nodes that it is mostly tied to."""
+def attach(layout: Layout, edges: EdgeWeights) -> Layout:
+    """Put each remaining node at the centre of the placed nodes that it is mostly linked to."""
     positions = layout.positions.copy()
     placed = np.flatnonzero(layout.placed)
-    tied = among(ties.weights, placed)
-    most_spread = 2 * np.quantile(distances(positions[placed], *ends(tied), is_round=False), 0.9)
+    linked = among(edges.weights, placed)
+    most_spread = 2 * np.quantile(distances(positions[placed], *ends(linked), is_round=False), 0.9)
     for _ in range(3):
         is_placed = ~np.isnan(positions[:, 0])
         known = np.nan_to_num(positions)
-        totals = ties.weights @ is_placed
-        loose = np.flatnonzero(~is_placed & (totals > ties.weights.sum(axis=1) / 3))
-        shares = sparse.diags_array(1 / totals[loose]) @ ties.weights[loose]
+        totals = edges.weights @ is_placed
+        loose = np.flatnonzero(~is_placed & (totals > edges.weights.sum(axis=1) / 3))
+        shares = sparse.diags_array(1 / totals[loose]) @ edges.weights[loose]
         centres = shares @ known
         variances = shares @ np.vecdot(known, known) - np.vecdot(centres, centres)
         is_agreed = variances < most_spread**2

@@ -7,15 +7,15 @@ from scipy import sparse
 from scipy.optimize import nnls
 
 from graphhaar.geometry.from_edges.edges import among, mutual
-from graphhaar.geometry.recovery.correlation import Correlations
+from graphhaar.geometry.recovery.correlation import Correlations, least_correlation
 from graphhaar.runtime.parallel import run_blocks, slices
 
-_N_CANDIDATES = 48
-_N_CLOSEST = 24
-_SIGNIFICANCE = 3.5  # standard errors
+_N_CANDIDATES = 48  # the 7 x 7 pixels round a node
+_N_CLOSEST = 24  # the 5 x 5
+_SIGNIFICANCE = 3.5  # standard errors: chance passes for about one pair in 4,000
 
 
-class Ties(NamedTuple):
+class EdgeWeights(NamedTuple):
     """Four views of who neighbours whom, all among each node's best correlated candidates.
 
     Attributes
@@ -48,11 +48,11 @@ class Ties(NamedTuple):
         """Every hint that two nodes are neighbours, one-sided ones too."""
         return ((self.weights + self.weights.T) / 2 + 0.1 * self.direct).tocsr()
 
-    def among(self, nodes: np.ndarray) -> "Ties":
-        return Ties(*(among(view, nodes) for view in self))
+    def among(self, nodes: np.ndarray) -> "EdgeWeights":
+        return EdgeWeights(*(among(view, nodes) for view in self))
 
 
-def find_ties(correlations: Correlations, n_jobs: int | None) -> Ties:
+def weigh_edges(correlations: Correlations, n_jobs: int | None) -> EdgeWeights:
     """Regress each node on the few that correlate best with it.
 
     Unlike inverting the whole matrix, this works with far fewer samples than nodes.
@@ -83,17 +83,12 @@ def find_ties(correlations: Correlations, n_jobs: int | None) -> Ties:
         kept = np.nonzero(entries * is_significant)
         return sparse.csr_array((entries[kept], (kept[0], candidates[kept])), shape=matrix.shape)
 
-    return Ties(
+    return EdgeWeights(
         as_matrix(values * (np.arange(count) < _N_CLOSEST)),
         as_matrix(weights),
         _both_ways(as_matrix(partial)),
         mutual(as_matrix(direct)),
     )
-
-
-def least_correlation(n_samples: int, n_standard_errors: float) -> float:
-    """The correlation that lies this far from zero, by Fisher's transformation."""
-    return float(np.tanh(n_standard_errors / np.sqrt(n_samples - 3)))
 
 
 def _both_ways(weights: sparse.csr_array) -> sparse.csr_array:

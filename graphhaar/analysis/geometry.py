@@ -68,7 +68,7 @@ def position_error(learned: Any, true: Any) -> np.ndarray:
 
     Examples
     --------
-    >>> from graphhaar.graphs import Path, learn_graph
+    >>> from graphhaar import Path, learn_graph
     >>> walks = np.random.default_rng(0).standard_normal((200, 50)).cumsum(axis=1)
     >>> float(position_error(learn_graph(walks), Path(50)).max().round(6))
     0.0

@@ -97,7 +97,8 @@ def graph_edges(graph: Any, weight: Any) -> tuple[list[Any], np.ndarray, list[An
     is_numbered = all(number in graph for number in range(len(graph)))
     nodes = sorted(graph) if is_numbered else list(graph)
     places = {node: place for place, node in enumerate(nodes)}
-    ends, weights = [], []
+    ends: list[int] = []
+    weights = []
     for left, right, value in graph.edges(data=weight, default=1):
         i, j = places[left], places[right]
         if i != j:

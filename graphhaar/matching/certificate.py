@@ -52,6 +52,8 @@ class Certificate:
         Blossoms nest, so the sum for any two nodes is the least entry between them.
         """
         changes = np.zeros(len(self.order), np.int64)
+        if not len(self.blossoms):
+            return changes
         np.add.at(changes, self.blossoms[:, 0], self.blossom_duals)
         np.subtract.at(changes, self.blossoms[:, 1] - 1, self.blossom_duals)
         return changes.cumsum()

@@ -4,6 +4,7 @@ A pair with negative slack under the duals could improve the matching, so it joi
 and the solver runs again. When there is none, the certificate holds for the whole matrix.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +39,8 @@ def solve_dense(
     while True:
         keys.sort()
         keys = np.concatenate([keys[:1], keys[1:][keys[1:] > keys[:-1]]])
-        edges = np.column_stack(np.divmod(keys, n_nodes))
+        edges = np.empty((len(keys), 2), np.int64)
+        np.divmod(keys, n_nodes, out=(edges[:, 0], edges[:, 1]))
         mates, proof = solve_sparse(n_nodes, edges, costs.take(keys), rounding)
         duals = _Duals(proof.potentials, proof.order, proof.shared_duals())
         violators = _least_slack(costs, rounding, duals, 0, int(n_violators))
@@ -55,28 +57,28 @@ def _first_candidates(costs: np.ndarray, cheapest: np.ndarray, rounding: Roundin
     a few nodes, and they keep distant potentials in proportion, which saves many rounds.
     """
     nodes = np.arange(len(costs))
-    guess = _Duals(rounding.to_integers(cheapest) // 2, nodes, np.zeros_like(nodes))
+    guess = _Duals(rounding.to_integers(cheapest) // 2, nodes, np.zeros(len(nodes), np.int64))
     best = _least_slack(costs, rounding, guess, NEVER, _N_CANDIDATES)
     if len(costs) <= _N_CANDIDATES + 1:
         return best
-    paths = np.random.default_rng(0).permuted([nodes] * _N_RANDOM_PATHS, axis=1)
-    steps = _keys(paths[:, 1:], paths[:, :-1], len(costs))
+    steps = _random_paths(len(costs))
     return np.concatenate([best, steps[costs.take(steps) < np.inf]])
+
+
+@lru_cache(maxsize=32)  # seeding a generator takes longer than a small search
+def _random_paths(n_nodes: int) -> np.ndarray:
+    paths = np.random.default_rng(0).permuted([np.arange(n_nodes)] * _N_RANDOM_PATHS, axis=1)
+    ends = paths[:, 1:], paths[:, :-1]
+    return (np.minimum(*ends) * n_nodes + np.maximum(*ends)).ravel()
 
 
 def _least_slack(
     costs: np.ndarray, rounding: Rounding, duals: _Duals, limit: int, count: int
 ) -> np.ndarray:
     """Each node's ``count`` pairs of least slack below ``limit``, as keys ``i * n_nodes + j``."""
-    chosen = np.full((len(costs), count), -1)
+    keys = np.empty(len(costs) * count, np.int64)
     charges, slacks = duals.potentials.copy(), np.empty(len(costs), np.int64)
-    _price(costs, rounding, duals, limit, charges, slacks, chosen)
-    nodes, ranks = np.nonzero(chosen >= 0)
-    return _keys(nodes, chosen[nodes, ranks], len(costs))
-
-
-def _keys(ends: np.ndarray, other_ends: np.ndarray, n_nodes: int) -> np.ndarray:
-    return np.minimum(ends, other_ends) * n_nodes + np.maximum(ends, other_ends)
+    return keys[: _price(costs, rounding, duals, limit, count, charges, slacks, keys)]
 
 
 @kernel_entry
@@ -85,11 +87,13 @@ def _price(
     rounding: Rounding,
     duals: _Duals,
     limit: int,
+    count: int,
     charges: np.ndarray,
     slacks: np.ndarray,
-    chosen: np.ndarray,
-) -> None:
-    offset = np.floor(rounding.lowest * rounding.scale)
+    keys: np.ndarray,
+) -> int:
+    """Write the keys for :func:`_least_slack`, and return how many there are."""
+    offset, n_keys = np.floor(rounding.lowest * rounding.scale), 0
     for place, node in enumerate(duals.order):
         _move_charges(duals, place, charges)
         row, own = costs[node], duals.potentials[node]
@@ -102,7 +106,11 @@ def _price(
         for other in range(len(row)):
             least = min(least, slacks[other])
         if least < limit:
-            _choose_least(slacks, node, limit, chosen[node])
+            chosen = keys[n_keys : n_keys + count]
+            for other in chosen[: _choose_least(slacks, node, limit, chosen)]:
+                keys[n_keys] = min(node, other) * len(row) + max(node, other)
+                n_keys += 1
+    return n_keys
 
 
 @kernel_step
@@ -126,7 +134,7 @@ def _move_charges(duals: _Duals, place: int, charges: np.ndarray) -> None:
 
 
 @kernel_step
-def _choose_least(slacks: np.ndarray, node: int, limit: int, chosen: np.ndarray) -> None:
+def _choose_least(slacks: np.ndarray, node: int, limit: int, chosen: np.ndarray) -> int:
     """Ties go to the nodes just after ``node``, or equal rows would all choose the same few."""
     n_chosen = 0
     for first, stop in ((node + 1, len(slacks)), (np.int64(0), node)):
@@ -140,3 +148,4 @@ def _choose_least(slacks: np.ndarray, node: int, limit: int, chosen: np.ndarray)
                 chosen[rank] = other
                 if n_chosen == len(chosen):
                     limit = slacks[chosen[-1]]
+    return n_chosen

@@ -15,10 +15,11 @@ _TILE = 128
 
 
 class CostMatrix(NamedTuple):
-    """Symmetric float64 costs; off the diagonal, each row's least and the greatest finite one."""
+    """Symmetric float64 costs; off the diagonal, each row's least, and their finite range."""
 
     costs: np.ndarray
     cheapest: np.ndarray
+    lowest: float
     highest: float
 
 
@@ -45,11 +46,11 @@ def _read_dense(given: Any) -> CostMatrix:
     given = np.asarray(given)
     _check_square_and_real(given)
     costs = kernel_input(given, np.float64)
-    if _is_symmetric(costs, np.empty((_TILE, _TILE + 8))):
+    if _is_symmetric(costs, np.empty((min(_TILE, len(costs)), _TILE + 8))):
         cheapest = np.empty(len(costs))
         highest = _find_range(costs, cheapest)
-        if (cheapest > -np.inf).all():
-            return CostMatrix(costs, cheapest, highest)
+        if (lowest := cheapest.min(initial=np.inf)) > -np.inf:
+            return CostMatrix(costs, cheapest, lowest, highest)
 
     mirrored = costs.copy()
     for row in range(len(costs)):
@@ -66,6 +67,8 @@ def _read_sparse(given: Any) -> EdgeList:
     if not matrix.has_canonical_format:
         matrix = matrix.copy()
         matrix.sum_duplicates()
+    if (edges := _edges_if_symmetric(matrix)) is not None:
+        return edges
     upper, lower = _above_diagonal(matrix), _above_diagonal(matrix.T.tocsr())
     rows, columns, costs = upper if len(upper[0]) else lower
     if not len(lower[0]):
@@ -130,6 +133,15 @@ def _float_or_nan(value: Any) -> float:
         return np.nan
 
 
+def _edges_if_symmetric(matrix: sparse.csr_array) -> EdgeList | None:
+    """The usual case, finite and exactly symmetric, needs no transposed copy."""
+    starts, columns = (kernel_input(each, np.int64) for each in (matrix.indptr, matrix.indices))
+    edges, costs = np.empty((matrix.nnz // 2, 2), np.int64), np.empty(matrix.nnz // 2)
+    values = kernel_input(matrix.data, np.float64)
+    n_edges = _copy_upper_triangle(starts, columns, values, starts.copy(), edges, costs)
+    return None if n_edges < 0 else EdgeList(matrix.shape[0], edges[:n_edges], costs[:n_edges])
+
+
 def _above_diagonal(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     rows = np.arange(matrix.shape[0], dtype=matrix.indices.dtype).repeat(np.diff(matrix.indptr))
     kept = np.flatnonzero(rows < matrix.indices)
@@ -190,6 +202,36 @@ def _refuse_lone_entry(matrix: sparse.csr_array) -> None:
         f"costs must be symmetric or triangular, but costs[{i}, {j}] is stored "
         f"and costs[{j}, {i}] is not."
     )
+
+
+@kernel_entry
+def _copy_upper_triangle(
+    starts: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    unmirrored: np.ndarray,
+    edges: np.ndarray,
+    costs: np.ndarray,
+) -> int:
+    """Return the number of edges, or -1 unless each is finite and has an equal mirror.
+
+    Rows are sorted, so an entry's mirror is the first one still ``unmirrored`` in its row.
+    """
+    n_edges = 0
+    for row in range(len(starts) - 1):
+        for entry in range(unmirrored[row], starts[row + 1]):
+            column, cost = columns[entry], values[entry]
+            if column == row:
+                continue
+            mirror = unmirrored[column]
+            if column < row or mirror == starts[column + 1] or columns[mirror] != row:
+                return -1
+            if values[mirror] - cost != 0:  # NaN if they are infinite
+                return -1
+            edges[n_edges, 0], edges[n_edges, 1], costs[n_edges] = row, column, cost
+            unmirrored[column] += 1
+            n_edges += 1
+    return n_edges
 
 
 @kernel_entry

@@ -86,7 +86,7 @@ def match(costs: Any, method: str = "exact") -> Matching:
     problem = read_costs(costs)
     if isinstance(problem, EdgeList):
         return match_edges(*problem, method=method)
-    matrix, cheapest, highest = problem
+    matrix, cheapest, lowest, highest = problem
 
     def paid(mates: np.ndarray) -> np.ndarray:
         left = _lower_ends(mates)
@@ -96,7 +96,7 @@ def match(costs: Any, method: str = "exact") -> Matching:
         mates = greedy_dense(matrix)
         return _to_matching(mates, paid(mates))
     solve = partial(solve_dense, matrix, cheapest)
-    return _match_exactly(solve, paid, len(matrix), cheapest.min(initial=np.inf), highest)
+    return _match_exactly(solve, paid, len(matrix), lowest, highest)
 
 
 def match_edges(
@@ -159,12 +159,13 @@ def _to_matching(
     mates: np.ndarray, costs: np.ndarray, certificate: Certificate | None = None
 ) -> Matching:
     left = _lower_ends(mates)
-    pairs = np.column_stack([left, mates[left]])
-    return Matching(pairs, np.flatnonzero(mates < 0), float(costs.sum()), certificate)
+    pairs = np.empty((len(left), 2), np.intp)
+    pairs[:, 0], pairs[:, 1] = left, mates[left]
+    return Matching(pairs, (mates < 0).nonzero()[0], float(costs.sum()), certificate)
 
 
 def _lower_ends(mates: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(mates > np.arange(len(mates)))
+    return (mates > np.arange(len(mates))).nonzero()[0]
 
 
 def _check_method(method: str) -> None:

@@ -15,10 +15,21 @@ from typing import Any
 import numpy as np
 from numba.cpython.unsafe import numbers
 
-from graphhaar.matching.blossom.state import BASE, DIGIT_BITS, NEVER, State, kernel_step
+from graphhaar.matching.blossom.state import (
+    BASE,
+    DIGIT_BITS,
+    NEVER,
+    Adjacency,
+    State,
+    kernel_step,
+    prefetch_edges,
+    prefetch_vertex,
+)
 
 leading_zeros: Any = numbers.leading_zeros
 trailing_zeros: Any = numbers.trailing_zeros
+
+_IMMINENT = 48  # the alarms of a bucket this small all ring soon enough to be worth prefetching
 
 
 @kernel_step
@@ -48,11 +59,11 @@ def set_alarm(state: State, vertex: np.uint32, time: int) -> None:
 
 
 @kernel_step
-def next_vertex(state: State) -> np.uint32:
+def next_vertex(graph: Adjacency, state: State) -> np.uint32:
     """Take the next due vertex, moving the clock to the first alarm if there is none."""
     status = state.status[0]
     while status.n_due == 0:
-        _open_first_bucket(state)
+        _open_first_bucket(graph, state)
     vertex = state.due[status.first_due]
     state.vertices[vertex].is_due = False
     _cancel_alarm(state, vertex)
@@ -60,11 +71,13 @@ def next_vertex(state: State) -> np.uint32:
     status.first_due += 1
     if status.first_due == len(state.due):
         status.first_due = 0
+    if status.n_due > 1:
+        prefetch_edges(graph, state.due[status.first_due + 1 - len(state.due)])
     return vertex
 
 
 @kernel_step
-def _open_first_bucket(state: State) -> None:
+def _open_first_bucket(graph: Adjacency, state: State) -> None:
     """Move the clock to the bucket's first alarm, ring those of that time, and refile the rest."""
     alarms, digit = state.alarms, 0
     while state.filled[digit] == 0:
@@ -72,13 +85,19 @@ def _open_first_bucket(state: State) -> None:
     bucket = np.uint32(len(state.vertices) + digit * BASE + trailing_zeros(state.filled[digit]))
     state.filled[digit] &= state.filled[digit] - 1
 
-    first, vertex = NEVER, alarms[bucket].after
+    # Walking the ring from both ends lets two cache misses overlap.
+    first, size, vertex, opposite = NEVER, 0, alarms[bucket].after, alarms[bucket].before
     while vertex != bucket:
-        first, vertex = min(first, alarms[vertex].time), alarms[vertex].after
+        if size < _IMMINENT:
+            prefetch_vertex(graph, state, vertex)
+        first, size = min(first, alarms[vertex].time, alarms[opposite].time), size + 1
+        vertex, opposite = alarms[vertex].after, alarms[opposite].before
     while alarms[bucket].after != bucket:
         state.status[0].now = first
         vertex = alarms[bucket].after
         time = alarms[vertex].time
+        if size < _IMMINENT:
+            prefetch_edges(graph, vertex)
         _cancel_alarm(state, vertex)
         if time == first:
             wake(state, vertex)

@@ -27,12 +27,15 @@ from graphhaar.matching.blossom.state import (
     kernel_entry,
     kernel_step,
     potential,
+    prefetch_vertex,
     top,
 )
 from graphhaar.matching.blossom.trees import grow, rematch
 
 # An outer vertex with more edges than this does not read them all again for each event.
 _HIGH_DEGREE = 16
+# With no more edges than this, any neighbour is likely enough to be next to be prefetched.
+_LOW_DEGREE = 10
 
 
 @kernel_entry
@@ -45,7 +48,7 @@ def advance(graph: Adjacency, state: State, budget: int) -> bool:
     while status.n_trees > (0 if status.is_ending else 1):
         if budget < 0:
             return False
-        vertex = next_vertex(state)
+        vertex = next_vertex(graph, state)
         budget -= 8 + _degree(graph, vertex)
         label = state.duals[vertex].label
         if label == BURIED:
@@ -133,6 +136,8 @@ def _scan(graph: Adjacency, state: State, vertex: np.uint32, first_edge: int) ->
     found = np.int64(-1)
     for edge in range(np.uint64(first_edge), np.uint64(graph.starts[vertex + 1])):
         neighbor = graph.neighbors[edge]
+        if degree <= _LOW_DEGREE:
+            prefetch_vertex(graph, state, neighbor)
         other = state.duals[neighbor]
         rate = own.label + other.label
         slack = graph.costs[edge] - own_potential - other.intercept - other.label * now

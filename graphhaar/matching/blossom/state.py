@@ -24,6 +24,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphhaar.runtime.kernel import kernel
+from graphhaar.runtime.vectors import prefetch
 
 # Kernels here allocate nothing, and only other kernels call a step.
 kernel_entry = kernel(allocates=False)
@@ -140,6 +141,22 @@ def potential(state: State, vertex: np.uint32) -> int:
 @kernel_step
 def top(state: State, vertex: np.uint32) -> np.uint32:
     return state.vertices[state.duals[vertex].head].top
+
+
+@kernel_step
+def prefetch_vertex(graph: Adjacency, state: State, vertex: np.uint32) -> None:
+    """Events come from all over a large graph, so memory is asked for well before its use."""
+    prefetch(state.duals, vertex)
+    prefetch(state.vertices, vertex)
+    prefetch(state.blossoms, vertex)
+    prefetch(state.alarms, vertex)
+    prefetch(graph.starts, vertex)
+
+
+@kernel_step
+def prefetch_edges(graph: Adjacency, vertex: np.uint32) -> None:
+    prefetch(graph.neighbors, graph.starts[vertex])
+    prefetch(graph.costs, graph.starts[vertex])
 
 
 @kernel_step

@@ -13,6 +13,8 @@ from graphhaar.matching.blossom.state import (
     State,
     join_tree,
     kernel_step,
+    prefetch_edges,
+    prefetch_vertex,
     top,
 )
 
@@ -40,7 +42,10 @@ def grow(graph: Adjacency, state: State, source: np.uint32, entry: np.uint32) ->
     inner = top(state, entry)
     blossom = state.blossoms[inner]
     blossom.source, blossom.entry = source, entry
-    outer = top(state, state.vertices[blossom.base].mate)
+    mate = state.vertices[blossom.base].mate
+    prefetch_vertex(graph, state, mate)
+    prefetch_edges(graph, mate)
+    outer = top(state, mate)
     for number, label in ((inner, INNER), (outer, OUTER)):
         bury_interior(graph, state, number)
         relabel(state, number, label, state.vertices[source].root)

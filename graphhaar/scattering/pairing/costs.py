@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from graphhaar.scattering.pairing.byte_differences import add_byte_differences
 from graphhaar.scattering.pairing.differences import add_differences
 from graphhaar.signals import check_signals, column_names, require_finite
 
@@ -66,12 +67,13 @@ def check_node_limit(n_nodes: int, way_out: str) -> None:
 def all_pair_costs(signals: np.ndarray, criterion: str, n_jobs: int | None) -> np.ndarray:
     """:func:`pair_costs` without the checks."""
     costs = np.zeros((signals.shape[1],) * 2)
-    for channel in np.moveaxis(signals, 2, 0):
+    add = add_byte_differences if signals.dtype == np.uint8 else add_differences
+    for channel in signals.transpose(2, 0, 1):
         if criterion == "l1":
-            add_differences(channel, False, costs, n_jobs)
+            add(channel, False, costs, n_jobs)
         else:
             excess = np.zeros_like(costs)
-            add_differences(channel, True, excess, n_jobs)
+            add(channel, True, excess, n_jobs)
             with np.errstate(over="ignore", invalid="ignore"):
                 costs += 4 * excess * excess.T
     return costs

@@ -5,6 +5,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils, types
 
+from graphhaar.runtime.processor import target_features
 from graphhaar.runtime.vectors import VECTOR_BYTES, Vector, _broadcast, _call, _shuffle, intrinsic
 
 # LLVM finds x86's instruction by itself only in a sum over a whole vector, so we ask for it.
@@ -24,9 +25,8 @@ def byte_distances(typing_context: Any, word: Any, words: Any) -> Any:
         as_bytes = ir.VectorType(ir.IntType(8), VECTOR_BYTES)
         a = builder.bitcast(_broadcast(context, builder, values[0], word, vector), as_bytes)
         b = builder.bitcast(values[1], as_bytes)
-        _, _, features = context.codegen().magic_tuple()
         for feature, width, name in _X86_INSTRUCTIONS:
-            if feature in features.split(","):
+            if feature in target_features(context):
                 return _emit_x86(builder, a, b, width, name)
         return _emit_anywhere(builder, a, b)
 

@@ -7,7 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from graphhaar.learners import FeatureBlocks, OrthogonalLeastSquares
 from graphhaar.learners.ols import estimator as ols
-from graphhaar.learners.ols import screening
+from graphhaar.learners.ols import screening, selection
+from graphhaar.learners.ols.gram import UnitColumns
 
 
 def plain_ols(X, target, count):
@@ -233,3 +234,19 @@ def test_screening_serves_numeric_targets(small_memory):
 def test_bad_numeric_targets_are_named(y, message):
     with pytest.raises(ValueError, match=message):
         OrthogonalLeastSquares(numeric=True).fit(np.eye(4), y)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_forecasts_save_passes_and_change_no_pick(monkeypatch, n_classes, dtype):
+    X, y = correlated(1000, 2200, n_classes, dtype)
+    X[:, 1::50] = X[:, ::50]  # duplicates make the known rows dependent
+    passes, gram_rows = [], UnitColumns.gram_rows
+    monkeypatch.setattr(
+        UnitColumns, "gram_rows", lambda *given: passes.append(1) or gram_rows(*given)
+    )
+    plain = OrthogonalLeastSquares(40).fit(X, y)
+    n_plain = len(passes)
+    monkeypatch.setattr(selection, "_FORECAST_VALUES", 0)
+    assert_array_equal(OrthogonalLeastSquares(40).fit(X, y).selected_, plain.selected_)
+    assert len(passes) - n_plain < 0.7 * n_plain

@@ -236,3 +236,20 @@ def test_equal_least_margins_go_to_the_winner_of_the_vote():
     least = voting.least_margins(wins - wins.mT, voting.first_most_voted)
     assert least.argmax() == 1
     assert_allclose(least, -1)
+
+
+@pytest.mark.parametrize("C", [4.0, 1e4])  # the larger takes enough steps to pause
+@pytest.mark.parametrize("n_features", [2, 40])
+def test_many_tiny_classes_are_solved_as_any_others(monkeypatch, C, n_features):
+    X, y, new = overlapping([1, 60, *range(2, 50, 4)], n_features)
+    settings = {"C": C, "tol": 1e-6, "class_weight": {3: 0, 5: 0.5}}
+    together = GaussianSVC(**settings).fit(X, y)
+    monkeypatch.setattr(pairs, "_TINY_CLASS", 0)
+    apart = GaussianSVC(**settings).fit(X, y)
+    assert_allclose(together.intercept_, apart.intercept_, atol=1e-3)
+    assert_allclose(together.class_margins(new), apart.class_margins(new), atol=1e-3)
+
+
+def test_a_hundred_classes_agree_with_libsvm():
+    X, y, new = overlapping([12] * 100, 6)
+    assert_agrees_with_libsvm(X, y, new[:200], tol=1e-6)

@@ -1,3 +1,5 @@
+import llvmlite.binding
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,6 +7,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist, squareform
 
+from graphhaar.runtime import byte_vectors
+from graphhaar.runtime.vectors import load, store
 from graphhaar.scattering import pair_costs
 from tests import oracle
 
@@ -55,3 +59,25 @@ def test_too_many_nodes_are_refused_with_the_way_out():
 def test_an_unknown_criterion_is_named():
     with pytest.raises(ValueError, match="'l2'"):
         pair_costs([[1, 2]], "l2")
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_many_columns_of_bytes_are_exact(random, n_jobs):
+    X = random.integers(0, 256, (1001, 403), np.uint8)
+    expected = squareform(pdist(X.T.astype(float), "cityblock"))
+    assert_array_equal(pair_costs(np.asfortranarray(X), n_jobs=n_jobs), expected)
+
+
+@pytest.mark.parametrize("feature", ["+avx2", "+sse2", "+neon"])
+def test_bytes_are_compared_alike_on_every_processor(monkeypatch, random, feature):
+    if feature != "+neon" and not llvmlite.binding.get_host_cpu_features().get(feature[1:]):
+        pytest.skip("this processor lacks the instruction")
+    monkeypatch.setattr(byte_vectors, "target_features", lambda context: [feature])
+
+    @numba.njit
+    def compare(word, words, sums):
+        store(sums, 0, byte_vectors.byte_distances(word[0], load(words, 0)))
+
+    values, sums = random.integers(0, 256, (9, 8), np.uint8), np.empty(8, np.uint64)
+    compare(values[0].view(np.uint64), values[1:].view(np.uint64), sums)
+    assert_array_equal(sums, abs(values[1:] - values[0].astype(int)).sum(axis=1))

@@ -14,12 +14,14 @@ from graphhaar.learners.ols.products import centred_products
 from graphhaar.learners.ols.targets import Targets
 from graphhaar.runtime.kernel import kernel, kernel_input
 from graphhaar.runtime.parallel import run_blocks, slices
+from graphhaar.runtime.vectors import lanes_of, prefetch
 from graphhaar.signals import float_type, require_finite
 
 _CHUNK_BYTES = 1 << 27
 _CHUNK_ROWS = 2560  # sums run in float32 within a chunk, and in float64 across chunks
 _CHUNKS_AT_ONCE = 8
 _TILE_COLUMNS = 512
+_MOMENT_ROWS = 32
 _SMALL_TABLE_VALUES = 1 << 21  # float64 costs nothing up to here
 
 
@@ -140,18 +142,25 @@ class UnitColumns:
         return total
 
 
-@kernel
+@kernel(allocates=False)
 def _add_moments(
     chunk: NDArray, origin: NDArray, numbers: NDArray, values: NDArray, moments: NDArray
 ) -> None:
     """The rows of ``moments`` are products with each target, then sums, then sums of squares."""
-    sums, squares = moments[-2], moments[-1]
-    for sample in range(len(chunk)):
-        for column in range(len(origin)):
-            value = chunk[sample, column] - origin[column]
-            sums[column] += value
-            squares[column] += value * value
-        for entry in range(numbers.shape[1]):
-            target, weight = numbers[sample, entry], values[sample, entry]
-            for column in range(len(origin)):
-                moments[target, column] += weight * (chunk[sample, column] - origin[column])
+    n_samples, n_columns = chunk.shape
+    for first in range(0, n_samples, _MOMENT_ROWS):
+        for left in range(0, n_columns, _TILE_COLUMNS):  # sums that stay in the nearest cache
+            tile = slice(left, left + _TILE_COLUMNS)
+            start, sums, squares = origin[tile], moments[-2, tile], moments[-1, tile]
+            for sample in range(first, min(first + _MOMENT_ROWS, n_samples)):
+                row = chunk[sample, tile]
+                for column in range(0, len(row), lanes_of(chunk)):
+                    prefetch(chunk, (sample + 1) * n_columns + left + column)
+                for column in range(len(row)):
+                    value = row[column] - start[column]
+                    sums[column] += value
+                    squares[column] += value * value
+                for entry in range(numbers.shape[1]):
+                    products, weight = moments[numbers[sample, entry], tile], values[sample, entry]
+                    for column in range(len(row)):
+                        products[column] += weight * (row[column] - start[column])

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphhaar.runtime.kernel import kernel
+from graphhaar.runtime.processor import has_wide_registers
 from graphhaar.runtime.vectors import (
     aligned,
     lane_count,
@@ -20,8 +21,8 @@ from graphhaar.runtime.vectors import (
 )
 
 GROUP = 5  # sums that fit in registers together
-_SAMPLES_AT_ONCE = 24
-_PREFETCH_VECTORS = 3
+_SAMPLES_AT_ONCE = 96
+_PREFETCH_VECTORS = 6
 
 
 def centred_products(few: NDArray, table: NDArray, centre: NDArray) -> NDArray:
@@ -29,6 +30,7 @@ def centred_products(few: NDArray, table: NDArray, centre: NDArray) -> NDArray:
     (n_samples, n_few), n_columns = few.shape, table.shape[1]
     lanes = lane_count(table.dtype)
     n_groups, n_vectors = -(-n_few // GROUP), -(-n_columns // lanes)
+    n_vectors += n_vectors % 2  # they may be taken in twos
     padded = np.zeros((n_samples, n_groups * GROUP), table.dtype)
     padded[:, :n_few] = few
     sums = aligned(np.zeros, (n_vectors, n_groups * GROUP, lanes), table.dtype)
@@ -38,16 +40,17 @@ def centred_products(few: NDArray, table: NDArray, centre: NDArray) -> NDArray:
     return products[:, :n_columns]
 
 
-@kernel
+@kernel(allocates=False)
 def _add_products(few: NDArray, table: NDArray, centre: NDArray, sums: NDArray) -> None:
     (n_samples, n_columns), n_few, lanes = table.shape, few.shape[1], lanes_of(table)
     for first in range(0, n_samples, _SAMPLES_AT_ONCE):
         last = min(first + _SAMPLES_AT_ONCE, n_samples)
-        for vector in range(len(sums)):
+        for vector in range(0, len(sums), 2 if has_wide_registers() else 1):
             column = min(vector * lanes, n_columns - lanes)  # the last overlaps its neighbour
-            origin = load(centre, column)
+            second = min(column + lanes, n_columns - lanes)
+            origin, second_origin = load(centre, column), load(centre, second)
             for group in range(0, n_few, GROUP):
-                a = b = c = d = e = zero_vector(table)
+                a = b = c = d = e = f = g = h = i = j = zero_vector(table)
                 for sample in range(first, last):
                     prefetch(table, sample * n_columns + column + _PREFETCH_VECTORS * lanes)
                     values = load(table, sample * n_columns + column) - origin
@@ -57,7 +60,22 @@ def _add_products(few: NDArray, table: NDArray, centre: NDArray, sums: NDArray) 
                     c = multiply_add(few[row, group + 2], values, c)
                     d = multiply_add(few[row, group + 3], values, d)
                     e = multiply_add(few[row, group + 4], values, e)
-                at = (vector * n_few + group) * lanes
-                for total in (a, b, c, d, e):
-                    store(sums, at, load(sums, at) + total)
-                    at += lanes
+                    if has_wide_registers():
+                        prefetch(table, sample * n_columns + second + _PREFETCH_VECTORS * lanes)
+                        values = load(table, sample * n_columns + second) - second_origin
+                        f = multiply_add(few[row, group], values, f)
+                        g = multiply_add(few[row, group + 1], values, g)
+                        h = multiply_add(few[row, group + 2], values, h)
+                        i = multiply_add(few[row, group + 3], values, i)
+                        j = multiply_add(few[row, group + 4], values, j)
+                _add_vectors(sums, vector * n_few + group, (a, b, c, d, e))
+                if has_wide_registers():
+                    _add_vectors(sums, (vector + 1) * n_few + group, (f, g, h, i, j))
+
+
+@kernel(allocates=False, forceinline=True)
+def _add_vectors(sums: NDArray, first: int, vectors: tuple[NDArray, ...]) -> None:
+    at = first * lanes_of(sums)
+    for vector in vectors:
+        store(sums, at, load(sums, at) + vector)
+        at += lanes_of(sums)

@@ -1,10 +1,11 @@
 """Greedy orthogonal least squares, for each target apart, from rows of the Gram matrix."""
 
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graphhaar.learners.ols.forecast import likely_picks
 from graphhaar.learners.ols.gram import UnitColumns
 from graphhaar.learners.ols.products import GROUP
 from graphhaar.runtime.parallel import progress_bar, run_blocks, single_threaded_blas
@@ -15,6 +16,8 @@ _LARGEST_SQUARED_WEIGHTS = 1e12  # past this, an output column is the input's ro
 _CACHE_VALUES = 1 << 25
 _THREADED_FEATURES = 8192
 _WHOLE_GRAM_FEATURES = 8192
+_ROWS_A_PASS = 10  # about as many as can be computed while the table streams from memory
+_FORECAST_VALUES = 1 << 24  # a pass over this many values outlasts one target's forecast
 
 
 def select_features(
@@ -44,7 +47,7 @@ def select_features(
                 return [np.array(search.picks, dtype=np.intp) for search in searches]
             while rows and len(rows) * columns.n_features > _CACHE_VALUES:
                 del rows[next(iter(rows))]
-            wanted = _next_rows(waiting, rows)
+            wanted = _next_rows(waiting, rows, columns)
             fetched = columns.gram_rows(np.array(wanted)).astype(columns.dtype)
             rows.update(zip(wanted, fetched, strict=True))
     rows.clear()
@@ -93,6 +96,12 @@ class _Search:
             self._take_best(gram_rows[self.best])
         return len(self.picks) - n_before
 
+    def forecast(self, gram_rows: dict[int, NDArray], count: int) -> list[int]:
+        """Guess which features without a row will be picked next."""
+        n_picks = len(self.picks)
+        state = self.gains, self.correlations, self.squared_norms, self.projections[:n_picks]
+        return likely_picks(*state, gram_rows, min(count, self.quota - n_picks))
+
     def _take_best(self, gram_row: NDArray) -> None:
         earlier = self.projections[: len(self.picks)]
         norm = np.sqrt(self.squared_norms[self.best])
@@ -127,9 +136,15 @@ def _whole_gram_pays(columns: UnitColumns, searches: list[_Search]) -> bool:
     return columns.n_features <= min(max(2 * passes_cost, 256), _WHOLE_GRAM_FEATURES)
 
 
-def _next_rows(waiting: list[_Search], known: dict[int, NDArray]) -> list[int]:
-    """Return the features that the targets wait for, and runners-up to fill the pass."""
+def _next_rows(
+    waiting: list[_Search], known: dict[int, NDArray], columns: UnitColumns
+) -> list[int]:
+    """Return the features that the targets wait for, then forecasts, then runners-up."""
     wanted = list(dict.fromkeys(search.best for search in waiting))
+    share = _ROWS_A_PASS // len(waiting)
+    if share > 2 and columns.X.size >= _FORECAST_VALUES * len(waiting):
+        forecasts = chain.from_iterable(search.forecast(known, share) for search in waiting)
+        wanted = list(dict.fromkeys([*wanted, *forecasts]))
     for search in islice(cycle(waiting), -len(wanted) % GROUP):
         search.gains[[*known, *wanted]] = -1
         if search.gains.max() >= 0:

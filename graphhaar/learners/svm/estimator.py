@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import combinations
 from numbers import Real
 from typing import Self
 
@@ -15,7 +14,7 @@ from graphhaar.fitting import all_or_nothing
 from graphhaar.learners.labels import class_weights, encode_labels
 from graphhaar.learners.svm import voting
 from graphhaar.learners.svm.gaussian import Placement, Points, squared_distances
-from graphhaar.learners.svm.pairs import ClassSamples, Solution, solve_pairs
+from graphhaar.learners.svm.pairs import ClassSamples, solve_pairs
 from graphhaar.learners.tables import check_table
 
 MAX_SAMPLES = 500_000
@@ -100,8 +99,8 @@ class GaussianSVC(ClassifierMixin, BaseEstimator):
         self.gamma_ = self._resolve_gamma(table)
         placement = Placement.choose(table, self.gamma_, penalties.max(), self.n_jobs)
         progress = "Training the SVM" if self.verbose else None
-        self._collect(
-            classes, solve_pairs(classes, placement, float(self.tol), self.n_jobs, progress)
+        self._keep_support(
+            classes, *solve_pairs(classes, placement, float(self.tol), self.n_jobs, progress)
         )
         self._centre = placement.centre
         self._coordinates, self._half_norms = placement.place([(table, self.support_)], self.n_jobs)
@@ -153,22 +152,16 @@ class GaussianSVC(ClassifierMixin, BaseEstimator):
             return float(1 / spread) if spread > np.finfo(np.float64).tiny else 1.0
         return _check_positive(self.gamma, "gamma")
 
-    def _collect(self, classes: list[ClassSamples], solutions: list[Solution]) -> None:
-        """Store the pairs' solutions in libsvm's layout, with support vectors grouped by class."""
-        sizes = [len(each.rows) for each in classes]
-        starts = np.cumsum([0, *sizes])
-        coefficients = np.zeros((len(classes) - 1, starts[-1]))
-        pairs = combinations(range(len(classes)), 2)
-        for (first, second), solution in zip(pairs, solutions, strict=True):
-            values = np.zeros(sizes[first] + sizes[second])
-            values[solution.support] = solution.coefficients
-            coefficients[second - 1, starts[first] : starts[first + 1]] = values[: sizes[first]]
-            coefficients[first, starts[second] : starts[second + 1]] = values[sizes[first] :]
+    def _keep_support(
+        self, classes: list[ClassSamples], coefficients: NDArray, intercepts: NDArray
+    ) -> None:
+        """Store the solution for the support vectors alone, grouped by class."""
+        starts = np.cumsum([0, *(len(each.rows) for each in classes)])
         is_support = coefficients.any(axis=0)
         self.support_ = np.concatenate([each.rows for each in classes])[is_support]
         self.n_support_ = np.add.reduceat(is_support, starts[:-1], dtype=np.intp)
         self.dual_coef_ = self._sign() * coefficients[:, is_support]
-        self.intercept_ = self._sign() * np.array([solution.intercept for solution in solutions])
+        self.intercept_ = self._sign() * intercepts
 
     def _sign(self) -> int:
         """scikit-learn's attributes take the second class as positive when there are only two."""

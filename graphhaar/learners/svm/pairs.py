@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from graphhaar.learners.svm.gaussian import Placement, Points, kernel_block
 from graphhaar.learners.svm.smo import Dual, gap_and_intercept, optimise
+from graphhaar.learners.svm.tiny_pairs import solve_tiny_pairs
 from graphhaar.learners.svm.working_set import WorkingSet
 from graphhaar.runtime.parallel import is_distributed, run_blocks, run_tasks, thread_count
 
 _SMALL_CLASS = 600
+_TINY_CLASS, _MANY_CLASSES = 128, 5
 _KERNEL_VALUES = 110_000_000  # for one pair; twice this when it is the only pair
 _ALL_PAIRS_VALUES = 700_000_000  # for the pairs in progress at one time
 _THREADED_WORK = 50_000_000  # below this, starting a thread costs more than it saves
@@ -53,24 +55,49 @@ def solve_pairs(
     tolerance: float,
     n_jobs: int | None,
     progress: str | None,
-) -> list[Solution]:
-    """Solve each pair of classes, in the order of ``itertools.combinations``."""
-    largest_pair = sum(sorted(len(each.rows) for each in classes)[-2:])
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return the coefficients of all samples, grouped by class, and the pairs' intercepts.
+
+    Both are in libsvm's layout: a row of coefficients for each other class, and pairs in the
+    order of ``itertools.combinations``.
+    """
+    sizes = [len(each.rows) for each in classes]
+    starts = np.cumsum([0, *sizes])
+    largest_pair = sum(sorted(sizes)[-2:])
     kernel_values = min(largest_pair**2, _KERNEL_VALUES * (2 if len(classes) == 2 else 1))
     pair_values = kernel_values + largest_pair * len(placement.centre)
     n_affordable = max(1, _ALL_PAIRS_VALUES // pair_values)
-    n_samples = sum(len(each.rows) for each in classes)
-    work = n_samples**2 * (len(placement.centre) + 200)  # SMO costs as much as 200 features
+    work = sum(sizes) ** 2 * (len(placement.centre) + 200)  # SMO costs as much as 200 features
     if work < _THREADED_WORK and not is_distributed():
         n_affordable = 1
     n_at_once = n_jobs if thread_count(n_jobs) <= n_affordable else n_affordable
 
+    if len(classes) >= _MANY_CLASSES and max(sizes) <= _TINY_CLASS:
+        points = placement.place([(each.table, each.rows) for each in classes])
+        penalties = np.array([each.penalty for each in classes])
+        return solve_tiny_pairs(points, starts, penalties, tolerance, n_at_once, progress)
+
     solver = _Solver(placement, tolerance, kernel_values, n_jobs)
     pairs = list(combinations(run_blocks(solver.share_if_small, classes, n_at_once), 2))
     try:
-        return run_tasks(solver.solve, pairs, n_at_once, progress)
+        return _lay_out(run_tasks(solver.solve, pairs, n_at_once, progress), starts)
     finally:
         solver.is_cancelled = True
+
+
+def _lay_out(
+    solutions: list[Solution], starts: NDArray[np.intp]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    sizes = np.diff(starts)
+    coefficients = np.zeros((len(sizes) - 1, starts[-1]))
+    for (first, second), solution in zip(
+        combinations(range(len(sizes)), 2), solutions, strict=True
+    ):
+        values = np.zeros(sizes[first] + sizes[second])
+        values[solution.support] = solution.coefficients
+        coefficients[second - 1, starts[first] : starts[first + 1]] = values[: sizes[first]]
+        coefficients[first, starts[second] : starts[second + 1]] = values[sizes[first] :]
+    return coefficients, np.array([solution.intercept for solution in solutions])
 
 
 @dataclass

@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphhaar.learners.svm.gaussian import Placement, Points, kernel_block
+from graphhaar.runtime.kernel import kernel, kernel_input
 from graphhaar.runtime.parallel import is_distributed, run_blocks, run_tasks, slices
 
 _BLOCK_ROWS = 512
 _BLOCK_MARGINS = 1 << 21
 _BLOCK_SUPPORT = 1024
 _BLOCKS_PER_TASK = 16
+_TINY = np.finfo(np.float64).tiny
 
 
 @dataclass(frozen=True)
@@ -50,17 +52,34 @@ class PairModels:
         """Return ``margins[sample, a, b]``, which is positive when class a beats class b."""
         n_classes = len(self.n_support)
         points = self.placement.place([(block, np.arange(len(block)))])
-        sums = np.zeros((len(block), n_classes, n_classes - 1))
-        for code, end in enumerate(np.cumsum(self.n_support)):
-            for start in range(end - self.n_support[code], end, _BLOCK_SUPPORT):
-                own = slice(start, min(start + _BLOCK_SUPPORT, end))
-                sums[:, code] += kernel_block(points, self.support.at(own)) @ self.weights[own]
-        firsts, seconds = np.triu_indices(n_classes, 1)
-        scores = sums[:, firsts, seconds - 1] + sums[:, seconds, firsts] + self.intercepts
-        scores[scores == 0] = -np.finfo(np.float64).tiny  # as in libsvm, a draw is the second's
-        margins = np.zeros((len(block), n_classes, n_classes))
-        margins[:, firsts, seconds], margins[:, seconds, firsts] = scores, -scores
+        sums = np.zeros((n_classes, len(block), n_classes - 1))
+        ends, code = np.cumsum(self.n_support).tolist(), 0
+        for part in slices(len(self.weights), _BLOCK_SUPPORT):
+            values, start = kernel_block(points, self.support.at(part)), part.start
+            while start < part.stop:  # a part may hold many classes, or some of one
+                stop = min(ends[code], part.stop)
+                own = values[:, start - part.start : stop - part.start]
+                sums[code] += own @ self.weights[start:stop]
+                start, code = stop, code + (stop == ends[code])
+        margins = np.empty((len(block), n_classes, n_classes))
+        _add_sides(sums, kernel_input(self.intercepts, np.float64), margins)
         return margins
+
+
+@kernel(allocates=False)
+def _add_sides(sums: NDArray, intercepts: NDArray, margins: NDArray) -> None:
+    """Each pair's margin is its intercept and the sums over the support of its two classes."""
+    for sample in range(len(margins)):
+        pair = 0
+        for first in range(len(sums)):
+            margins[sample, first, first] = 0
+            for second in range(first + 1, len(sums)):
+                margin = sums[first, sample, second - 1] + sums[second, sample, first]
+                margin += intercepts[pair]
+                if margin == 0:
+                    margin = -_TINY  # as in libsvm, a draw is the second's
+                margins[sample, first, second], margins[sample, second, first] = margin, -margin
+                pair += 1
 
 
 def votes(margins: NDArray[np.float64]) -> NDArray[np.intp]:

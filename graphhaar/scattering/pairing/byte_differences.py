@@ -6,8 +6,10 @@ import numpy as np
 
 from graphhaar.runtime.byte_vectors import byte_distances
 from graphhaar.runtime.kernel import kernel, kernel_input
-from graphhaar.runtime.parallel import run_blocks, slices
+from graphhaar.runtime.parallel import slices
+from graphhaar.runtime.processor import has_wide_registers
 from graphhaar.runtime.vectors import aligned, load, store, zero_vector
+from graphhaar.scattering.pairing.differences import run_kernels
 
 _WORD = 8  # samples in a word
 _LANES = 8  # words in a vector, and so nodes in a panel
@@ -23,9 +25,9 @@ def add_byte_differences(
     for rows in slices(len(values), _SAMPLES_PER_CHUNK):
         panels = _packed(kernel_input(values[rows], np.uint8))
         size = panels[0].nbytes
-        strip_length = min(_VALUES_PER_STRIP // size, _TERMS_PER_BLOCK // (size * len(sums)))
-        strips = slices(len(panels), max(1, strip_length))
-        run_blocks(partial(_add_strip, panels, 0.5 if one_sided else 1.0, sums), strips, n_jobs)
+        strip_length = max(4, _TERMS_PER_BLOCK // (size * len(sums)))
+        strips = slices(len(panels), min(strip_length, _VALUES_PER_STRIP // size))
+        run_kernels(partial(_add_strip, panels, 0.5 if one_sided else 1.0, sums), strips, n_jobs)
     if one_sided:  # max(a - b, 0) = (|a - b| + a - b) / 2
         halves = values.sum(axis=0, dtype=np.float64) / 2
         sums += halves[:, None]
@@ -76,17 +78,21 @@ def _add_panels(
 
 @kernel(allocates=False)
 def _sum_tile(panels: np.ndarray, panel: int, other: int, tile: np.ndarray) -> None:
-    """Compare four nodes at a time with a whole vector of others, the sums in registers."""
+    """Compare four or eight nodes at a time with a vector of others, the sums in registers."""
     size = panels.shape[1] * _LANES
-    for node in range(0, _LANES, 4):
-        s0 = s1 = s2 = s3 = zero_vector(panels)
+    for node in range(0, _LANES, 8 if has_wide_registers() else 4):
+        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = zero_vector(panels)
         for offset in range(0, size, _LANES):
             at, b = panel * size + offset + node, load(panels, other * size + offset)
             s0 = s0 + byte_distances(panels.flat[at], b)
             s1 = s1 + byte_distances(panels.flat[at + 1], b)
             s2 = s2 + byte_distances(panels.flat[at + 2], b)
             s3 = s3 + byte_distances(panels.flat[at + 3], b)
-        store(tile, node * _LANES, s0)
-        store(tile, (node + 1) * _LANES, s1)
-        store(tile, (node + 2) * _LANES, s2)
-        store(tile, (node + 3) * _LANES, s3)
+            if has_wide_registers():
+                s4 = s4 + byte_distances(panels.flat[at + 4], b)
+                s5 = s5 + byte_distances(panels.flat[at + 5], b)
+                s6 = s6 + byte_distances(panels.flat[at + 6], b)
+                s7 = s7 + byte_distances(panels.flat[at + 7], b)
+        totals = s0, s1, s2, s3, s4, s5, s6, s7
+        for row in range(8 if has_wide_registers() else 4):
+            store(tile, (node + row) * _LANES, totals[row])

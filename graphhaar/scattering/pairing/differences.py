@@ -4,13 +4,15 @@ Since |a - b| = 2 max(a, b) - a - b, summing maxima does it in two instructions 
 That cancels digits when a and b are close, so a tile that has such a pair is summed directly.
 """
 
-from functools import partial
+from collections.abc import Callable
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphhaar.runtime.kernel import kernel, kernel_input
 from graphhaar.runtime.parallel import run_blocks, slices
+from graphhaar.runtime.processor import has_wide_registers
 from graphhaar.runtime.vectors import (
     aligned,
     lane_count,
@@ -61,13 +63,19 @@ def add_differences(
     def add_strip(chunk: _Chunk, strip: slice) -> None:
         tile, run = np.empty((lanes, lanes)), np.empty((lanes, lanes), dtype)
         for panel in range(strip.start, strip.stop):
-            _add_panel(chunk, panel, one_sided, 1.0, run, tile, sums)
+            _add_panel(*chunk, panel, one_sided, 1.0, run, tile, sums)
 
     for rows in slices(n_samples, chunk_size):
         source = values[rows]
         blocks = slices(len(source), 1 + (1 << 18) // n_nodes)
-        totals, norms = np.add.reduce(run_blocks(partial(pack, source), blocks, n_jobs))
-        run_blocks(partial(add_strip, _Chunk(panels, len(source), totals, norms)), strips, n_jobs)
+        totals, norms = reduce(np.add, run_kernels(partial(pack, source), blocks, n_jobs))
+        run_kernels(partial(add_strip, _Chunk(panels, len(source), totals, norms)), strips, n_jobs)
+
+
+def run_kernels(work: Callable[[slice], Any], blocks: list[slice], n_jobs: int | None) -> list[Any]:
+    """:func:`run_blocks` for work without BLAS: limiting BLAS would outlast a small block."""
+    is_plain = len(blocks) == 1 and n_jobs is None
+    return [work(blocks[0])] if is_plain else run_blocks(work, blocks, n_jobs)
 
 
 @kernel(allocates=False)
@@ -92,7 +100,10 @@ def _pack(
 
 @kernel(allocates=False)
 def _add_panel(
-    chunk: _Chunk,
+    panels: np.ndarray,
+    n_samples: int,
+    totals: np.ndarray,
+    norms: np.ndarray,
     panel: int,
     one_sided: bool,
     one: float,
@@ -101,6 +112,7 @@ def _add_panel(
     sums: np.ndarray,
 ) -> None:
     """Add to the rows of ``sums`` that ``panel`` holds, and mirror them if they are symmetric."""
+    chunk = _Chunk(panels, n_samples, totals, norms)  # Python is slow to pass a named tuple
     lanes, n_nodes = lanes_of(run), len(sums)
     patience = 0 if one_sided else 3  # runs out where maxima fail more often than not
     for other in range(0 if one_sided else panel, len(chunk.panels)):
@@ -137,14 +149,15 @@ def _maxima_to_differences(chunk: _Chunk, first: int, second: int, tile: np.ndar
 def _sum_tile(
     chunk: _Chunk, panel: int, other: int, term: Any, one: float, run: np.ndarray, tile: np.ndarray
 ) -> None:
-    """Compare four columns at a time with a whole vector of others, the sums in registers."""
+    """Compare four or eight columns at a time with a vector of others, the sums in registers."""
     panels = chunk.panels
     lanes, stride = lanes_of(panels), panels.shape[1]
+    n_sums = 8 if has_wide_registers() else 4
     for index in range(lanes * lanes):
         tile.flat[index] = 0
     for start in range(0, chunk.n_samples, _RUN):
-        for node in range(0, lanes, 4):
-            s0 = s1 = s2 = s3 = zero_vector(panels)
+        for node in range(0, lanes, n_sums):
+            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = zero_vector(panels)
             at = (panel * stride + start) * lanes + node
             end = at + min(_RUN, chunk.n_samples - start) * lanes
             while at < end:
@@ -153,11 +166,15 @@ def _sum_tile(
                 s1 = _add_term(s1, panels.flat[at + 1], b, term, one)
                 s2 = _add_term(s2, panels.flat[at + 2], b, term, one)
                 s3 = _add_term(s3, panels.flat[at + 3], b, term, one)
+                if has_wide_registers():
+                    s4 = _add_term(s4, panels.flat[at + 4], b, term, one)
+                    s5 = _add_term(s5, panels.flat[at + 5], b, term, one)
+                    s6 = _add_term(s6, panels.flat[at + 6], b, term, one)
+                    s7 = _add_term(s7, panels.flat[at + 7], b, term, one)
                 at += panels.shape[2]  # a constant step would be unrolled, and spill the sums
-            store(run, node * lanes, s0)
-            store(run, (node + 1) * lanes, s1)
-            store(run, (node + 2) * lanes, s2)
-            store(run, (node + 3) * lanes, s3)
+            totals = s0, s1, s2, s3, s4, s5, s6, s7
+            for row in range(n_sums):
+                store(run, (node + row) * lanes, totals[row])
         for index in range(lanes * lanes):
             tile.flat[index] += run.flat[index]
 

@@ -8,14 +8,21 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from graphhaar.datasets import read_matching_signals, read_signals
-from graphhaar.datasets.files import delimited
-from graphhaar.runtime.parallel import slices
+from graphhaar.datasets.files.tables import large_text
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 PLAIN = "a,b,c,state\n1.5,-2,3,on\n4,5.25,6,off\n7,8,1e-3,on\n"
 VALUES = [[1.5, -2, 3], [4, 5.25, 6], [7, 8, 0.001]]
 NOISE = np.random.default_rng(0).uniform(1, 70, (30, 8)).round(3)
+
+
+@pytest.fixture(autouse=True, params=["small", "large"])
+def size(request, monkeypatch):
+    """Large files go another way, which must give the same results and errors."""
+    if request.param == "large":
+        monkeypatch.setattr(large_text, "_FEWEST_BYTES", 1)
+        monkeypatch.setattr(large_text, "_FIRST_BYTES", 1)
 
 
 @pytest.mark.parametrize(
@@ -138,7 +145,7 @@ def test_a_signal_that_looks_like_an_id_can_be_kept(write):
 
 
 def test_an_ambiguous_comma_needs_the_option_or_other_evidence(write):
-    text = "a;b\n" + "1,234;5\n" * 50
+    text = "a;b\n" + "1,234;5\n" * 42
     with pytest.raises(ValueError, match="line 2, column 'a': '1,234' is ambiguous"):
         read_signals(write(text))
     assert read_signals(write(text), decimal=",").X["a"][0] == 1.234
@@ -253,24 +260,27 @@ def test_cut_arrays(write, name, save, length):
         read_signals(write(whole.getvalue()[:length], name))
 
 
-@pytest.fixture
-def small_blocks(monkeypatch):
-    monkeypatch.setattr(delimited, "slices", lambda total, size: slices(total, 50))
-
-
-@pytest.mark.usefixtures("small_blocks")
-def test_blocks_may_differ_in_type_and_trailing_separators(write):
+def test_rows_may_differ_in_type_and_trailing_separators(write):
     rows = ["1,True,8,,"] * 50 + ["2.5,0,007"] * 50 + ["\N{MINUS SIGN}3,1e2,NA"] * 9
     signals = read_signals(write("\n".join(["a,b,y", *rows])), "y")
     assert_array_equal(signals.X, [[1, 1]] * 50 + [[2.5, 0]] * 50 + [[-3, 100]] * 9)
     assert signals.labels.tolist() == ["8"] * 50 + ["007"] * 50 + ["NA"] * 9
 
 
-@pytest.mark.usefixtures("small_blocks")
 @pytest.mark.parametrize("bad", [b"1,2,3", b"1", b"1,x", b'1,"2'])
-@pytest.mark.parametrize("line", [51, 52, 53, 301])
-def test_a_bad_row_is_found_anywhere_in_a_block(write, bad, line):
+@pytest.mark.parametrize("line", [2, 52, 301])
+def test_a_bad_row_is_found_anywhere(write, bad, line):
     lines = [b"a,b"] + [b"1.5,2." + b"5" * 60] * 300
     lines[line - 1] = bad
     with pytest.raises(ValueError, match=rf"csv, line {line}\b"):
         read_signals(write(b"\n".join(lines)))
+
+
+@pytest.mark.parametrize("line", [",,", "", "0.5,,on", "0.5,1.5,NA", '0.5,1.5,"é"'])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252"])
+def test_a_late_row_of_another_kind(write, line, encoding):
+    lines = ['# 5" rooms', "", "a,b,y", *["0.5,1.5,on"] * 60, line, "0.5,2.5,off"]
+    signals = read_signals(write("\r\n".join(lines).encode(encoding)), "y")
+    late = [line.split(",")[-1].strip('"')] if line.strip(",") else []
+    assert signals.labels.tolist() == ["on"] * 60 + late + ["off"]
+    assert signals.X.to_numpy()[-1].tolist() == [0.5, 2.5]

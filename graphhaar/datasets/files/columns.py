@@ -6,9 +6,9 @@ from enum import Enum, auto
 
 import numpy as np
 
-from graphhaar.datasets.files.cells import is_numeral, is_word
 from graphhaar.datasets.files.sources import FilePath, file_error
-from graphhaar.datasets.files.tables import Table
+from graphhaar.datasets.files.tables.cells import is_numeral, is_word
+from graphhaar.datasets.files.tables.table import Table
 from graphhaar.names import places_by_name, some_of
 
 Column = str | int
@@ -129,19 +129,21 @@ def non_signal_columns(
 
     One that may be either is an error if we ``may_ask``.
     """
-    head = np.array([[table.number(row[column]) for column in columns] for row in table.head[:8]])
+    rows = table.head[: max(_FEWEST_FOR_A_PATTERN, 5000 // table.width)][:8]
+    head = np.array([[table.number(row[column]) for column in columns] for row in rows])
     has_fractions = (head % 1 > 0).any(axis=0)
     # Among counts, or among columns that all rise, a counter does not stand out.
     among_fractions = 2 * has_fractions.sum() >= len(columns)
     steps = np.diff(head, axis=0)
     rises = (steps > 0).all(axis=0) & np.isclose(steps, steps[:1], rtol=0.01).all(axis=0)
     may_be_clock = rises & (2 * rises.sum() <= len(columns))
+    has_no_number = np.isnan(head).all(axis=0)
     found = {}
     for place, column in enumerate(columns):
         name = table.names[column] if table.names else None
         is_id = name is not None and bool(_ID_NAME.fullmatch(name) or (not name and column == 0))
         is_time = name is not None and bool(_TIME_NAME.fullmatch(name))
-        if np.isnan(head[:, place]).all() and (kind := _kind_of_text(table, column)):
+        if has_no_number[place] and (kind := _kind_of_text(table, column)):
             found[column] = kind
         elif is_id or is_time or may_be_clock[place] or (among_fractions > has_fractions[place]):
             values = table.numbers_or_nan(column)
@@ -163,7 +165,7 @@ def non_signal_columns(
 
 def _kind_of_text(table: Table, column: int) -> str | None:
     """What a column with no number near its top holds, unless that may be readings."""
-    cells = set(table.cells(column))
+    cells = set(table.distinct(column)[0])
     if cells == {""} and table.names and not table.names[column]:
         return "nothing"
     if all(_DATE_OR_TIME.search(row[column]) for row in table.head):

@@ -6,7 +6,7 @@ import reprlib
 import numpy as np
 
 from graphhaar.datasets.files.sources import FilePath, file_error
-from graphhaar.datasets.files.tables import Table
+from graphhaar.datasets.files.tables.table import Table
 from graphhaar.names import first_repeated, plain_spelling
 
 _TARGET_ADVICE = "To predict numbers, give them as a target (--target)."
@@ -14,19 +14,18 @@ _TARGET_ADVICE = "To predict numbers, give them as a target (--target)."
 
 def labels_in_table(table: Table, column: int) -> np.ndarray:
     """Labels as they are written, except that ``2.000e+00``, from NumPy or MATLAB, is ``2``."""
-    cells = table.text(column)
-    classes = {cell: cell for cell in dict.fromkeys(cells)}
-    are_many = len(classes) > np.clip(len(cells) / 2, 10, 100)
+    classes, codes = table.distinct(column, may_be_empty=False)
+    are_many = len(classes) > np.clip(len(codes) / 2, 10, 100)
     if are_many and any(table.number(cell) % 1 > 0 for cell in classes):
         cause = f"it holds measurements, not class labels. {_TARGET_ADVICE}"
         raise table.error(cause, column=column)
     if all(re.fullmatch(r"-?\d\.\d+[eE][+-]\d+", cell) for cell in classes):
-        classes = {cell: plain_spelling(cell) for cell in classes}
-    if twin := first_repeated(map(plain_spelling, set(classes.values()))):
+        classes = list(map(plain_spelling, classes))
+    if twin := first_repeated(map(plain_spelling, set(classes))):
         twins = [cell for cell in classes if plain_spelling(cell) == twin]
         message = f"the labels {reprlib.repr(twins)} look alike, but count as different classes."
         table.warn(message, column=column)
-    return np.array(list(map(classes.get, cells)))
+    return np.array(classes)[codes]
 
 
 def labels_in_array(path: FilePath, name: str | int, values: np.ndarray, count: int) -> np.ndarray:

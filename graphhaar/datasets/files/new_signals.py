@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from graphhaar.datasets.files.arrays import is_array_file, pop_signals, read_arrays
-from graphhaar.datasets.files.cells import is_numeral
 from graphhaar.datasets.files.columns import (
     Column,
     FirstRow,
@@ -17,11 +16,13 @@ from graphhaar.datasets.files.columns import (
     non_signal_columns,
     transposed_hint,
 )
-from graphhaar.datasets.files.delimited import COMMENT_MARK, open_table
 from graphhaar.datasets.files.recordings import cut, run_bounds
 from graphhaar.datasets.files.signals import readings, refuse_empty_rows, with_names
 from graphhaar.datasets.files.sources import FilePath, file_error
-from graphhaar.datasets.files.tables import Table
+from graphhaar.datasets.files.tables.cells import is_numeral
+from graphhaar.datasets.files.tables.delimited import COMMENT_MARK
+from graphhaar.datasets.files.tables.opening import open_table
+from graphhaar.datasets.files.tables.table import Table
 from graphhaar.names import as_positions, places_by_name, some_of
 
 Others = list[tuple[str, np.ndarray]]
@@ -88,7 +89,7 @@ def read_new_signals(
         X, width = readings(table, kept), table.width
         aside = sorted(set(range(width)).difference(kept))
         names = [(table.names and table.names[column]) or _unnamed(column) for column in aside]
-        others = [(name, np.array(table.cells(c))) for name, c in zip(names, aside, strict=True)]
+        others = [(name, table.cells(c)) for name, c in zip(names, aside, strict=True)]
         if cutting is None:
             refuse_empty_rows(table, X)
     if cutting is None or X.ndim > 2:  # recordings that are cut already

@@ -18,11 +18,11 @@ from graphhaar.datasets.files.columns import (
     non_signal_columns,
     transposed_hint,
 )
-from graphhaar.datasets.files.delimited import open_table
 from graphhaar.datasets.files.labels import labels_in_array, labels_in_table, targets_in_array
 from graphhaar.datasets.files.recordings import cut, group_windows, run_bounds
 from graphhaar.datasets.files.sources import FilePath, ending, file_error
-from graphhaar.datasets.files.tables import Table
+from graphhaar.datasets.files.tables.opening import open_table
+from graphhaar.datasets.files.tables.table import Table
 from graphhaar.names import first_repeated, places_by_name
 
 
@@ -146,14 +146,15 @@ def readings(table: Table, columns: list[int]) -> np.ndarray:
             raise table.error(f"two columns are named {repeated!r}.")
     advice = "If the column is no signal, ignore it (--ignore)."
     X = table.numbers(columns, advice, gaps=True)
-    _refuse_totals(table, X)
+    _refuse_totals(table, X, set(range(table.width)).difference(columns))
     return X
 
 
 def refuse_empty_rows(table: Table, X: np.ndarray) -> None:
     """A note under the table would pass for a sample whose readings are all missing."""
-    if (is_empty := np.isnan(X).all(axis=1)).any():
-        raise table.error("the row has no reading at all. Remove it.", int(is_empty.argmax()))
+    rows = np.flatnonzero(np.isnan(X[:, 0]))
+    if len(empty := rows[np.isnan(X[rows]).all(axis=1)]):
+        raise table.error("the row has no reading at all. Remove it.", int(empty[0]))
 
 
 def with_names(X: np.ndarray, columns: Sequence[str] | int) -> Any:
@@ -191,8 +192,11 @@ def _from_table(
     keep: Sequence[Column],
 ) -> tuple[Signals, np.ndarray | None]:
     def find(column: Column) -> int:
-        hint = transposed_hint(table, str(column))
-        return find_column(table.path, column, names or [], table.width, hint)
+        return find_column(table.path, column, names or [], table.width, hint(column))
+
+    def hint(column: Column) -> str:
+        is_known = as_position(column) is not None or column in (names or [])
+        return "" if is_known else transposed_hint(table, str(column))
 
     texts = {find(column) for column in (label, group, trial, *ignore) if column is not None}
     asked, protected = texts | set(map(find, targets)), set(map(find, keep))
@@ -207,7 +211,7 @@ def _from_table(
     labels = None if label is None else labels_in_table(table, find(label))
     if targets:
         labels = _flat_if_one(table.numbers(list(map(find, targets))))
-    groups, trials = (None if c is None else np.array(table.text(find(c))) for c in (group, trial))
+    groups, trials = (None if c is None else table.text(find(c)) for c in (group, trial))
     for column, content in skipped.items():
         advice = "If it is a signal, keep it (--keep)"
         table.warn(f"it is left out, as it holds {content}. {advice}.", column=column)
@@ -280,9 +284,10 @@ def _flat_if_one(targets: np.ndarray) -> np.ndarray:
     return targets[:, 0] if targets.shape[1] == 1 else targets
 
 
-def _refuse_totals(table: Table, X: np.ndarray) -> None:
+def _refuse_totals(table: Table, X: np.ndarray, others: set[int]) -> None:
     """A spreadsheet's summary row would pass for a sample."""
-    word = re.search(r"\b(totals?|sum|mean|average)\b", " ".join(table.row(-1)), re.IGNORECASE)
+    last_cells = " ".join(map(table.last_cell, others))
+    word = re.search(r"\b(totals?|sum|mean|average)\b", last_cells, re.IGNORECASE)
     if word and len(X) > 2 and table.count_rows_with(word[0]) == 1:
         is_given = ~np.isnan(X[-1])
         sums, last = np.nansum(X[:-1, is_given], axis=0), X[-1, is_given]

@@ -59,10 +59,14 @@ def warn_about(path: FilePath, message: str, *place: str) -> None:
     warnings.warn(str(file_error(path, message, *place)), stacklevel=3)
 
 
+def is_packed(path: FilePath) -> bool:
+    return Path(path).suffix.lower() in _PACKINGS
+
+
 def ending(path: FilePath) -> str:
     """The ending that gives the format, in lower case: ``.csv`` for ``table.CSV.gz``."""
     name = Path(Path(path).name.lower())
-    return Path(name.stem).suffix if name.suffix in _PACKINGS else name.suffix
+    return Path(name.stem).suffix if is_packed(path) else name.suffix
 
 
 @contextmanager
@@ -84,10 +88,14 @@ def opened(path: FilePath, *damage: type[Exception]) -> Iterator[io.BytesIO]:
 
 
 def read_text(path: FilePath) -> str:
-    from charset_normalizer import from_bytes
-
     with opened(path) as file:
         content = file.getvalue()
+    return as_text(path, content)
+
+
+def as_text(path: FilePath, content: bytes) -> str:
+    from charset_normalizer import from_bytes
+
     for name, signs in _OTHER_FORMATS.items():
         if any(content.startswith(s) if isinstance(s, bytes) else ending(path) == s for s in signs):
             raise file_error(path, f"this is {name}, which is not read. Save it as CSV or .npz.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphhaar.datasets.files.graphs.node_names import NodeMatcher
 from graphhaar.datasets.files.sources import FilePath, file_error
-from graphhaar.datasets.files.tables import Table
+from graphhaar.datasets.files.tables.table import Table
 from graphhaar.graphs.coordinates import graph_from_coordinates, latitude_and_longitude
 
 _PART = r"(\d+(?:[.,]\d+)?)\s*"
@@ -43,7 +43,7 @@ def read_points(
     counts = {
         column: count
         for column in others
-        if (count := nodes.count_names(table.cells(column)))
+        if (count := nodes.count_names(table.cells(column).tolist()))
         or column < min(columns)
         or not table.is_number(table.head[0][column])
     }
@@ -51,7 +51,9 @@ def read_points(
         return points, nodes.require_count(len(points))
     naming = max(counts, key=counts.__getitem__)
     return points, nodes.match_list(
-        table.text(naming), lambda cause, row: table.error(cause, row, naming), may_have_more=True
+        table.text(naming).tolist(),
+        lambda cause, row: table.error(cause, row, naming),
+        may_have_more=True,
     )
 
 
@@ -77,7 +79,7 @@ def link_points(
 def _degrees(table: Table, column: int, sides: str) -> np.ndarray:
     """Angles written as ``-3.5``, ``3.5W`` or ``3°30'00"W``; ``sides`` is "NS" or "EW"."""
     angles = table.numbers_or_nan(column)
-    cells = table.cells(column)
+    cells = table.cells(column).tolist()
     for row in np.flatnonzero(np.isinf(angles)).tolist():
         if match := _ANGLE.fullmatch(cells[row].upper()):
             minus, *parts, side = match.groups("0")

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from graphhaar.datasets.files.graphs.node_names import NodeMatcher
 from graphhaar.datasets.files.sources import FilePath, file_error
-from graphhaar.datasets.files.tables import Table
+from graphhaar.datasets.files.tables.table import Table
 from graphhaar.graphs.convert import order_of_rows
 from graphhaar.graphs.weights import Meaning, find_edge_values, meaning_of
 from graphhaar.names import first_repeated
@@ -35,7 +35,7 @@ def read_edge_list(
         for column in numeric:
             table.warn("it is not read, because it is not named weight or distance.", column=column)
         values, meaning = np.ones(table.n_rows), "weight"
-    mentions = [name for pair in zip(*map(table.text, ends), strict=True) for name in pair]
+    mentions = np.column_stack([table.text(end) for end in ends]).ravel().tolist()
     places = nodes.match_mentions(
         mentions, lambda cause, i: table.error(cause, i // 2, ends[i % 2])
     )
@@ -80,7 +80,7 @@ def read_adjacency(table: Table, nodes: NodeMatcher, meaning: Meaning | None) ->
     has_both = n_rows == table.width and are_names
     has_row_names = has_both or n_rows < table.width
     table.parse(has_both or n_rows > table.width, [0] if has_row_names else [])
-    row_names = table.text(0) if has_row_names else []
+    row_names = table.text(0).tolist() if has_row_names else []
     names = table.names[has_row_names:] if table.names else row_names
     if first_repeated(names) and all(map(table.is_number, names)):
         raise table.error(f"an adjacency table is square, not {n_rows} by {table.width}.")

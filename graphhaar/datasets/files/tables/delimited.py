@@ -3,69 +3,29 @@
 import csv
 import io
 import re
+from collections import defaultdict
 from collections.abc import Collection, Sequence
+from itertools import count
 from statistics import mode
 from typing import Any
 
 import numpy as np
 
-from graphhaar.datasets.files.cells import (
+from graphhaar.datasets.files.sources import (
+    FilePath,
+)
+from graphhaar.datasets.files.tables.cells import (
     MISSING_SPELLINGS,
     decimal_mark,
     is_numeral,
     is_word,
     why_no_number,
 )
-from graphhaar.datasets.files.sources import (
-    FilePath,
-    ending,
-    opened,
-    read_text,
-    require_extra,
-    warn_about,
-)
-from graphhaar.datasets.files.tables import FrameTable, Table
-from graphhaar.runtime.parallel import run_blocks, slices
+from graphhaar.datasets.files.tables.table import Table
 
 COMMENT_MARK = re.compile(r"[#%]+( |$)")
 
-_PARQUET, _EXCEL = (".parquet", ".pq"), (".xlsx", ".xlsm")
 _BLANK = ' \t,;|"'  # a line of these alone is no row
-
-
-def is_text_file(path: FilePath) -> bool:
-    return ending(path) not in _PARQUET + _EXCEL
-
-
-def open_table(path: FilePath, decimal: str | None = None) -> Table:
-    """The table in a Parquet file, on a workbook's first sheet, or in delimited text."""
-    import pandas as pd
-
-    if is_text_file(path):
-        return TextTable(path, read_text(path), decimal)
-    if ending(path) in _PARQUET:
-        require_extra(path, "pyarrow", "parquet")
-        with opened(path) as file:
-            frame = pd.read_parquet(file)
-        return FrameTable(path, frame.reset_index(drop=not any(frame.index.names)))
-    require_extra(path, "openpyxl", "excel")
-    with opened(path, KeyError) as file, pd.ExcelFile(file, engine="openpyxl") as book:
-        sheet = pd.read_excel(book, header=None, dtype=object, na_filter=False)
-        names = book.sheet_names
-    if len(names) > 1:
-        warn_about(path, f"only the sheet {names[0]!r} is read. To read another, move it first.")
-
-    def as_text(cell: Any) -> str:
-        is_fraction = isinstance(cell, float)
-        return (
-            str(cell).replace(".", decimal or ".") if is_fraction else " ".join(str(cell).split())
-        )
-
-    # A sheet may have a title or units, as text may, so it is read as text.
-    text = sheet.map(as_text).to_csv(sep="\t", header=False, index=False)
-    table = TextTable(path, text, decimal or ".")
-    table.is_decimal_given = decimal is not None
-    return table
 
 
 class TextTable(Table):
@@ -75,15 +35,7 @@ class TextTable(Table):
         if decimal not in (None, ".", ","):
             raise ValueError(f"decimal must be '.' or ',', got {decimal!r}.")
         self.path = path
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
-        self._file_lines = text.split("\n")
-        self.lines = [line for line in self._file_lines if line.lstrip(_BLANK)]
-        if not self.lines:
-            raise self.error("the file is empty.")
-        if "\0" in text:  # pandas would cut the cell short there
-            row = next(row for row, line in enumerate(self.lines) if "\0" in line)
-            raise self.error("a NUL byte is no text. Save the file as CSV.", row)
+        self._take_text(text)
         # The layout is judged by the first rows: fewer of them when they are very long.
         self._n_head_rows = min(40, 5 + 50_000 // len(self.lines[-1]))
         self._separator = _separator(self.lines[: self._n_head_rows])
@@ -95,30 +47,19 @@ class TextTable(Table):
         self.decimal = decimal or self._find_decimal_mark()
 
     def parse(self, has_header: bool, text_columns: Collection[int] = ()) -> None:
-        import pandas as pd
-
         if has_header:
             self.names = self.head.pop(0)
             del self.lines[0]
             self._drop_units()
         if not self.lines:
             raise self.error("there are no rows under the header.")
-        self.n_rows, self._text_columns = len(self.lines), text_columns
-        # Blocks of about 2 MB stay in the cache, but pandas also pays for each column of a block.
-        line_length = len(self.lines[-1])
-        n_rows = max(2_000_000 // line_length, min(1000, 1 + 64_000_000 // line_length))
-        try:
-            blocks = run_blocks(self._parse_block, slices(self.n_rows, n_rows))
-        except pd.errors.ParserError as error:
-            self._check_lengths(range(self.n_rows))
-            raise self.error(error) from None
-        self._frame = pd.concat(blocks, ignore_index=True)
-        # pandas joins lines after a stray quote, and pads a short row; these are the signs.
-        if len(self._frame) != self.n_rows:
-            self._check_lengths(range(self.n_rows))
-        last = self._frame.iloc[:, self.width - 1 :]
-        is_empty = (last.isna() | last.eq(" ")).to_numpy()
-        self._check_lengths(np.flatnonzero(is_empty[:, 0] | ~is_empty[:, 1:].all(axis=1)).tolist())
+        self._frame = self._read_rows(text_columns)
+        self.n_rows = len(self._frame)
+        # pandas pads a short row; an empty last cell is the sign.
+        is_odd = self._is_empty(self.width - 1)
+        for column in range(self.width, self._padded_width):
+            is_odd = is_odd | ~self._is_empty(column)
+        self._check_lengths(np.flatnonzero(is_odd).tolist())
 
     def row(self, row: int) -> list[str]:
         return self._split(self.lines[row], row)
@@ -127,25 +68,49 @@ class TextTable(Table):
         return sum(text in line for line in self.lines)
 
     def _row_name(self, row: int) -> str:
-        numbers = [n for n, line in enumerate(self._file_lines, 1) if line.lstrip(_BLANK)]
-        return f"line {numbers[-len(self.lines) :][row]}"  # rows are dropped only at the start
+        return f"line {self._line_numbers()[row]}"
 
-    def _parse_block(self, rows: slice) -> Any:
+    def _line_numbers(self) -> list[int]:
+        numbers = [n for n, line in enumerate(self._file_lines, 1) if line.lstrip(_BLANK)]
+        return numbers[-len(self.lines) :]  # rows are dropped only at the start
+
+    def _take_text(self, text: str) -> None:
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self._file_lines = text.split("\n")
+        self.lines = [line for line in self._file_lines if line.lstrip(_BLANK)]
+        if not self.lines:
+            raise self.error("the file is empty.")
+        if "\0" in text:  # pandas would cut the cell short there
+            row = next(row for row, line in enumerate(self.lines) if "\0" in line)
+            raise self.error("a NUL byte is no text. Save the file as CSV.", row)
+
+    def _read_rows(self, text_columns: Collection[int]) -> Any:
+        source = io.BytesIO("\n".join(self.lines).encode())
+        try:
+            frame = self._read_csv(source, text_columns, low_memory=False)
+        except ValueError as error:
+            self._check_lengths(range(len(self.lines)))
+            raise self.error(error) from None
+        if len(frame) != len(self.lines):  # pandas joins lines after a stray quote
+            self._check_lengths(range(len(self.lines)))
+        return frame
+
+    def _read_csv(self, source: Any, text_columns: Collection[int], **options: Any) -> Any:
         import pandas as pd
 
-        if len(self.row(rows.start)) > self._padded_width:  # pandas checks only later rows
-            raise pd.errors.ParserError("a row is too long.")
+        # Numbering the different cells keeps 007 and NA as written, and is faster than dtype=str.
+        self._codes = {column: defaultdict(count().__next__) for column in text_columns}
         return pd.read_csv(
-            io.BytesIO("\n".join(self.lines[rows]).encode()),
+            source,
             sep=self._separator.replace(" ", r"\s+"),
             decimal=self.decimal,
             names=range(self._padded_width),
-            # The space keeps a label such as NA from being missing; dtype= would also be slower.
-            converters=dict.fromkeys(self._text_columns, " ".__add__),
+            converters={column: codes.__getitem__ for column, codes in self._codes.items()},
             na_values=MISSING_SPELLINGS,
             keep_default_na=False,
             skipinitialspace=True,
-            low_memory=False,
+            **options,
         )
 
     def _split(self, line: str, row: int) -> list[str]:
@@ -180,12 +145,12 @@ class TextTable(Table):
         rows = self._first_rows()
         width = mode(map(_filled_length, reversed(rows)))
         n_filled = [sum(map(bool, cells)) for cells in rows]
-        start = next((row for row, count in enumerate(n_filled) if count >= width), 0)
-        if start and n_filled[start - 1] == width - 1 and _are_names(rows[start - 1]):
-            start -= 1  # a header with no name for the index
-        elif len(rows) > start + 2 and not _are_names(rows[start]) and _are_names(rows[start + 1]):
+        start = next((row for row, n in enumerate(n_filled) if n >= width), 0)
+        if start and n_filled[start - 1] == width - 1 and not _are_names(rows[start]):
+            start -= _are_names(rows[start - 1])  # a header with no name for the index
+        elif len(rows) > start + 2 and _are_names(rows[start + 1]) and not _are_names(rows[start]):
             start += not any(map(is_numeral, rows[start]))  # names of groups of columns
-        is_over_header = not any(map(is_numeral, rows[start]))
+        is_over_header = start > 0 and not any(map(is_numeral, rows[start]))
         are_words = all(n_filled[row] == 1 and is_word(rows[row][0]) for row in range(start))
         if start and not self.has_header and (is_over_header or are_words):
             self.warn(
@@ -210,12 +175,14 @@ class TextTable(Table):
         """Spreadsheets leave empty columns at the right, but a last cell may also be missing."""
         rows = self._first_rows()
         self.n_rows, self.width = len(self.lines), _filled_length(rows[0])
-        if self.width < len(rows[0]) and not _are_names(rows[0]):
-            longest = min(self.lines, key=lambda line: len(line) - len(line.rstrip(_BLANK)))
-            cells = self._split(longest, self.lines.index(longest))
-            self.width = max(self.width, min(len(rows[0]), _filled_length(cells)))
+        if self.width < len(rows[0]):
+            self.width = max(self.width, min(len(rows[0]), _filled_length(self._least_padded())))
         self.head = [(cells + [""] * self.width)[: self.width] for cells in rows]
         self._padded_width = max(map(len, rows))
+
+    def _least_padded(self) -> list[str]:
+        line = min(self.lines, key=lambda line: len(line) - len(line.rstrip(_BLANK)))
+        return self.row(self.lines.index(line))
 
     def _find_decimal_mark(self) -> str:
         if mark := decimal_mark(self.head[1:] or self.head, self.lines, self._separator):
@@ -233,6 +200,11 @@ class TextTable(Table):
             if n_words > 1 or set(units) <= {"", "-"}:
                 self.warn("it is left out as a row of units. If it is a sample, give numbers.", 0)
                 del self.head[0], self.lines[0]
+
+    def _is_empty(self, column: int) -> np.ndarray:
+        if column in self._codes:
+            return self._frame[column].to_numpy() == self._codes[column].get("", -1)
+        return self._frame[column].isna().to_numpy()
 
     def _check_lengths(self, rows: Sequence[int]) -> None:
         for row in rows:
@@ -258,4 +230,4 @@ def _filled_length(cells: list[str]) -> int:
 
 def _are_names(cells: list[str]) -> bool:
     names = list(filter(None, cells))
-    return len(set(names)) == len(names) and not any(map(is_numeral, names))
+    return not any(map(is_numeral, names)) and len(set(names)) == len(names)

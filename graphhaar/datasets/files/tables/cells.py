@@ -10,6 +10,7 @@ MISSING_SPELLINGS = [case(mark) for mark in MISSING for case in (str, str.upper,
 MISSING_SPELLINGS += ["NaN"]
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_MOST_COLUMNS_TO_JUDGE = 200
 _GROUPED = r"[+-]?[1-9]\d{{0,2}}(?:[{}]\d{{3}})+"  # with these marks between the thousands
 
 
@@ -18,7 +19,8 @@ def as_number(cell: str, decimal: str = ".", is_sure: bool = False) -> float:
 
     The other mark separates thousands if the cell has both, or if ``decimal`` ``is_sure``.
     """
-    cell = unicodedata.normalize("NFKC", cell).strip().replace("\N{MINUS SIGN}", "-")
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
     if decimal == ",":
         cell = cell.translate({ord(","): ".", ord("."): ","})
     if _NUMBER.fullmatch(cell):
@@ -31,7 +33,9 @@ def as_number(cell: str, decimal: str = ".", is_sure: bool = False) -> float:
 
 def is_numeral(cell: str) -> bool:
     """Whether the cell is a number under either decimal mark."""
-    return any(not math.isnan(as_number(cell, mark, is_sure=True)) for mark in ".,")
+    if cell[:1].isalpha():
+        return False
+    return not (math.isnan(as_number(cell, ".", True)) and math.isnan(as_number(cell, ",", True)))
 
 
 def is_word(cell: str) -> bool:
@@ -42,7 +46,7 @@ def is_word(cell: str) -> bool:
 
 def decimal_mark(rows: Sequence[Sequence[str]], lines: Sequence[str], separator: str) -> str | None:
     """The decimal mark of a table with these first ``rows``; None if it may mark thousands."""
-    cells = [cell for row in rows for cell in row]
+    cells = [cell for row in rows for cell in row[:_MOST_COLUMNS_TO_JUDGE]]
     # A label such as 1.5 or 1,5 may have the other mark, so the majority decides.
     points, commas = (
         [cell for cell in cells if mark in cell and not math.isnan(as_number(cell, mark))]

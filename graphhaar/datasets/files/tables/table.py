@@ -2,13 +2,13 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from graphhaar.datasets.files.cells import MISSING, as_number, why_no_number
 from graphhaar.datasets.files.sources import FilePath, file_error, warn_about
+from graphhaar.datasets.files.tables.cells import MISSING, as_number, why_no_number
 
 
 class Table(ABC):
@@ -32,6 +32,7 @@ class Table(ABC):
     names: list[str] | None = None
     decimal, is_decimal_given = ".", False
     _frame: Any
+    _codes: Mapping[int, Mapping[str, int]] = {}  # for columns of ``_frame`` that stand for text
 
     @abstractmethod
     def parse(self, has_header: bool, text_columns: Collection[int] = ()) -> None:
@@ -52,35 +53,50 @@ class Table(ABC):
     def is_number(self, cell: str) -> bool:
         return not math.isnan(self.number(cell))
 
-    def cells(self, column: int) -> list[str]:
-        values = self._frame[column].to_numpy(object, na_value="")
-        return list(map(str.strip, map(str, values.tolist())))
+    def distinct(self, column: int, may_be_empty: bool = True) -> tuple[list[str], np.ndarray]:
+        """The different cells of a column, and the place of each row's cell among them."""
+        if column in self._codes:
+            codes, values = self._frame[column].to_numpy(), self._codes[column]
+        else:
+            codes, values = self._frame[column].factorize()
+        cells = [str(value).strip() for value in values]
+        cells += [""] * bool(codes.min() < 0)  # the code of a missing cell is -1
+        if not may_be_empty and "" in cells:
+            raise self.error("the cell is empty.", int(np.argmin(np.array(cells)[codes])), column)
+        return cells, codes
 
-    def text(self, column: int) -> list[str]:
+    def cells(self, column: int) -> np.ndarray:
+        cells, codes = self.distinct(column)
+        return np.array(cells)[codes]
+
+    def last_cell(self, column: int) -> str:
+        cell = self._frame[column].iloc[-1]
+        return list(self._codes[column])[cell] if column in self._codes else str(cell)
+
+    def text(self, column: int) -> np.ndarray:
         """A column of ``text_columns``, with no cell empty."""
-        cells = self.cells(column)
-        if "" in cells:
-            raise self.error("the cell is empty.", cells.index(""), column)
-        return cells
+        cells, codes = self.distinct(column, may_be_empty=False)
+        return np.array(cells)[codes]
 
     def numbers_or_nan(self, column: int) -> np.ndarray:
         """A column as numbers: NaN where one is missing, and infinity where the cell is text."""
         values = self._frame[column]
-        if values.dtype.kind in "biuf":
+        if values.dtype.kind in "biuf" and column not in self._codes:
             return values.to_numpy(np.float64, na_value=np.nan)
-        cells = self.cells(column)
-        numbers = dict.fromkeys(cells, math.nan)
-        for cell in numbers:
-            if cell.lower() not in MISSING:
-                number = {"True": 1, "False": 0}.get(cell.title(), self.number(cell))
-                numbers[cell] = math.inf if math.isnan(number) else number
-        return np.fromiter(map(numbers.get, cells), np.float64, len(cells))
+        cells, codes = self.distinct(column)
+        numbers = np.array(
+            [{"True": 1, "False": 0}.get(c.title(), self.number(c)) for c in cells], float
+        )
+        numbers[np.isnan(numbers) & [cell.lower() not in MISSING for cell in cells]] = np.inf
+        return numbers[codes]
 
     def numbers(self, columns: Sequence[int], advice: str = "", gaps: bool = False) -> np.ndarray:
         """Finite numbers, and NaN with ``gaps``. ``advice`` ends the error about a text column."""
-        frame = self._frame.iloc[:, columns]
-        if all(dtype.kind in "biuf" for dtype in frame.dtypes):
-            values = frame.to_numpy(np.float64, na_value=np.nan)
+        kinds = [dtype.kind for dtype in self._frame.dtypes]
+        if all(kinds[column] in "biuf" and column not in self._codes for column in columns):
+            is_range = list(columns) == list(range(columns[0], columns[-1] + 1))  # needs no copy
+            frame = self._frame.iloc[:, slice(columns[0], columns[-1] + 1) if is_range else columns]
+            values = frame.to_numpy(np.float64)
         else:
             values = np.column_stack([self.numbers_or_nan(column) for column in columns])
         if (is_bad := np.isinf(values) if gaps else ~np.isfinite(values)).any():

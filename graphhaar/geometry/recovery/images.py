@@ -29,9 +29,9 @@ from graphhaar.geometry.recovery.edge_weights import EdgeWeights
 _FARTHEST_FRINGE = 2.9  # sites from the core; beyond, nodes only follow each other
 _LEAST_SEED = 6  # two squares, which fix the axes
 _NEARLY_WHOLE = 0.97  # of the core; a seed this large leaves nothing for another to improve
-_STRETCHED_BY_NOISE = 1200  # edges' worth of weight, times the samples: 4 edges with 300
+_STRETCHED_BY_NOISE = 750  # edges' worth of weight, times the samples: 2.5 edges with 300
 _MOST_STRETCHED = 0.02  # of the weight, however few the samples; more is a fold or a crack
-_MENDABLE = 3  # annealing seldom cuts the stretched weight by a larger factor
+_MENDABLE = 5  # annealing seldom cuts the stretched weight by a larger factor
 _QUICK_MOVES = 60  # a node, at each temperature: enough where there is little to mend
 _THOROUGH_MOVES = 30  # likewise, for a large lattice with faults
 _FEWEST_THOROUGH_MOVES = 30_000  # in all; a small lattice has to be rearranged as a whole

@@ -138,7 +138,7 @@ def report(name, signals, true, rng):
         varies = (signals != signals[0]).reshape(*signals.shape[:2], -1).any(axis=(0, 2))
         errors = position_error(learned, true)
         median, high = np.nanquantile(errors, [0.5, 0.9])
-        precision, recall = edge_scores(learned, true, varies)
+        precision, recall = edge_scores(learned, true, varies[np.argsort(order)])
         cells[2:6] = (
             f"{learned.graph['fit']:.2f}",
             f"{np.isfinite(errors).sum()} / {varies.sum()}",

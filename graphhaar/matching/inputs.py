@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from graphhaar.matching.blossom.state import kernel_entry
-from graphhaar.runtime.kernel import kernel, kernel_input
+from graphhaar.matching.blossom.state import kernel_entry, kernel_step
+from graphhaar.runtime.kernel import kernel_input
 
 # Mirror entries may differ by this share, as products and distances in float32 do.
 _SYMMETRY_TOLERANCE = 1e-6
 _TILE = 128
+_MAGNITUDE = 2**63 - 1  # the bits of a float64 other than its sign
 
 
 class CostMatrix(NamedTuple):
@@ -255,18 +256,29 @@ def _is_symmetric(costs: np.ndarray, tile: np.ndarray) -> bool:
     return n_differences == 0
 
 
-@kernel(allocates=False, fastmath={"nnan", "nsz", "reassoc"})  # NaN has been ruled out
+@kernel_entry
 def _find_range(costs: np.ndarray, cheapest: np.ndarray) -> float:
     """Write each row's least cost off the diagonal, and return the greatest finite one."""
-    highest = -np.inf
+    infinity, minus_infinity = _sortable(np.inf), _sortable(-np.inf)
+    highest = minus_infinity
     for node in range(len(costs)):
-        least = np.inf
-        for side in range(2):
-            part = costs[node, node + 1 :] if side else costs[node, :node]
-            for other in range(len(part)):
-                cost = part[other]
-                least = cost if cost < least else least
-                cost = cost if cost < np.inf else -np.inf
-                highest = cost if cost > highest else highest
-        cheapest[node] = least
-    return highest
+        row, least = costs[node], infinity
+        for other in range(len(row)):
+            key = _sortable(row[other])
+            key = infinity if other == node else key
+            least = min(least, key)
+            highest = max(highest, key if key < infinity else minus_infinity)
+        cheapest[node] = _from_sortable(least)
+    return _from_sortable(highest)
+
+
+@kernel_step
+def _sortable(cost: float) -> Any:
+    """An integer that sorts as ``cost`` does: unlike floats, integers vectorise in a minimum."""
+    bits = np.float64(cost).view(np.int64)
+    return bits ^ (bits >> 63 & _MAGNITUDE)
+
+
+@kernel_step
+def _from_sortable(key: Any) -> Any:
+    return np.int64(key ^ (key >> 63 & _MAGNITUDE)).view(np.float64)

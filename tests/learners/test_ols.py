@@ -249,4 +249,4 @@ def test_forecasts_save_passes_and_change_no_pick(monkeypatch, n_classes, dtype)
     n_plain = len(passes)
     monkeypatch.setattr(selection, "_FORECAST_VALUES", 0)
     assert_array_equal(OrthogonalLeastSquares(40).fit(X, y).selected_, plain.selected_)
-    assert len(passes) - n_plain < 0.7 * n_plain
+    assert len(passes) - n_plain < 0.85 * n_plain

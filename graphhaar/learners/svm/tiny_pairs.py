@@ -37,7 +37,17 @@ def solve_tiny_pairs(
         problem = within, across.astype(np.float32, copy=False), starts, penalties
         matrix, state = np.empty((2 * largest,) * 2, np.float32), np.empty((4, 2 * largest))
         intercepts, place = np.empty(n_classes), np.array([first + 1, 0])
-        while not _solve(problem, first, tolerance, matrix, state, place, coefficients, intercepts):
+        while not _solve(
+            problem,
+            first,
+            tolerance,
+            _STEPS_BETWEEN_PAUSES,
+            matrix,
+            state,
+            place,
+            coefficients,
+            intercepts,
+        ):
             stop_if_abandoned()
         return intercepts[first + 1 :]
 
@@ -51,6 +61,7 @@ def _solve(
     problem: tuple[NDArray, ...],
     first: int,
     tolerance: float,
+    max_steps: int,
     matrix: NDArray[np.float32],
     state: NDArray[np.float64],
     place: NDArray[np.intp],
@@ -81,7 +92,7 @@ def _solve(
                 for j in range(size - split):
                     matrix[i, split + j] = within[sample, j]
         place[0] = second
-        place[1] = not optimise(matrix, dual, size, tolerance, np.int64(_STEPS_BETWEEN_PAUSES))
+        place[1] = not optimise(matrix, dual, size, tolerance, max_steps)
         if place[1]:
             return False
         for i in range(split):

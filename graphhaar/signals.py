@@ -1,5 +1,10 @@
-"""The one conversion from a user's signals to a ``(samples, nodes, channels)`` array."""
+"""The one conversion from a user's signals to an array.
 
+It has the shape ``(samples, nodes, channels)``, or ``(samples, sensors, channels, times)`` for
+recordings.
+"""
+
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,15 +12,21 @@ import numpy as np
 from scipy import sparse
 
 from graphhaar.names import as_names
+from graphhaar.runtime.executor import is_lazy
 from graphhaar.runtime.parallel import slices
 
 _VALUES_PER_BLOCK = 1 << 20
+FEWEST_TIMES = 8  # a shorter axis is more likely colour, or x, y and z
 
 
 def check_signals(
-    X: Any, image_shape: tuple[int, int] | None = None, *, finite: bool = True
+    X: Any,
+    image_shape: tuple[int, ...] | None = None,
+    *,
+    finite: bool = True,
+    time: bool | str = False,
 ) -> np.ndarray:
-    """Return ``X`` as ``(samples, nodes, channels)``; a numeric array is not copied.
+    """Return ``X`` as signals or, as ``time`` says, as recordings; a numeric array is not copied.
 
     Images of ``image_shape`` are flattened row by row. With ``finite=False`` the caller
     notices NaN on its own pass over the data, and then calls :func:`require_finite`.
@@ -23,23 +34,61 @@ def check_signals(
     if sparse.issparse(X):
         raise TypeError("Sparse signals are not supported: pass X.toarray().")
     signals = _as_real_array(X)
-    if signals.ndim in (3, 4) and signals.shape[1:3] == image_shape:
-        signals = signals.reshape(len(signals), image_shape[0] * image_shape[1], *signals.shape[3:])
-    if signals.ndim not in (2, 3) or 0 in signals.shape:
+    if image_shape and signals.shape[1 : 1 + len(image_shape)] == tuple(image_shape):
+        rest = signals.shape[1 + len(image_shape) :]
+        signals = signals.reshape(len(signals), math.prod(image_shape), *rest)
+    is_recording = signals.ndim in (3, 4) and (
+        signals.shape[-1] >= FEWEST_TIMES if time == "auto" else bool(time)
+    )
+    if not (is_recording or signals.ndim in (2, 3)) or 0 in signals.shape:
         images = f"images of {image_shape}" if image_shape else "images if the graph is a Grid"
+        recordings = ", or recordings whose last axis is time" if time else ""
         raise ValueError(
-            "Signals must be a non-empty array of shape (n_samples, n_nodes) or "
-            f"(n_samples, n_nodes, n_channels), or {images}; got shape {signals.shape}."
+            "Signals must be a non-empty array of shape (n_samples, n_nodes) or (n_samples, "
+            f"n_nodes, n_channels), or {images}{recordings}; got shape {signals.shape}."
         )
-    signals = np.atleast_3d(signals)
+    if signals.ndim < 3 + is_recording:
+        signals = signals[:, :, None]
     if finite:
         require_finite(signals, column_names(X))
     return signals
 
 
+def by_sensor(signals: np.ndarray) -> np.ndarray:
+    """``(samples, sensors, times)``, where each channel counts as a sensor.
+
+    In signals that are no recordings, the nodes take the place of time.
+    """
+    if signals.ndim == 3:
+        return signals.transpose(0, 2, 1)
+    return signals.reshape(len(signals), -1, signals.shape[3])
+
+
+def pad_unequal(X: Any, axis: int) -> np.ndarray:
+    """Join a list of series, padding their first or last ``axis`` with NaN."""
+    series = [_as_real_array(each) for each in X]
+    if len({each.shape for each in series}) == 1:
+        return np.array(series)
+    series = [np.moveaxis(each, axis, -1) for each in series]
+    for number, each in enumerate(series):
+        if each.shape[:-1] != series[0].shape[:-1]:
+            raise ValueError(
+                f"Samples may differ in length only, along their {'last' if axis else 'first'} "
+                f"axis, but sample {number} has shape {np.shape(list(X)[number])} and sample 0 "
+                f"has {np.shape(list(X)[0])}."
+            )
+    shape = len(series), *series[0].shape[:-1], max(each.shape[-1] for each in series)
+    padded = np.full(shape, np.nan, np.result_type(*{float_type(each) for each in series}))
+    for row, each in zip(padded, series, strict=True):
+        row[..., : each.shape[-1]] = each
+    return padded if axis else np.moveaxis(padded, -1, 1)
+
+
 def _as_real_array(X: Any) -> np.ndarray:
     if hasattr(X, "columns") and hasattr(X, "iloc"):
         return _from_data_frame(X)
+    if is_lazy(X) and X.dtype.kind in "biuf":
+        return X
     if np.ma.is_masked(X):
         X = X.astype(np.float64).filled(np.nan)
     array = np.asarray(X)
@@ -63,20 +112,33 @@ def _from_data_frame(table: Any) -> np.ndarray:
     return np.column_stack(columns)
 
 
-def require_finite(signals: np.ndarray, names: Sequence[str] | None = None) -> None:
+def require_finite(
+    signals: np.ndarray, names: Sequence[str] | None = None, *, allow_nan: bool = False
+) -> None:
     """Raise an error that names the first missing or infinite reading, if there is one."""
     if signals.dtype.kind != "f":
         return
-    for rows in slices(len(signals), max(1, _VALUES_PER_BLOCK // signals[0].size)):
-        is_finite = np.isfinite(signals[rows])
-        if not is_finite.all():
-            row, node, channel = np.argwhere(~is_finite)[0]
-            value = "NaN" if np.isnan(signals[rows][row, node, channel]) else "infinity"
+    for rows in sample_blocks(signals):
+        block = np.asarray(signals[rows])
+        is_bad = np.isinf(block) if allow_nan else ~np.isfinite(block)
+        if is_bad.any():
+            row, node, *_ = place = np.argwhere(is_bad)[0]
+            where = f"column {repr(names[node]) if names else node}, row {rows.start + row}"
+            if np.isinf(block[tuple(place)]):
+                raise ValueError(f"X contains infinity in {where}.")
             raise ValueError(
-                f"X contains {value} in column {repr(names[node]) if names else node}, "
-                f"row {rows.start + row}. Fill in missing readings first, for example with "
-                "sklearn.impute.SimpleImputer."
+                f"X contains NaN in {where}. Only HaarScatteringClassifier and "
+                "HaarScatteringRegressor fill in missing readings."
             )
+
+
+def sample_size(signals: np.ndarray) -> int:
+    """How many values one sample has."""
+    return math.prod(signals.shape[1:])
+
+
+def sample_blocks(signals: np.ndarray) -> list[slice]:
+    return slices(len(signals), max(1, _VALUES_PER_BLOCK // sample_size(signals)))
 
 
 def float_type(signals: np.ndarray) -> np.dtype:
@@ -84,10 +146,15 @@ def float_type(signals: np.ndarray) -> np.dtype:
     return np.dtype(np.float32 if np.can_cast(signals.dtype, np.float32) else np.float64)
 
 
+def is_rounding(deviations: np.ndarray, means: np.ndarray, signals: np.ndarray) -> np.ndarray:
+    """Which deviations are no more than the rounding of their means, as of 0.1 + 0.2 and 0.3."""
+    return deviations <= 2 * np.finfo(float_type(signals)).eps * abs(means)
+
+
 def spread_sample(signals: np.ndarray, n_values: int = 4 * _VALUES_PER_BLOCK) -> np.ndarray:
     """About ``n_values`` values' worth of whole samples, evenly spread."""
-    n_rows = min(len(signals), max(16, n_values // signals[0].size))
-    return signals[np.linspace(0, len(signals) - 1, n_rows).astype(int)]
+    n_rows = min(len(signals), max(16, n_values // sample_size(signals)))
+    return np.asarray(signals[np.linspace(0, len(signals) - 1, n_rows).astype(int)])
 
 
 def column_names(X: Any) -> list[str] | None:

@@ -91,3 +91,65 @@ def random_levels(n_nodes, depth, random, complete=True):
         levels.append(random.permutation(n_nodes)[: 2 * n_pairs].reshape(-1, 2))
         n_nodes -= n_pairs
     return levels
+
+
+def word_shares(signals, closed, groups):
+    """The share of each value of each word in ``signals``, which is (n_signals, *lattice)."""
+    shares = []
+    for words in groups:
+        group = words.group
+        maps = _signed_maps(_source(signals, closed, group), closed, group)
+        windows = [maps]
+        for axis, count in enumerate(words.windows, 2):
+            cuts = [maps.shape[axis] * window // count for window in range(1, count)]
+            windows = [part for each in windows for part in np.split(each, cuts, axis)]
+        for window in windows:
+            for letters in zip(words.maps, words.signals, words.thresholds, strict=True):
+                bits = [window[q, s] > limit for q, s, limit in zip(*letters, strict=True)]
+                values = sum(bit.ravel() << place for place, bit in enumerate(bits))
+                shares.append(np.bincount(values, minlength=2 ** len(bits)) / len(values))
+    return np.concatenate(shares)
+
+
+def _pair_along(x, axis, shift, wraps):
+    """Each value and the one ``shift`` further on; None if the axis is too short."""
+    if wraps:
+        return x, np.roll(x, -shift, axis)
+    places = np.arange(x.shape[axis] - shift)
+    return (x.take(places, axis), x.take(places + shift, axis)) if len(places) else None
+
+
+def _running_mean(x, width, closed):
+    for level in range(width.bit_length() - 1):
+        for axis, wraps in enumerate(closed, 1):
+            if pair := _pair_along(x, axis, 2**level, wraps):
+                x = (pair[0] + pair[1]) / 2
+    return x
+
+
+def _source(x, closed, group):
+    if group.scale:
+        x = _running_mean(x, group.scale, closed)
+        if pair := _pair_along(x, -1, group.scale, closed[-1]):
+            x = (pair[0] - pair[1]) / 2
+            x = x if group.source == "slope" else abs(x)
+    return _running_mean(x, group.width, closed)
+
+
+def _signed_maps(x, closed, group):
+    """(maps, signals, *positions): all sums and differences of the patch round each position."""
+    span, kept = (2 ** (group.depth // len(closed)) - 1) * group.dilation, [slice(None)] * 2
+    for axis, wraps in enumerate(closed, 1):
+        kept.append(slice(None, None, 1 if wraps else group.stride))
+        if not wraps:
+            before = -(((x.shape[axis] - 1) % group.stride - span) // 2)
+            padding = [
+                (before, span - before) if each == axis else (0, 0) for each in range(x.ndim)
+            ]
+            x = np.pad(x, padding, "constant" if group.pads_zeros else "edge")
+    maps = x[None]
+    for level in range(group.depth):
+        doublings, axis = divmod(level, len(closed))
+        a, b = _pair_along(maps, axis + 2, group.dilation << doublings, closed[axis])
+        maps = np.concatenate([a + b, a - b]) / 2
+    return maps[tuple(kept)]

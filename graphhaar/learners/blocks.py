@@ -2,14 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphhaar.runtime.parallel import is_distributed, run_blocks, run_tasks, slices
+from graphhaar.runtime.executor import map_rows
 
 _BLOCK_VALUES = 1 << 22
-_BLOCKS_PER_TASK = 16
+_WORTH_A_THREAD = 1 << 15
+
+
+def block_rows(n_samples: int, width: int) -> int:
+    """Samples for one block: whole vectors of them, within the cache, and enough to share out."""
+    rows = min(512, _BLOCK_VALUES // width, max(_WORTH_A_THREAD // width, n_samples // 4))
+    return max(16, rows + -rows % 16)
 
 
 @dataclass(frozen=True)
@@ -41,18 +48,9 @@ class FeatureBlocks:
     ) -> NDArray[np.float32]:
         """Return the part of the table in ``rows`` and ``columns``; ``None`` takes them all."""
         rows = np.arange(self.n_samples) if rows is None else rows
-        block_rows = max(16, min(512, _BLOCK_VALUES // self.n_features))
-        if is_distributed():
-            parts = slices(len(rows), block_rows * _BLOCKS_PER_TASK)
-            tasks = [(rows[part], columns) for part in parts]
-            return np.concatenate(run_tasks(self.gather, tasks, n_jobs, progress))
+        size = block_rows(len(rows), self.n_features)
+        return map_rows(partial(self._part, columns), rows, size, n_jobs, progress)
 
-        width = self.n_features if columns is None else len(columns)
-        table = np.empty((len(rows), width), dtype=np.float32)
-
-        def fill(block: slice) -> None:
-            features = self.compute(rows[block])
-            table[block] = features if columns is None else features.take(columns, axis=1)
-
-        run_blocks(fill, slices(len(rows), block_rows), n_jobs, progress)
-        return table
+    def _part(self, columns: NDArray[np.intp] | None, rows: NDArray[np.intp]) -> NDArray:
+        features = self.compute(rows)
+        return features if columns is None else features.take(columns, axis=1)

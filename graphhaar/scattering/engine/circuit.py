@@ -74,6 +74,10 @@ class Sums(NamedTuple):
         terms = np.concatenate([part.terms for part in parts]).astype(np.uint32)
         return cls(lengths.cumsum(), terms, np.concatenate([part.weights for part in parts]))
 
+    def repeated(self, count: int, n_inputs: int) -> "Sums":
+        """The same sums of each of ``count`` consecutive runs of inputs."""
+        return Sums.join([self._replace(terms=self.terms + run * n_inputs) for run in range(count)])
+
     @property
     def n_sums(self) -> int:
         return len(self.starts) - 1

@@ -1,5 +1,6 @@
 """Runs circuits. A cell is a vector that holds one value for each of 16 samples (8 in float64)."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,15 +55,20 @@ def run_circuit(
     signals: np.ndarray,
     n_jobs: int | None = None,
     progress: str | None = None,
+    prepare: Callable[[np.ndarray], np.ndarray] | None = None,
 ) -> np.ndarray:
-    """Return the circuit's output for each of the ``(samples, nodes, channels)`` signals."""
-    dtype = float_type(signals)
-    lanes, n_inputs = lane_count(dtype), signals[0].size
+    """Return the circuit's output for each of the signals, or for what ``prepare`` makes of it.
+
+    ``prepare`` takes a block of signals, and gives float32.
+    """
+    dtype = np.dtype(np.float32) if prepare else float_type(signals)
+    lanes = lane_count(dtype)
     output = aligned(np.empty, (len(signals), circuit.n_columns), dtype)
     spare: list[_Scratch] = []
 
     def run_block(rows: slice) -> bool:
-        block = kernel_input(signals[rows], dtype).reshape(-1, n_inputs)
+        block = kernel_input(prepare(signals[rows]) if prepare else signals[rows], dtype)
+        block, n_inputs = block.reshape(len(block), -1), block[0].size
         try:
             scratch = spare.pop()
         except IndexError:

@@ -10,8 +10,8 @@ from graphhaar.graphs import GraphArrays
 from graphhaar.scattering.engine.circuit import Butterflies, Stage, Sums
 from graphhaar.scattering.pairing.learning import check_pairing_options, pair_freely
 from graphhaar.scattering.pairing.partition import check_pairs, resolve_depth
+from graphhaar.scattering.transforms.columns import Column
 from graphhaar.scattering.transforms.transformer import (
-    Column,
     ScatteringTransformer,
     learn_each_transform,
 )
@@ -85,7 +85,7 @@ class FreeHaarScattering(ScatteringTransformer):
             for channel, layers in enumerate(channels):
                 yield free_stage(layers, self.n_features_in_, channel, self.n_channels_)
 
-    def _describe_columns(self) -> Iterator[Column]:
+    def describe_columns(self) -> Iterator[Column]:
         for transform, channels in enumerate(self.pairings_):
             for channel, layers in enumerate(channels):
                 supports = [{node} for node in range(self.n_features_in_)]

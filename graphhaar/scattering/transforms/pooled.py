@@ -21,6 +21,7 @@ from graphhaar.scattering.engine.circuit import Stage, Sums
 from graphhaar.scattering.engine.stages import stages_of
 from graphhaar.scattering.pairing.partition import resolve_depth
 from graphhaar.scattering.pairing.table import scales_of
+from graphhaar.scattering.transforms.columns import Column
 from graphhaar.scattering.transforms.patches import (
     Lattice,
     WindowShape,
@@ -28,7 +29,7 @@ from graphhaar.scattering.transforms.patches import (
     patch_shape,
     window_inputs,
 )
-from graphhaar.scattering.transforms.transformer import Column, ScatteringTransformer
+from graphhaar.scattering.transforms.transformer import ScatteringTransformer
 from graphhaar.signals import spread_sample
 
 DEEPEST_BY_DEFAULT = 8
@@ -208,7 +209,7 @@ class PooledHaarScattering(ScatteringTransformer):
         # Only a model from a file of version 1 can lack a layout.
         return nodes if self.layout_ is None else nodes[~self.layout_.placed]
 
-    def _describe_columns(self) -> Iterator[Column]:
+    def describe_columns(self) -> Iterator[Column]:
         unplaced, transform = self._unplaced().tolist(), -1
         columns = patch_columns(self.depth_, self.max_order_)
         scales = [scales_of(q, self.depth_) for q in columns]

@@ -12,8 +12,8 @@ from graphhaar.scattering.pairing.learning import check_pairing_options, pair_st
 from graphhaar.scattering.pairing.partition import Partition, resolve_depth
 from graphhaar.scattering.pairing.table import scales_of, top_table
 from graphhaar.scattering.transforms.coefficients import structured_stage
+from graphhaar.scattering.transforms.columns import Column
 from graphhaar.scattering.transforms.transformer import (
-    Column,
     ScatteringTransformer,
     learn_each_transform,
 )
@@ -103,7 +103,7 @@ class HaarScattering(ScatteringTransformer):
             for channel, partition in enumerate(partitions):
                 yield structured_stage(partition, self.max_order, channel, self.n_channels_)
 
-    def _describe_columns(self) -> Iterator[Column]:
+    def describe_columns(self) -> Iterator[Column]:
         for transform, partitions in enumerate(self.partitions_):
             for channel, partition in enumerate(partitions):
                 table, _ = top_table(partition, self.max_order)

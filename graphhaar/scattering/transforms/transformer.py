@@ -1,8 +1,9 @@
-"""What the three scattering transformers share."""
+"""What the transformers share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -13,73 +14,47 @@ from graphhaar.estimator import SignalsMixin
 from graphhaar.fitting import all_or_nothing
 from graphhaar.graphs import GraphArrays
 from graphhaar.parameters import as_generator, check_count
-from graphhaar.runtime.parallel import is_distributed, run_tasks, slices
+from graphhaar.runtime.executor import map_rows
+from graphhaar.runtime.parallel import run_tasks, slices
 from graphhaar.scattering.engine.circuit import Circuit, Stage
 from graphhaar.scattering.engine.run import run_circuit
+from graphhaar.scattering.transforms.columns import Column, column_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_SAMPLES_PER_TASK = 2048
 _FEWEST_TO_PAIR = 100  # samples; smaller disjoint subsets give noisy pairs
 _ENOUGH_TO_PAIR = 1000
 
 
-class Column(NamedTuple):
-    """What one output column is; see :meth:`ScatteringTransformer.feature_table`."""
-
-    name: str
-    transform: int | None
-    channel: int
-    nodes: tuple[int, ...]
-    scales: tuple[int, ...] | None
-
-
-def column_table(columns: Iterable[Column]) -> "pd.DataFrame":
-    import pandas as pd
-
-    table = pd.DataFrame(columns).set_index("name").astype({"transform": "Int64"})
-    orders = [None if scales is None else len(scales) for scales in table["scales"]]
-    table.insert(3, "order", pd.array(orders, "Int64"))
-    return table
-
-
-class ScatteringTransformer(SignalsMixin, TransformerMixin, BaseEstimator, ABC):
-    """A subclass learns its pairings, translates them into stages, and describes the columns."""
+class CircuitTransformer(SignalsMixin, TransformerMixin, BaseEstimator, ABC):
+    """A transformer whose ``fit`` ends in a circuit, and which can describe its columns."""
 
     n_jobs: int | None
     verbose: bool
 
     @abstractmethod
-    def _learn(self, signals: np.ndarray, graph: GraphArrays | None) -> None: ...
+    def describe_columns(self) -> Iterator[Column]: ...
 
-    @abstractmethod
-    def _stages(self) -> Iterator[Stage]: ...
-
-    @abstractmethod
-    def _describe_columns(self) -> Iterator[Column]: ...
-
-    @all_or_nothing
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the transform from the signals ``X``. Labels are not used."""
-        self._learn(*self._fit_signals(X, getattr(self, "graph", None)))
-        self._build()
-        return self
-
-    def _build(self) -> None:
-        """Derive what ``transform`` runs from the public attributes, which alone are saved."""
-        self._circuit = Circuit.of(list(self._stages()))
+    def _adopt(self, circuit: Circuit) -> None:
+        self._circuit = circuit
         self._names: list[str] = []  # filled on first use: set_output asks at every transform
 
     def transform(self, X: Any) -> np.ndarray:
         """Return the coefficients of each signal, in the order of :meth:`feature_table`."""
-        signals = self._fitted_signals(X)
         progress = "Scattering" if self.verbose else None
-        if not is_distributed():
-            return run_circuit(self._circuit, signals, self.n_jobs, progress)
-        blocks = slices(len(signals), _SAMPLES_PER_TASK)
-        tasks = [(self._circuit, signals[rows]) for rows in blocks]
-        return np.concatenate(run_tasks(run_circuit, tasks, self.n_jobs, progress))
+        work = partial(self.coefficients, n_jobs=self.n_jobs, progress=progress)
+        return map_rows(work, self._fitted_signals(X), None, self.n_jobs, progress)
+
+    def coefficients(
+        self, signals: np.ndarray, n_jobs: int | None = 1, progress: str | None = None
+    ) -> np.ndarray:
+        """Like :meth:`transform`, for signals that have been checked and put in node order."""
+        return run_circuit(self._circuit, signals, n_jobs, progress)
+
+    @property
+    def n_columns(self) -> int:
+        return self._circuit.n_columns
 
     def feature_table(self) -> "pd.DataFrame":
         """Describe each output column; the index holds :meth:`get_feature_names_out`.
@@ -89,20 +64,40 @@ class ScatteringTransformer(SignalsMixin, TransformerMixin, BaseEstimator, ABC):
         absolute differences behind it and ``scales`` are the levels at which they were taken.
         """
         check_is_fitted(self)
-        return column_table(self._describe_columns())
+        return column_table(self.describe_columns())
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the name of each output column."""
         check_is_fitted(self)
         _check_feature_names_in(self, input_features, generate_names=False)
         if not self._names:
-            self._names[:] = [column.name for column in self._describe_columns()]
+            self._names[:] = [column.name for column in self.describe_columns()]
         return np.array(self._names, dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+class ScatteringTransformer(CircuitTransformer):
+    """A subclass learns its pairings, and translates them into stages."""
+
+    @abstractmethod
+    def _learn(self, signals: np.ndarray, graph: GraphArrays | None) -> None: ...
+
+    @abstractmethod
+    def _stages(self) -> Iterator[Stage]: ...
+
+    @all_or_nothing
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the transform from the signals ``X``. Labels are not used."""
+        self._learn(*self._fit_signals(X, getattr(self, "graph", None)))
+        self._build()
+        return self
+
+    def _build(self) -> None:
+        self._adopt(Circuit.of(list(self._stages())))
 
 
 def learn_each_transform(

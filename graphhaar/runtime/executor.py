@@ -1,0 +1,118 @@
+"""The one way to run a function over blocks of samples, wherever those are.
+
+Samples in memory or in a mapped file are read by local threads, or sent to the workers of the
+active joblib backend. Those of a Dask array stay where they are, and only results travel. Blocks
+are cut alike in every case, so the results are the same.
+"""
+
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from graphhaar.runtime.parallel import is_distributed, run_blocks, run_tasks, slices
+
+Work = Callable[..., np.ndarray]
+
+_BLOCKS_PER_TASK = 16
+_ROWS_PER_TASK = 2048  # for work that cuts its own blocks
+_TASKS_AT_ONCE = 8  # bounds the partial sums that wait to be added
+
+
+def is_lazy(samples: Any) -> bool:
+    """Whether ``samples`` is a Dask array."""
+    return hasattr(samples, "dask")
+
+
+def map_rows(
+    work: Work,
+    samples: Any,
+    block_rows: int | None,
+    n_jobs: int | None = None,
+    progress: str | None = None,
+) -> np.ndarray:
+    """Return ``work(block)``, which has a row for each sample, for all blocks in one array.
+
+    Without ``block_rows``, ``work`` cuts and threads its own blocks, and shows its own progress.
+    """
+    if is_lazy(samples) or is_distributed():
+        task = partial(map_rows, work, block_rows=block_rows, n_jobs=1)
+        task_rows = _ROWS_PER_TASK if block_rows is None else block_rows * _BLOCKS_PER_TASK
+        if is_lazy(samples):
+            return np.concatenate(_compute(_delayed(task, [samples], task_rows)))
+        parts = [(samples[rows],) for rows in slices(len(samples), task_rows)]
+        return np.concatenate(run_tasks(task, parts, n_jobs, progress))
+    if block_rows is None or (len(samples) <= block_rows and not progress):
+        return work(samples)
+    output, lock = [], threading.Lock()
+
+    def fill(rows: slice) -> None:
+        result = work(samples[rows])
+        with lock:
+            if not output:
+                output.append(np.empty((len(samples), *result.shape[1:]), result.dtype))
+        output[0][rows] = result
+
+    run_blocks(fill, slices(len(samples), block_rows), n_jobs, progress)
+    return output[0]
+
+
+def sum_rows(
+    work: Work,
+    arrays: Sequence[Any],
+    block_rows: int,
+    n_jobs: int | None = None,
+    progress: str | None = None,
+    *,
+    blocks_per_task: int = _BLOCKS_PER_TASK,
+) -> np.ndarray:
+    """Return the float64 sum of ``work(*blocks)``, over the same block of rows of each array."""
+    task, task_rows = partial(_sum_in_turn, work, block_rows), block_rows * blocks_per_task
+    if is_lazy(arrays[0]):
+        from dask.delayed import delayed
+
+        sums = _delayed(task, arrays, task_rows)
+        while len(sums) > 1:  # on the workers
+            sums = [delayed(sum)(sums[pair]) for pair in slices(len(sums), 2)]
+        return _compute(sums)[0]
+    parts = [tuple(each[rows] for each in arrays) for rows in slices(len(arrays[0]), task_rows)]
+    total: Any = 0
+    for batch in slices(len(parts), _TASKS_AT_ONCE):
+        total = sum(run_tasks(task, parts[batch], n_jobs, progress), total)
+    return total
+
+
+def _sum_in_turn(work: Work, block_rows: int, *arrays: np.ndarray) -> np.ndarray:
+    total: Any = np.float64(0)
+
+    def add(rows: slice) -> None:
+        nonlocal total
+        total += work(*(each[rows] for each in arrays))
+
+    run_blocks(add, slices(len(arrays[0]), block_rows), n_jobs=1)
+    return total
+
+
+def _delayed(task: Work, arrays: Sequence[Any], task_rows: int) -> list[Any]:
+    """A Dask task for each part of the first array, with the same rows of the others."""
+    from dask.delayed import delayed
+
+    samples, *others = arrays
+    parts = samples.rechunk((task_rows, *samples.shape[1:])).to_delayed().ravel()
+    shared = delayed(task, traverse=False)
+    return [
+        delayed(_call)(shared, part, *(each[rows] for each in others))
+        for part, rows in zip(parts, slices(len(samples), task_rows), strict=True)
+    ]
+
+
+def _call(task: Work, *arrays: np.ndarray) -> np.ndarray:
+    return task(*arrays)
+
+
+def _compute(tasks: list[Any]) -> Any:
+    from dask.base import compute
+
+    return compute(*tasks)

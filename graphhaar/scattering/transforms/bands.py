@@ -1,0 +1,171 @@
+"""Features of recordings by band of frequency. Each takes signals and gives a float32 table."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Self
+
+import numpy as np
+from scipy import fft
+
+from graphhaar.scattering.transforms.columns import Column
+from graphhaar.scattering.transforms.sensors import Sensors, whitening
+
+_MOST_COVARIED = 64  # sensors; more are reduced to their principal components
+_MOST_MIXED = 256
+_MOST_BANDS = 7
+_COVARIANCE_FLOOR = 0.03  # of the usual variance: a short recording does not fill its matrix
+_SPECTRAL_BINS = 64
+_SPECTRAL_FLOOR = 0.2  # of the usual power: the logarithm of next to nothing is noise
+_SPECTRAL_SHRINKAGE = 0.05
+_TAPER = 0.125  # of the length, at each end
+_WINDOWS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class BandCovariances:
+    """The logarithm of the sensors' covariance in Haar bands, relative to its training mean.
+
+    Band 0 is the signal itself, and band j its wavelet coefficients at the scale 2**j.
+    """
+
+    sensors: Sensors
+    bands: tuple[int, ...]
+    whitenings: np.ndarray  # for each band
+
+    @classmethod
+    def learn(cls, sensors: Sensors, sample: np.ndarray) -> Self:
+        scaled = sensors(sample)
+        bands = tuple(range(min(_MOST_BANDS, max(1, scaled.shape[2].bit_length() - 2))))
+        rows = [whitening(band, _MOST_COVARIED) for band in _haar_bands(scaled, bands)]
+        return cls(sensors, bands, np.array(rows))
+
+    def coefficients(self, signals: np.ndarray) -> np.ndarray:
+        first, second = np.triu_indices(self.whitenings.shape[1])
+        weights = np.where(first == second, 1, np.sqrt(2))  # keeps the norm of the matrix
+        parts = []
+        for band, rows in zip(
+            _haar_bands(self.sensors(signals), self.bands), self.whitenings, strict=True
+        ):
+            mixed = rows @ band
+            variances, axes = np.linalg.eigh(mixed @ mixed.mT / mixed.shape[2])
+            logarithms = np.log(variances.clip(0) + _COVARIANCE_FLOOR)
+            parts.append(((axes * logarithms[:, None]) @ axes.mT)[:, first, second] * weights)
+        return np.hstack(parts, dtype=np.float32)
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.bands) * math.comb(self.whitenings.shape[1] + 1, 2)
+
+    def describe_columns(self) -> Iterator[Column]:
+        n_rows = self.whitenings.shape[1]
+        for band, pair in product(self.bands, zip(*np.triu_indices(n_rows), strict=True)):
+            name = f"band{band}_covariance_{pair[0]}_{pair[1]}"
+            yield Column(name, band, *self.sensors.behind(pair, n_rows), (band,) if band else ())
+
+
+def _haar_bands(sums: np.ndarray, bands: tuple[int, ...]) -> Iterator[np.ndarray]:
+    if 0 in bands:
+        yield sums
+    for band in range(1, max(bands) + 1):
+        first, second = sums[:, :, : -(2 ** (band - 1))], sums[:, :, 2 ** (band - 1) :]
+        if band in bands:
+            yield first - second
+        sums = first + second
+
+
+@dataclass(frozen=True, eq=False)
+class Spectra:
+    """The logarithm of each whitened sensor's power in narrow bands, over its training median."""
+
+    sensors: Sensors
+    whitening: np.ndarray
+    usual: np.ndarray  # (whitened sensors, bands)
+
+    @classmethod
+    def learn(cls, sensors: Sensors, sample: np.ndarray) -> Self:
+        spectra = _fourier(sensors(sample))
+        # Every frequency gets the same say in the whitening, or slow drifts would decide it.
+        levels = np.sqrt(np.median((abs(spectra) ** 2).mean(axis=1), axis=0))
+        flat = (spectra / np.where(levels > 0, levels, np.inf)).view(np.float32)
+        rows = whitening(flat, _MOST_MIXED, _SPECTRAL_SHRINKAGE)
+        usual = np.median(_band_powers(rows, spectra), axis=0)
+        return cls(sensors, rows, usual + (1e-12 * usual.max() or 1))
+
+    def coefficients(self, signals: np.ndarray) -> np.ndarray:
+        powers = _band_powers(self.whitening, _fourier(self.sensors(signals)))
+        return np.log(powers / self.usual + _SPECTRAL_FLOOR, dtype=np.float32).reshape(
+            len(powers), -1
+        )
+
+    @property
+    def n_columns(self) -> int:
+        return self.usual.size
+
+    def describe_columns(self) -> Iterator[Column]:
+        for row, band in np.ndindex(self.usual.shape):
+            behind = self.sensors.behind([row], len(self.usual))
+            yield Column(f"power{band}_of_{row}", band, *behind, None)
+
+
+def _fourier(scaled: np.ndarray) -> np.ndarray:
+    """Without the mean, and with ends that fade, so that no offset leaks into other bands."""
+    n_times = scaled.shape[2]
+    from_end = np.minimum(np.arange(n_times), np.arange(n_times)[::-1]) + 1
+    taper = np.sin(np.pi / 2 * np.minimum(1, from_end / (_TAPER * n_times))) ** 2
+    return fft.rfft((scaled - scaled.mean(axis=2, keepdims=True)) * taper.astype(np.float32))
+
+
+def _band_powers(rows: np.ndarray, spectra: np.ndarray) -> np.ndarray:
+    """Sums over even bands, which overlap if there are frequencies enough."""
+    squares = np.square(rows @ spectra.view(np.float32), dtype=np.float64)
+    powers = squares[:, :, ::2] + squares[:, :, 1::2]
+    if powers.shape[2] <= _SPECTRAL_BINS:
+        return powers
+    halves = np.add.reduceat(powers, _starts(powers.shape[2], 2 * _SPECTRAL_BINS), axis=2)
+    for _ in range(2):
+        halves = halves[:, :, 1:] + halves[:, :, :-1]
+    return halves[:, :, ::2]
+
+
+@dataclass(frozen=True, eq=False)
+class WindowMeans:
+    """The mean of each sensor, or of each whitened one, in consecutive windows."""
+
+    sensors: Sensors
+    starts: np.ndarray
+    whitening: np.ndarray | None = None
+
+    @classmethod
+    def learn(cls, sensors: Sensors, sample: np.ndarray, whiten: bool) -> Self:
+        scaled = sensors(sample)
+        plain = cls(sensors, _starts(scaled.shape[2], _WINDOWS))
+        if not whiten:
+            return plain
+        means = plain._means(scaled)
+        rows = whitening(means - means.mean(axis=2, keepdims=True), _MOST_MIXED)
+        return cls(sensors, plain.starts, rows)
+
+    def _means(self, scaled: np.ndarray) -> np.ndarray:
+        lengths = np.diff(self.starts, append=scaled.shape[2]).astype(np.float32)
+        return np.add.reduceat(scaled, self.starts, axis=2) / lengths
+
+    def coefficients(self, signals: np.ndarray) -> np.ndarray:
+        means = self._means(self.sensors(signals))
+        return (means if self.whitening is None else self.whitening @ means).reshape(len(means), -1)
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.sensors.offset if self.whitening is None else self.whitening) * len(
+            self.starts
+        )
+
+    def describe_columns(self) -> Iterator[Column]:
+        n_rows = self.n_columns // len(self.starts)
+        for row, window in np.ndindex(n_rows, len(self.starts)):
+            yield Column(f"mean{window}_of_{row}", window, *self.sensors.behind([row], n_rows), ())
+
+
+def _starts(length: int, n_parts: int) -> np.ndarray:
+    return np.unique(np.arange(n_parts) * length // n_parts)

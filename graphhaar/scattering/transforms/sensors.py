@@ -1,0 +1,78 @@
+"""Putting sensors on one scale, and making them uncorrelated."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from graphhaar.signals import by_sensor, float_type, is_rounding
+
+_SAME_UNITS = 3  # sensors whose deviations are within this factor of the median keep their ratio
+_LARGEST = 1e12  # in deviations; sums of the squares of such values still fit in float32
+
+
+@dataclass(frozen=True, eq=False)
+class Sensors:
+    """Brings signals to ``(samples, sensors, times)`` in float32, in units of about a deviation."""
+
+    offset: np.ndarray
+    factor: np.ndarray  # zero for a sensor that never varied in training, and so taught nothing
+    n_channels: int  # the sensors of one node lie side by side
+    n_steps: int  # if the nodes are the time steps; otherwise 0
+
+    @classmethod
+    def learn(cls, sample: np.ndarray) -> Self:
+        sensors = by_sensor(sample)
+        shifted = np.subtract(sensors, sensors[:1, :, :1], dtype=np.float64)
+        peaks = abs(shifted).max(axis=(0, 2))
+        shifted /= np.where(peaks > 0, peaks, 1)[:, None]  # so that no square overflows
+        offset = sensors[0, :, 0] + peaks * shifted.mean(axis=(0, 2))
+        deviations = peaks * shifted.std(axis=(0, 2))
+        varies = ~is_rounding(deviations, offset, sample)
+        usual = np.median(deviations[varies]) if varies.any() else 1.0
+        scales = np.clip(usual, deviations / _SAME_UNITS, deviations * _SAME_UNITS)
+        n_steps = sample.shape[1] if sample.ndim == 3 else 0
+        return cls(offset, 1 / np.where(varies, scales, np.inf), sample.shape[2], n_steps)
+
+    def __call__(self, signals: np.ndarray) -> np.ndarray:
+        sensors, dtype = by_sensor(signals), float_type(signals)
+        with np.errstate(over="ignore"):
+            scaled = np.subtract(sensors, self.offset[:, None], dtype=dtype, order="C")
+            scaled *= self.factor[:, None].astype(dtype)
+        return scaled.clip(-_LARGEST, _LARGEST, out=scaled).astype(np.float32, copy=False)
+
+    def behind(
+        self, rows: Sequence[int] | np.ndarray, n_rows: int
+    ) -> tuple[int | None, tuple[int, ...]]:
+        """The channel, if there is just one, and the nodes that some rows of a mix stand for.
+
+        Fewer rows than sensors are principal components, which stand for them all.
+        """
+        sensors = rows if n_rows == len(self.offset) else range(len(self.offset))
+        channels = {int(sensor) % self.n_channels for sensor in sensors}
+        nodes = range(self.n_steps) or sorted({int(each) // self.n_channels for each in sensors})
+        return channels.pop() if len(channels) == 1 else None, tuple(nodes)
+
+
+def whitening(sample: np.ndarray, n_most: int, shrinkage: float = 1e-5) -> np.ndarray:
+    """Rows that mix the sensors into uncorrelated signals, of unit variance in a usual sample.
+
+    If all are kept, each stays as close as it can to one sensor. ``shrinkage``, a share of the
+    mean variance, keeps rounding or a common reference from being blown up.
+    """
+    n_samples, n_sensors, n_times = sample.shape
+    powers = np.einsum("ijk,ijk->i", sample, sample, dtype=np.float64)
+    # Loud samples get no more say than quiet ones.
+    weights = np.sqrt(np.median(powers) / np.where(powers > 0, powers, 1) / (n_samples * n_times))
+    readings = np.concatenate(sample * weights[:, None, None], axis=1)
+    if n_sensors > 2 * n_most:
+        axes, roots, _ = randomized_svd(readings, n_most, random_state=0)
+        variances = np.pad(roots**2, (0, n_most - len(roots)))
+        axes = np.pad(axes, [(0, 0), (0, n_most - len(roots))])
+    else:
+        variances, axes = np.linalg.eigh(readings @ readings.T)
+        variances, axes = variances[::-1][:n_most].clip(0), axes[:, ::-1][:, :n_most]
+    rows = (axes / np.sqrt(variances + (shrinkage * variances.mean() or 1))).T
+    return (axes @ rows if len(rows) == n_sensors else rows).astype(np.float32)

@@ -1,0 +1,1 @@
+"""Sign words: counts of the bits that scattering throws away."""

@@ -1,0 +1,130 @@
+"""Which words are counted: their sources, sizes and dilations, by the shape of the signals."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+MOST_DILATIONS = 10
+_FEWEST_POSITIONS = 128  # before any is skipped
+_POSITIONS_PER_DILATION = 2
+_SIGNALS_PER_GROUP = 8
+
+
+class Family(NamedTuple):
+    """Words of one source: the "signal", its "slope", the "activity" |slope|, or an "envelope"."""
+
+    source: str
+    smoothing: float  # the width of a running mean, in dilations
+    depth: int  # a patch has 2**depth points
+    n_words: int  # for each dilation
+    n_letters: int
+    n_windows: int = 1  # along each axis
+    pads_zeros: bool = False  # rather than the value at the edge
+
+
+# Variety of sources counts for more than the number of words.
+SERIES = (
+    Family("signal", 0, 4, 8, 5, pads_zeros=True),
+    Family("signal", 0, 4, 6, 4, n_windows=3, pads_zeros=True),
+    Family("signal", 0.5, 4, 8, 5, pads_zeros=True),
+    Family("signal", 1, 4, 6, 6),
+    Family("signal", 1, 3, 6, 5),
+    Family("slope", 0.5, 3, 8, 5),
+    Family("activity", 1, 3, 8, 4),
+    Family("envelope", 1, 3, 3, 4),
+)
+SENSORS = (
+    Family("signal", 0.5, 3, 64, 5),
+    Family("signal", 1, 3, 32, 4, n_windows=3),
+    Family("activity", 1, 3, 32, 4),
+)
+LATTICES = (
+    Family("signal", 1, 4, 12, 4, n_windows=3),
+    Family("signal", 1, 4, 16, 6),
+)
+
+
+class Group(NamedTuple):
+    """The words of one family at one dilation, which are counted in one pass."""
+
+    family: int
+    source: str
+    scale: int  # of the wavelet that is differenced; 0 for the signal itself
+    width: int  # of the running mean
+    dilation: int
+    stride: int  # between the positions that are counted
+    depth: int
+    n_words: int
+    n_letters: int
+    n_windows: int
+    pads_zeros: bool
+
+
+def word_groups(shape: tuple[int, ...], n_signals: int) -> list[Group]:
+    """The groups for a lattice, in an order in which each source is smoothed step by step."""
+    families = LATTICES if len(shape) > 1 else SENSORS if n_signals > 1 else SERIES
+    groups = [
+        group for number, each in enumerate(families) for group in _groups(number, each, shape)
+    ]
+    if n_signals > _SIGNALS_PER_GROUP:
+        groups = [part for group in groups for part in _split(group)]
+    return sorted(groups, key=lambda group: (group.source, group.scale, group.width))
+
+
+def _groups(number: int, family: Family, shape: tuple[int, ...]) -> Iterator[Group]:
+    dimension, side = len(shape), max(shape)
+    depth = max(dimension, family.depth - family.depth % dimension)
+    largest = max(1, (side - 1) // max(3, 2 ** (depth // dimension) - 1))
+    n_dilations = MOST_DILATIONS if dimension == 1 else largest.bit_length()
+    dilations = np.geomspace(1, largest, n_dilations).round().astype(int)
+    if family.source == "envelope":
+        dilations = 1 << np.arange(largest.bit_length())
+    most_stride = max(1, int((np.prod(shape) / _FEWEST_POSITIONS) ** (1 / dimension)))
+    for dilation in sorted(set(dilations.tolist())):
+        stride = _power_below(min(most_stride, dilation / _POSITIONS_PER_DILATION))
+        width = _power_below(1.4 * family.smoothing * dilation)
+        scales = [0 if family.source == "signal" else 1]
+        if family.source == "envelope":
+            scales = [1 << level for level in range(1, dilation.bit_length() + 1)][-4:]
+        for scale in scales:
+            yield Group(
+                number, family.source, scale, width, stride * round(dilation / stride), stride,
+                depth, *family[3:],
+            )  # fmt: skip
+
+
+def _split(group: Group) -> list[Group]:
+    """Each part draws its own few signals, so that their maps fit in the processor's cache."""
+    n_parts = -(-group.n_words // (2 * _SIGNALS_PER_GROUP))
+    return [group._replace(n_words=group.n_words // n_parts)] * n_parts
+
+
+def draw_signals(n_signals: int, random: np.random.Generator) -> np.ndarray:
+    """The signals from which one group takes its letters."""
+    return np.sort(random.permutation(n_signals)[:_SIGNALS_PER_GROUP])
+
+
+def draw_letters(
+    group: Group, n_signals: int, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each word and letter: its signal, its map, and whether its threshold is learned.
+
+    Words take turns to read one signal, several, and the same map of several.
+    """
+    shape, n_maps = (group.n_words, group.n_letters), 1 << group.depth
+    maps = random.random((group.n_words, n_maps)).argsort(axis=1)
+    maps = maps[:, np.arange(group.n_letters) % n_maps]
+    signals = np.zeros(shape, np.int64)
+    if n_signals > 1:
+        signals = random.random((group.n_words, n_signals)).argsort(axis=1)
+        signals = signals[:, np.arange(group.n_letters) % n_signals]
+        signals[::3] = signals[::3, :1]
+        maps[2::3, :n_signals] = maps[2::3, :1]
+    is_learned = maps == 0  # the sign of a sum says nothing
+    is_learned[1::2] = True
+    return signals, maps, is_learned
+
+
+def _power_below(value: float) -> int:
+    return 1 << (max(1, int(value)).bit_length() - 1)

@@ -1,0 +1,243 @@
+"""Sign words as a scikit-learn transformer."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from graphhaar.estimator import is_path
+from graphhaar.fitting import all_or_nothing
+from graphhaar.geometry import Layout
+from graphhaar.geometry.recovery.order import column_order
+from graphhaar.geometry.sites import Sites, lattice_sites
+from graphhaar.graphs import GraphArrays
+from graphhaar.parameters import as_generator
+from graphhaar.runtime.parallel import single_threaded_blas
+from graphhaar.scattering.engine.circuit import Circuit, Stage, Sums
+from graphhaar.scattering.engine.run import run_circuit
+from graphhaar.scattering.transforms.columns import Column
+from graphhaar.scattering.transforms.pooled import find_layout
+from graphhaar.scattering.transforms.sensors import Sensors
+from graphhaar.scattering.transforms.transformer import CircuitTransformer
+from graphhaar.scattering.transforms.words.families import (
+    Group,
+    draw_letters,
+    draw_signals,
+    word_groups,
+)
+from graphhaar.scattering.transforms.words.mixing import learn_mix
+from graphhaar.scattering.transforms.words.stages import Workspace
+from graphhaar.signals import by_sensor, spread_sample
+
+_THRESHOLD_SAMPLES = 16  # one pass of the circuit
+_VALUES_TO_MIX_FROM = 1 << 19
+_TIE = 4e-6  # in deviations: rounding must not decide which of two equal values is larger
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    """One group of words. The arrays have a row for each word and a column for each letter."""
+
+    group: Group
+    windows: tuple[int, ...]  # how many there are along each axis
+    signals: np.ndarray  # rows of the transformer's ``mix_``
+    maps: np.ndarray  # bit j is set if level j takes a difference
+    thresholds: np.ndarray
+
+    @property
+    def n_columns(self) -> int:
+        return int(np.prod(self.windows)) * self.group.n_words << self.group.n_letters
+
+
+class HaarWords(CircuitTransformer):
+    """Count the words that the signs of Haar coefficients spell.
+
+    A scattering step forgets which of two values was the larger. Here the steps keep their signs:
+    pairing at distances d, 2d, 4d, ... along each axis in turn gives ``2**depth`` maps. A letter
+    is whether a map exceeds a threshold, and a word is a few letters at one position. A column is
+
+    .. math:: \\sqrt{\\text{share of a window's positions at which a word has a given value}}.
+
+    Words are drawn at random for several dilations d and sources: the signal, its running means,
+    its slope and its envelopes. Half of them compare with zero, and the rest with values that the
+    maps take in training. Several sensors or channels are also read as the sums and differences of
+    matched pairs, and whitened. The output is float32.
+
+    Parameters
+    ----------
+    graph : networkx graph or adjacency matrix, optional
+        A line, ring, plane, volume or a product of them; for recordings, any graph on the sensors.
+        Without one, the layout is recovered from the signals, or else is the columns' own order.
+    time : bool or "auto", default="auto"
+        Whether the last of three or four axes is time; ``"auto"`` says so from 8 steps.
+    random_state : int, RandomState or None, default=0
+    n_jobs : int, optional
+    verbose : bool, default=False
+
+    Attributes
+    ----------
+    layout_ : Layout
+        Of the nodes, or of a recording's time steps.
+    sensors_ : Sensors
+        The offset and scale of each sensor or channel.
+    mix_ : ndarray of shape (n_signals, n_sensors)
+        The signals that letters are read from.
+    words_ : list of Words
+        In the order of the columns. Within a group, these run by window, word and value.
+
+    Examples
+    --------
+    >>> from graphhaar import Ring
+    >>> X = np.random.default_rng(0).random((3, 64))
+    >>> words = HaarWords(Ring(64)).fit(X)
+    >>> np.allclose(words.transform(X), words.transform(np.roll(X, 5, axis=1)))
+    True
+    """
+
+    def __init__(
+        self,
+        graph: Any = None,
+        *,
+        time: bool | str = "auto",
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.graph = graph
+        self.time = time
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @all_or_nothing
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Draw the words, and their thresholds from the signals ``X``. Labels are not used."""
+        signals, graph = self._fit_signals(X, self.graph, self.time)
+        layout = None
+        if signals.ndim == 3 and not (is_path(graph) if graph else column_order(signals).is_series):
+            layout = find_layout(signals, graph, self.random_state, self.n_jobs)
+            if graph is not None and (layout is None or lattice_sites(layout) is None):
+                raise ValueError(
+                    "HaarWords needs a graph that is a line, ring, plane, volume or a product of "
+                    "them. Use PooledHaarScattering on a sphere, and HaarScattering on any graph."
+                )
+        self._learn(signals, graph, layout)
+        return self
+
+    @all_or_nothing
+    def fit_layout(
+        self, signals: np.ndarray, layout: Layout | None, graph: GraphArrays | None = None
+    ) -> Self:
+        """Like :meth:`fit`, for checked signals whose layout has been found already."""
+        self._learn(self._fit_signals(signals, None, signals.ndim == 4)[0], graph, layout)
+        return self
+
+    def _learn(self, signals: np.ndarray, graph: GraphArrays | None, layout: Layout | None) -> None:
+        random, sample = (
+            as_generator(self.random_state),
+            spread_sample(signals, _VALUES_TO_MIX_FROM),
+        )
+        if layout is None or (sites := lattice_sites(layout)) is None:
+            sites = lattice_sites(layout := Layout.line(by_sensor(sample).shape[2]))
+        assert sites is not None
+        self.layout_, self.sensors_ = layout, Sensors.learn(sample)
+        n_nodes, graph = (
+            (signals.shape[1], graph) if signals.ndim == 4 else (signals.shape[2], None)
+        )
+        rows = np.sort(random.permutation(len(signals))[:_THRESHOLD_SAMPLES])
+        with single_threaded_blas():
+            self.mix_ = learn_mix(self.sensors_(sample), n_nodes, graph, random)
+            self._draw_words(sites, self._mixed(signals[rows]), random)
+
+    def _draw_words(self, sites: Sites, sample: np.ndarray, random: np.random.Generator) -> None:
+        """Draw the letters, read their thresholds off ``sample`` by a first circuit, and count."""
+        n_signals = sample.shape[1]
+        space = Workspace(sites.shape, sites.closed, n_signals)
+        reads = Sums.of(sites.from_nodes[space.lattice_sites()]).repeated(
+            n_signals, sample.shape[2]
+        )
+        probes, drawn = [Stage(reads)], []
+        for group in word_groups(sites.shape, n_signals):
+            own = draw_signals(n_signals, random)
+            signals, maps, is_learned = draw_letters(group, len(own), random)
+            preparation = list(space.prepare(group))
+            tiles = [
+                (stage, cells[signals, maps].ravel()) for stage, cells in space.tiles(group, own)
+            ]
+            stage, taps = tiles[random.integers(len(tiles))]
+            positions = stage.windows.terms[
+                random.integers(len(stage.windows.terms), size=len(taps))
+            ]
+            probe = stage._replace(taps=taps + positions, windows=Stage().windows)
+            probes += [*preparation, probe._replace(rooted=False, carried=False)]
+            words = Words(group, space.windows(group), own[signals], maps, 1.0 * is_learned)
+            drawn.append((words, preparation, tiles))
+        values = run_circuit(Circuit.of(probes), sample, n_jobs=1)
+        values = values[
+            random.integers(len(values), size=values.shape[1]), np.arange(values.shape[1])
+        ]
+
+        stages = probes[:1]
+        for words, preparation, tiles in drawn:
+            thresholds = words.thresholds.ravel()
+            thresholds[:], values = (
+                thresholds * values[: len(thresholds)] + _TIE,
+                values[len(thresholds) :],
+            )
+            stages += preparation + [_counting(*tile, words) for tile in tiles]
+        self.words_ = [words for words, _, _ in drawn]
+        self._adopt(Circuit.of(stages))
+
+    def _mixed(self, signals: np.ndarray) -> np.ndarray:
+        scaled = self.sensors_(signals)
+        return scaled if self.mix_.size == 1 else self.mix_ @ scaled
+
+    def coefficients(
+        self, signals: np.ndarray, n_jobs: int | None = 1, progress: str | None = None
+    ) -> np.ndarray:
+        return run_circuit(self._circuit, signals, n_jobs, progress, self._mixed)
+
+    def column_groups(self) -> tuple[np.ndarray, np.ndarray]:
+        """How many columns each group of words has, and the family that it belongs to."""
+        return np.array([(each.n_columns, each.group.family) for each in self.words_]).T
+
+    def describe_columns(self) -> Iterator[Column]:
+        sites = lattice_sites(self.layout_)
+        assert sites is not None
+        for number, words in enumerate(self.words_):
+            group = words.group
+            source = f"{group.source}{group.scale if group.source == 'envelope' else ''}"
+            scales = (group.dilation.bit_length(),)
+            for window, nodes in enumerate(_nodes_by_window(sites, words.windows)):
+                for word, signals in enumerate(words.signals):
+                    sensors = np.flatnonzero(self.mix_[signals].any(axis=0))
+                    channel, own = self.sensors_.behind(sensors, self.mix_.shape[1])
+                    nodes = own if self.n_times_ else nodes
+                    stem = f"t{number}_{source}_d{group.dilation}_window{window}_word{word}"
+                    for value in range(1 << group.n_letters):
+                        name = f"{stem}_{value:0{group.n_letters}b}"
+                        yield Column(name, number, channel, nodes, scales)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+
+def _counting(stage: Stage, taps: np.ndarray, words: Words) -> Stage:
+    """The stage that counts ``words``; letters that are the same are computed once."""
+    letters = list(zip(taps.tolist(), words.thresholds.ravel().tolist(), strict=True))
+    numbers = {letter: number for number, letter in enumerate(sorted(set(letters)))}
+    cells, thresholds = zip(*numbers, strict=True)
+    spelling = np.array([numbers[letter] for letter in letters]).reshape(words.maps.shape)
+    return stage._replace(taps=np.array(cells), thresholds=np.array(thresholds), words=spelling)
+
+
+def _nodes_by_window(sites: Sites, windows: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+    """The nodes on which the patches of each window are centred."""
+    cells = np.arange(sites.from_nodes.shape[0]).reshape(sites.shape)
+    for place in np.ndindex(windows):
+        spans = zip(place, windows, sites.shape, strict=True)
+        block = cells[tuple(slice(i * side // n, (i + 1) * side // n) for i, n, side in spans)]
+        yield tuple(np.unique(sites.from_nodes[block.ravel()].indices).tolist())

@@ -23,10 +23,11 @@ _EXPORTS = {
     "graphs": ["Grid", "Path", "Ring", "Sphere", "Volume", "graph_from_coordinates"],
     "learners": ["GaussianSVC", "OrthogonalLeastSquares"],
     "matching": ["match", "max_weight_matching", "min_weight_matching"],
-    "models": ["HaarScatteringClassifier"],
+    "models": ["HaarScatteringClassifier", "HaarScatteringRegressor", "validate"],
     "scattering": [
         "FreeHaarScattering",
         "HaarScattering",
+        "HaarWords",
         "Partition",
         "PooledHaarScattering",
         "haar_basis",

@@ -1,4 +1,4 @@
-"""The one check of class labels, and their weights."""
+"""The one check of class labels and of numeric targets."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -33,9 +33,29 @@ def encode_labels(y: ArrayLike | None, n_samples: int) -> tuple[NDArray, NDArray
     if len(classes) > MAX_CLASSES:
         raise ValueError(
             f"y has {len(classes):,} classes, past the limit of {MAX_CLASSES:,}. If it holds "
-            "measurements, put a scattering transformer in front of a regressor."
+            "measurements, use HaarScatteringRegressor."
         )
     return classes, codes
+
+
+def check_numbers(y: ArrayLike | None, n_samples: int) -> NDArray[np.float64]:
+    if y is None:
+        raise ValueError("Fitting requires y to be passed, but the target y is None.")
+    if np.iscomplexobj(y):
+        raise ValueError("Complex data not supported: y must hold real numbers.")
+    try:
+        values = np.asarray(y, dtype=np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"y must hold numbers: {error}.") from None
+    if values.ndim not in (1, 2) or len(values) != n_samples or not values.size:
+        raise ValueError(
+            f"y has the shape {values.shape}, but X has {n_samples} samples: "
+            f"expected ({n_samples},) or ({n_samples}, n_targets)."
+        )
+    values = values.reshape(n_samples, -1)
+    if (missing := np.flatnonzero(~np.isfinite(values).all(axis=1))).size:
+        raise ValueError(f"y contains NaN or infinity: sample {missing[0]} has no target.")
+    return values
 
 
 def class_weights(setting: dict | str | None, classes: NDArray, codes: NDArray) -> NDArray:

@@ -1,5 +1,7 @@
 """Whole models: views of the signals, each with its learner, and their blend."""
 
 from graphhaar.models.classifier import HaarScatteringClassifier
+from graphhaar.models.regressor import HaarScatteringRegressor
+from graphhaar.models.validation import validate
 
-__all__ = ["HaarScatteringClassifier"]
+__all__ = ["HaarScatteringClassifier", "HaarScatteringRegressor", "validate"]

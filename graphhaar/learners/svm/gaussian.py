@@ -99,7 +99,7 @@ def kernel_block(left: Points, right: Points) -> NDArray:
     if min(left.half_norms.max(), right.half_norms.max()) > _LARGEST_HALF_NORM:
         return np.exp(-0.5 * cdist(left.coordinates, right.coordinates, "sqeuclidean"))
     block = left.coordinates @ right.coordinates.T
-    _exponentiate(block, left.half_norms, right.half_norms)
+    exponentiate(block, left.half_norms, right.half_norms)
     return block
 
 
@@ -126,7 +126,7 @@ def _place(
 
 
 @kernel(fastmath={"contract"})
-def _exponentiate(products: NDArray, row_halves: NDArray, column_halves: NDArray) -> None:
+def exponentiate(products: NDArray, row_halves: NDArray, column_halves: NDArray) -> None:
     """Replace each product by ``exp(product - row half - column half)``, to 1e-10.
 
     Calls to ``exp`` do not vectorise, so this raises the series of ``exp(x / 128)`` to the 128th

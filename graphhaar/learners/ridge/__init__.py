@@ -1,0 +1,1 @@
+"""Ridge regression, linear or Gaussian, with held-out predictions in closed form."""

@@ -1,0 +1,145 @@
+"""Kernel ridge regression, and what it would predict for samples that it had not seen.
+
+With A = K + α / w and P its inverse once a free intercept is projected out, the coefficients are
+c = P Y, and the residuals of any block b of samples, left out together, are ``P[b, b]⁻¹ c[b]``.
+So one factorisation gives every held-out prediction, and nothing is refitted.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphhaar.learners.ridge.algebra import inner_products, invert_root, product
+
+_STEP = 6.0  # between the penalties that are tried
+_LARGEST_PENALTY = 1e4
+_GAIN = 1e-3  # the share by which a step must lower the error
+_ROUNDING = 30  # how far the penalty stays above the rounding of the kernel's largest eigenvalue
+_ALWAYS_PRECISE = 400  # samples, up to which float64 costs nothing
+
+Fold = tuple[NDArray[np.intp], NDArray[np.intp]]  # the samples that train, and those scored
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Blocks of samples that leave together. Blocks of one size are the rows of one array."""
+
+    blocks: list[NDArray[np.intp]]
+    is_scored: list[NDArray[np.bool_]]  # a block may also hold samples that only stay out
+
+    @classmethod
+    def by_label(cls, labels: NDArray[np.intp]) -> Self:
+        """Samples with the same label leave together."""
+        sizes = np.bincount(labels)[labels]
+        order = np.lexsort((labels, sizes))
+        blocks = [order[sizes[order] == size].reshape(-1, size) for size in np.unique(sizes)]
+        return cls(blocks, [np.ones(block.shape, bool) for block in blocks])
+
+    @classmethod
+    def by_fold(cls, folds: Sequence[Fold], n_samples: int) -> Self:
+        """Whatever a fold does not train on leaves."""
+        absent = [(np.setdiff1d(np.arange(n_samples), train), test) for train, test in folds]
+        absent.sort(key=lambda fold: len(fold[0]))
+        by_size = [list(alike) for _, alike in groupby(absent, lambda fold: len(fold[0]))]
+        return cls(
+            [np.array([block for block, _ in alike]) for alike in by_size],
+            [np.array([np.isin(*fold) for fold in alike]) for alike in by_size],
+        )
+
+    @property
+    def rows(self) -> NDArray[np.intp]:
+        """The sample behind each held-out prediction."""
+        scored = [block[mask] for block, mask in zip(self.blocks, self.is_scored, strict=True)]
+        return np.concatenate([np.empty(0, np.intp), *scored])
+
+
+class Solution(NamedTuple):
+    penalty: float  # α, for a kernel whose samples have a mean square norm of 1
+    coefficients: NDArray[np.float64]
+    intercept: NDArray[np.float64]
+    held_out: NDArray[np.float64]  # a row for each of ``HeldOut.rows``
+    error: float
+
+
+class RidgeProblem:
+    """Targets, their weights and what is held out: all that the kernels on trial share."""
+
+    def __init__(
+        self, targets: NDArray, weights: NDArray, held_out: HeldOut, n_jobs: int | None
+    ) -> None:
+        self.targets, self.weights, self._held_out, self._n_jobs = (
+            targets,
+            weights,
+            held_out,
+            n_jobs,
+        )
+        self.rows = held_out.rows
+        low, high = targets.min(axis=0), targets.max(axis=0)
+        self._bounds = low - (high - low) / 2, high + (high - low) / 2
+
+    def error(self, predictions: NDArray) -> float:
+        """The weighted mean square error of held-out predictions."""
+        squares = ((predictions - self.targets[self.rows]) ** 2).sum(axis=1)
+        return float(squares @ self.weights[self.rows] / max(1, len(self.rows)))
+
+    def search(self, kernel: NDArray, penalty: float) -> Solution:
+        """Walk from ``penalty`` to the one whose held-out error is least."""
+        best, least = self.solve(kernel, penalty), _least_penalty(kernel, kernel.dtype)
+        for step in 1 / _STEP, _STEP:
+            start = best
+            while least <= best.penalty * step <= _LARGEST_PENALTY:
+                trial = self.solve(kernel, best.penalty * step)
+                if trial.error >= (1 - _GAIN) * best.error:
+                    break
+                best = trial
+            if best is not start:
+                break
+        return best
+
+    def solve(self, kernel: NDArray, penalty: float) -> Solution:
+        """``kernel`` must be centred."""
+        penalty = max(penalty, _least_penalty(kernel, kernel.dtype))
+        is_safe = penalty >= 10 * _least_penalty(kernel, np.dtype(np.float32))
+        root = kernel.astype(
+            np.float32 if is_safe and len(kernel) > _ALWAYS_PRECISE else np.float64
+        )
+        root.flat[:: len(root) + 1] += penalty / self.weights
+        try:
+            invert_root(root, self._n_jobs)
+        except np.linalg.LinAlgError:  # rounding made an eigenvalue negative after all
+            return self.solve(kernel, _STEP * penalty)
+        columns = np.column_stack([self.targets, np.ones(len(root))]).astype(root.dtype)
+        solved = product(root.T, product(root, columns, self._n_jobs), self._n_jobs)
+        solved, level = solved[:, :-1].astype(np.float64), solved[:, -1].astype(np.float64)
+        intercept = level @ self.targets / level.sum()
+        coefficients = solved - np.outer(level, intercept)
+        residuals = [
+            self._residuals(root, level / np.sqrt(level.sum()), coefficients, block)[mask]
+            for block, mask in zip(self._held_out.blocks, self._held_out.is_scored, strict=True)
+        ]
+        held_out = self.targets[self.rows] - np.concatenate([self.targets[:0], *residuals])
+        held_out = held_out.clip(*self._bounds)  # one far-off sample must not decide
+        return Solution(penalty, coefficients, intercept, held_out, self.error(held_out))
+
+    def _residuals(
+        self, root: NDArray, level: NDArray, coefficients: NDArray, blocks: NDArray[np.intp]
+    ) -> NDArray:
+        if blocks.shape[1] == 1:
+            diagonal = np.einsum("ij,ij->j", root, root) - level**2
+            return coefficients[blocks] / diagonal[blocks, None]
+        if blocks.shape[1] > _ALWAYS_PRECISE // 4:
+            parts = [inner_products(root.take(block, axis=1).T, self._n_jobs) for block in blocks]
+            inverse = np.array(parts)
+        else:
+            columns = root.T[blocks]
+            inverse = columns @ columns.mT
+        inverse = inverse - level[blocks, None] * level[blocks][:, None]
+        return np.linalg.solve(inverse, coefficients[blocks])
+
+
+def _least_penalty(kernel: NDArray, dtype: np.dtype) -> float:
+    return max(1e-8, _ROUNDING * float(np.finfo(dtype).eps) * np.sqrt(len(kernel)))

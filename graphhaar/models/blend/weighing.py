@@ -1,0 +1,92 @@
+"""Fitting candidates by ridge on the same samples, and weighing their held-out predictions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from graphhaar.learners.ridge.held_out import HeldOut, RidgeProblem, Solution
+from graphhaar.learners.ridge.kernels import Kernels, LinearRidge
+from graphhaar.models.blend.folds import come_in_runs, folds_within, stretches
+from graphhaar.models.blend.members import Member, Spread, View
+from graphhaar.models.blend.targets import Targets
+from graphhaar.models.blend.training_set import TrainingSet
+from graphhaar.runtime.parallel import progress_bar
+
+_STRETCHES = 5
+_FIRST_PENALTY = 0.05
+
+
+class Candidate(NamedTuple):
+    view: View
+    gamma: float | None  # of the Gaussian kernel; None for the linear one
+    prior: float = 0.0  # its share of the blend before any sample is seen
+    penalty: float | None = None  # once it has been found
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A member for each candidate, with its predictions for the held-out samples."""
+
+    candidates: list[Candidate]
+    members: list[Member]
+    held_out: list[np.ndarray]
+    errors: list[float]
+    targets: Targets  # of those predictions
+    held_out_by: str
+
+
+def try_candidates(data: TrainingSet, candidates: Sequence[Candidate], rows: np.ndarray) -> Trial:
+    """Fit each candidate on ``rows``. The first one's view decides whether samples come in runs."""
+    targets, problem, held_out_by = data.targets.at(rows), None, ""
+    members: list[Member] = []
+    solutions: list[Solution] = []
+    with progress_bar(data.progress("Weighing views"), len(candidates)) as advance:
+        for view, alike in groupby(candidates, lambda each: each.view):
+            table = data.table(view, rows)
+            spread = Spread.of(table, view.column_groups())
+            kernels = Kernels(spread(table, in_place=True), data.n_jobs)
+            if problem is None:
+                held_out, held_out_by = _hold_out(data, rows, kernels.centred(None))
+                problem = RidgeProblem(targets.matrix(), targets.weights, held_out, data.n_jobs)
+            for _, gamma, _, penalty in alike:
+                solve = problem.search if penalty is None else problem.solve
+                solutions.append(
+                    solution := solve(kernels.centred(gamma), penalty or _FIRST_PENALTY)
+                )
+                learner = kernels.learner(gamma, solution.coefficients, solution.intercept)
+                if isinstance(learner, LinearRidge):
+                    members.append(Member(view, None, None, spread.folded_into(learner)))
+                else:
+                    members.append(Member(view, None, spread, learner))
+                advance(1)
+    assert problem is not None
+    return Trial(
+        [
+            each._replace(penalty=found.penalty)
+            for each, found in zip(candidates, solutions, strict=True)
+        ],
+        members,
+        [each.held_out for each in solutions],
+        [each.error for each in solutions],
+        targets.at(problem.rows),
+        held_out_by,
+    )
+
+
+def _hold_out(data: TrainingSet, rows: np.ndarray, products: np.ndarray) -> tuple[HeldOut, str]:
+    if data.folds is not None:
+        folds = folds_within(data.folds, rows, data.targets)
+        return HeldOut.by_fold(folds, len(rows)), "the given folds"
+    _, first, labels = np.unique(data.together[rows], return_index=True, return_inverse=True)
+    name, strata = "groups" if data.has_groups else "single samples", data.targets.strata[rows]
+    if not data.has_groups and come_in_runs(
+        products[np.ix_(first, first)] if len(first) < len(rows) else products, strata[first]
+    ):
+        labels, name = (
+            stretches(strata[first], _STRETCHES)[labels],
+            "stretches of consecutive samples",
+        )
+    return HeldOut.by_label(labels if labels.any() else np.arange(len(rows))), name

@@ -1,0 +1,53 @@
+"""How much each member counts: non-negative least squares on held-out predictions."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import nnls
+
+from graphhaar.models.blend.targets import Targets
+
+_PRIOR_SAMPLES = 2.0  # how firmly the weights hold to the prior, in samples' worth of error
+
+
+class Weights(NamedTuple):
+    members: np.ndarray
+    intercept: np.ndarray
+    held_out: np.ndarray  # the blend's own predictions
+
+
+def weigh(
+    predictions: Sequence[np.ndarray], targets: Targets, prior: np.ndarray, least_gain: float
+) -> Weights:
+    """Start from ``prior``, which suits the kind of data, and let the predictions move it.
+
+    A member must lower the error by the share ``least_gain`` to earn its time at prediction.
+    """
+    values, weights = targets.matrix(), prior / prior.sum()
+    if not len(values):
+        return Weights(weights, np.zeros(values.shape[1]), values)
+    mean = np.average(values, axis=0, weights=targets.weights)
+    centred = np.array([*predictions, values]) - mean
+    columns = (centred * np.sqrt(targets.weights)[:, None]).reshape(len(centred), -1)
+    factor = np.linalg.qr(columns.T, mode="r")  # as good as the columns, and small
+    pull = np.sqrt(
+        _PRIOR_SAMPLES * ((columns[:-1] - columns[-1]) ** 2).sum(axis=1).min() / len(values)
+    )
+
+    def solve(kept: np.ndarray) -> tuple[float, np.ndarray]:
+        system = np.vstack([factor[:, kept], pull * np.eye(len(weights))[:, kept]])
+        found, solution = nnls(system, np.concatenate([factor[:, -1], pull * weights])), 0 * weights
+        solution[kept] = found[0]
+        return found[1] ** 2, solution
+
+    error, solution = solve(np.arange(len(weights)))
+    while len(kept := np.flatnonzero(solution)) > 1:
+        fewer = min((solve(kept[kept != each]) for each in kept), key=lambda found: found[0])
+        if fewer[0] > (1 + least_gain) * error:
+            break
+        error, solution = fewer
+    if not solution.any():  # nothing was predictable
+        solution[weights.argmax()] = 1
+    blended = mean + np.tensordot(solution, centred[:-1], 1)
+    return Weights(solution, (1 - solution.sum()) * mean, blended)

@@ -1,0 +1,182 @@
+"""What the classifier and the regressor share: reading, fitting, scoring and describing."""
+
+from abc import ABC, abstractmethod
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from graphhaar.graphs import GraphArrays
+from graphhaar.learners import GaussianSVC, OrthogonalLeastSquares
+from graphhaar.models.blend.fitting import Fitted, fit_blend
+from graphhaar.models.blend.folds import check_groups
+from graphhaar.models.blend.members import Blend, Member
+from graphhaar.models.blend.targets import Targets
+from graphhaar.models.blend.training_set import TrainingSet
+from graphhaar.models.blend.weighing import Candidate
+from graphhaar.models.readings.series import SeriesMixin
+from graphhaar.models.summary import Summary, Training, summarise
+from graphhaar.models.views import GAUSSIAN, LINEAR, Views
+from graphhaar.runtime.executor import map_rows
+from graphhaar.runtime.parallel import single_threaded_blas
+from graphhaar.scattering.transforms.columns import column_table
+from graphhaar.scattering.transforms.transformer import CircuitTransformer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class BlendModel(SeriesMixin, BaseEstimator, ABC):
+    """A subclass reads its targets, and turns the blend's scores into answers."""
+
+    graph: Any
+    scattering: Any
+    standardize: bool | str
+    cv: Any
+    time: bool | str
+    random_state: Any
+    n_jobs: int | None
+    verbose: bool
+
+    @abstractmethod
+    def _read_targets(self, y: Any, n_samples: int) -> Targets: ...
+
+    @property
+    def _is_pipeline(self) -> bool:
+        """Whether the settings ask for the paper's pipeline, rather than a blend."""
+        return False
+
+    def _fit(self, X: Any, y: Any, groups: Any) -> Fitted:
+        signals, graph, in_time = self._read(X)
+        targets = self._read_targets(y, len(signals))
+        with single_threaded_blas():
+            data = TrainingSet.of(
+                signals, graph, in_time, targets, check_groups(groups, len(signals)), cv=self.cv,
+                merge_copies=not self._is_pipeline, n_jobs=self.n_jobs, verbose=self.verbose,
+            )  # fmt: skip
+            fitted = self._fit_members(
+                data, Views(data, graph, self.standardize, self.random_state)
+            )
+        self._record(fitted, data, graph, len(signals))
+        return fitted
+
+    def _read(self, X: Any) -> tuple[Any, GraphArrays | None, bool]:
+        self._check_parameters()
+        own_graph = getattr(self.scattering, "graph", None)
+        is_blend = self.scattering == "auto" and not self._is_pipeline
+        time = self.time if is_blend else getattr(self.scattering, "time", self.time is True)
+        return self._fit_series(X, self.graph if own_graph is None else own_graph, time)
+
+    def _check_parameters(self) -> None:
+        if not isinstance(self.scattering, CircuitTransformer) and self.scattering not in (
+            "auto",
+            None,
+        ):
+            raise ValueError(
+                "scattering must be 'auto', None, or an instance of HaarScattering, "
+                f"FreeHaarScattering, PooledHaarScattering or HaarWords; got {self.scattering!r}."
+            )
+        for name in "standardize", "normalize", "time":
+            if (value := getattr(self, name, "auto")) not in ("auto", True, False):
+                raise ValueError(f"{name} must be 'auto', True or False, got {value!r}.")
+
+    def _fit_members(self, data: TrainingSet, views: Views) -> Fitted:
+        if self.scattering == "auto":
+            return fit_blend(data, views.for_blend(tries_order=bool(self.time)))
+        allowed = views.for_transformer(self.scattering)
+        return fit_blend(
+            data, [Candidate(v, gamma, 1) for v in allowed for gamma in (GAUSSIAN, LINEAR)]
+        )
+
+    def _record(
+        self, fitted: Fitted, data: TrainingSet, graph: GraphArrays | None, n_samples: int
+    ) -> None:
+        self.blend_: Blend = fitted.blend
+        self.training_: Training | None = Training(
+            n_samples,
+            len(data),
+            data.n_missing,
+            None if graph is None else len(graph.edges),
+            fitted.held_out_by,
+            fitted.targets.score(fitted.held_out),
+        )
+        trial, views = fitted.trial, [each.view for each in fitted.trial.candidates]
+        self.best_index_ = int(fitted.weights.argmax())
+        self.cv_results_: dict[str, list] = {
+            "view": [view.name for view in views],
+            "scattering": [repr(view.transformer) for view in views],
+            "standardize": [view.standardized for view in views],
+            "gamma": [each.gamma for each in trial.candidates],
+            "alpha": [each.penalty for each in trial.candidates],
+            "mean_test_score": [trial.targets.score(each) for each in trial.held_out],
+            "weight": fitted.weights.tolist(),
+        }
+
+    @property
+    def members_(self) -> tuple[Member, ...]:
+        return self.blend_.members
+
+    @property
+    def scattering_(self) -> CircuitTransformer | None:
+        return self.members_[0].view.transformer
+
+    @property
+    def ols_(self) -> OrthogonalLeastSquares | None:
+        return self.members_[0].ols
+
+    @property
+    def svm_(self) -> GaussianSVC | None:
+        learner = self.members_[0].learner
+        return learner if isinstance(learner, GaussianSVC) else None
+
+    def _scores(self, X: Any, of_block: Any = Blend.scores) -> np.ndarray:
+        check_is_fitted(self, "blend_")
+        signals = self._fitted_series(X, self.blend_.cleaning)
+        progress = "Predicting" if self.verbose else None
+        with single_threaded_blas():
+            work, block_rows = partial(of_block, self.blend_), self.blend_.block_rows(len(signals))
+            return map_rows(work, signals, block_rows, self.n_jobs, progress)
+
+    def summary(self) -> Summary:
+        """Say in words what was read, and which views the model blends with what weights."""
+        check_is_fitted(self, "blend_")
+        return summarise(self)
+
+    def feature_table(self) -> "pd.DataFrame":
+        """Describe each feature that reaches a learner, as the transformers' tables do.
+
+        ``view`` names the view, and ``weight`` is that of all its members. After selection,
+        ``serves`` is the class for which a feature was picked.
+        """
+        import pandas as pd
+
+        check_is_fitted(self, "blend_")
+        sources: dict[tuple, float] = {}
+        for member in self.members_:
+            sources[member.view, member.ols] = (
+                sources.get((member.view, member.ols), 0) + member.weight
+            )
+        tables = []
+        for (view, ols), weight in sources.items():
+            table = column_table(view.describe_columns()).assign(view=view.name, weight=weight)
+            if ols is not None:
+                table = table.iloc[ols.selected_].assign(serves=ols.selected_classes_)
+            tables.append(table)
+        return pd.concat(tables)
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        if not hasattr(self, "blend_"):
+            return super()._repr_mimebundle_(**options)
+        return {"text/plain": str(self.summary()), "text/html": self._repr_html_()}
+
+    @property
+    def _repr_html_(self) -> Any:
+        return self.summary()._repr_html_ if hasattr(self, "blend_") else super()._repr_html_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

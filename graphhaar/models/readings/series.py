@@ -1,0 +1,90 @@
+"""Reading a model's input, in which series may have gaps and unequal lengths."""
+
+from typing import Any
+
+import numpy as np
+
+from graphhaar.estimator import SignalsMixin, is_path
+from graphhaar.geometry.recovery.order import column_order
+from graphhaar.graphs import GraphArrays, as_arrays
+from graphhaar.models.readings.cleaning import Cleaning
+from graphhaar.models.readings.lengths import measure_lengths
+from graphhaar.runtime.executor import is_lazy
+from graphhaar.signals import (
+    by_sensor,
+    check_signals,
+    column_names,
+    pad_unequal,
+    require_finite,
+    spread_sample,
+)
+
+_FEWEST_LENGTHS = 3  # with fewer, a table may just lack its last column now and then
+
+
+class SeriesMixin(SignalsMixin):
+    """Validation for estimators that fill in missing readings, and take Dask arrays."""
+
+    _is_strict = False
+
+    def _fit_series(
+        self, X: Any, graph: Any, time: bool | str
+    ) -> tuple[Any, GraphArrays | None, bool]:
+        """Return the signals, the graph, and whether the last axis or that of the nodes is time."""
+        graph = None if graph is None else as_arrays(graph)
+        on_path = graph is not None and is_path(graph)
+        shapes = _shapes(X)
+        is_unequal = len(shapes) > 1
+        if shapes:
+            along_nodes = on_path and len({shape[1:] for shape in shapes}) == 1
+            X = pad_unequal(X, 0 if along_nodes else -1)
+            if is_unequal:
+                graph, time = (None, False) if along_nodes else (graph, True)
+        signals, graph = self._fit_signals(X, graph, time)
+        _refuse_infinity(signals, self.node_names_)
+        if signals.ndim == 4 or is_unequal:
+            return signals, graph, True
+        if time is True and graph is None:
+            return signals, graph, True
+        order = column_order(signals)
+        if graph is not None:
+            return signals, graph, is_path(graph) and order.has_one_unit
+        may_be_series = bool(time) and order.has_one_unit
+        return signals, graph, may_be_series and (order.is_series or _is_padded(signals))
+
+    def _fitted_series(self, X: Any, cleaning: Cleaning | None) -> Any:
+        """Return new signals as ``_fit_series`` gave the training ones, but for their length."""
+        shapes, along_nodes = _shapes(X), self.n_times_ is None
+        # An array or a nested list of another width is more likely a mistake.
+        is_list = len(shapes) > 1 or (bool(shapes) and hasattr(next(iter(X)), "shape"))
+        any_length = bool(cleaning and cleaning.n_steps and (is_list or cleaning.usual_steps))
+        if any_length and shapes:
+            X = pad_unequal(X, 0 if along_nodes else -1)
+        if any_length and along_nodes and not hasattr(X, "columns") and self.column_order_ is None:
+            signals = self._with_channels(check_signals(X, finite=False))
+        else:
+            signals = self._fitted_signals(X, any_length)
+        if cleaning is None:
+            require_finite(signals, column_names(X))
+        else:
+            _refuse_infinity(signals, self.node_names_)
+        return signals
+
+
+def _shapes(X: Any) -> set[tuple[int, ...]]:
+    """The shapes of the samples in a list of series; none for anything else."""
+    is_list = isinstance(X, list | tuple) or (getattr(X, "dtype", None) == "O" and X.ndim == 1)
+    shapes = {np.shape(each) for each in X} if is_list else set()
+    return set() if () in shapes else shapes
+
+
+def _refuse_infinity(signals: Any, names: list[str] | None) -> None:
+    if not is_lazy(signals):  # blocks that stay on their workers are checked as they are cleaned
+        require_finite(signals, names, allow_nan=True)
+
+
+def _is_padded(signals: Any) -> bool:
+    is_missing = np.isnan(by_sensor(spread_sample(signals, 1 << 18)))
+    lengths = measure_lengths(is_missing)
+    n_padded = (is_missing.shape[2] - lengths).sum() * is_missing.shape[1]
+    return len(np.unique(lengths)) >= _FEWEST_LENGTHS and 2 * n_padded > is_missing.sum()

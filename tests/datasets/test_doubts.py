@@ -124,3 +124,22 @@ def test_what_is_set_aside_is_reported(write, text, reason):
 def test_a_row_under_the_table_is_not_predicted(write, last):
     with pytest.raises(ValueError, match="line 4: .*Remove"):
         read_matching_signals(write(f"id,a,b\n1,1.5,2\n2,2.5,3\n{last}\n"), ["a", "b"])
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "set_aside", "message"),
+    [
+        ("P1,,\nP2,1.5,2\nP3,1,2\n", 2, [0], "line 1: the row has no reading"),
+        ("1,0.5,\n2,0.7,\n", 2, [0], "column 2 .*Write NA"),
+        ("1,2,3,4,5\n5,3,3,1,1\n", 5, [], "may be names or a sample"),
+    ],
+)
+def test_prediction_never_shifts_a_row_or_a_column(write, text, columns, set_aside, message):
+    with pytest.raises(ValueError, match=message):
+        read_matching_signals(write(text), columns, set_aside)
+
+
+def test_an_empty_row_among_new_samples_is_reported(write):
+    with pytest.warns(UserWarning, match=r"1 row\(s\) of empty cells"):
+        X = read_matching_signals(write("a,b\n1,2\n,\n\n3,4\n,\n"), ["a", "b"])
+    assert X["a"].tolist() == [1, 3]

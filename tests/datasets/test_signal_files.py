@@ -37,7 +37,7 @@ def size(request, monkeypatch):
         PLAIN.replace(",", "   "),
         PLAIN.replace(",", " , "),
         PLAIN.replace("\n", ",,\n"),
-        "\n" + PLAIN.replace("\n", "\n \n,,,\n"),
+        "\n" + PLAIN.replace("\n", "\n \n") + ",,,\n",
         "# rooms, all\n" + PLAIN,
         PLAIN.replace("state", "State").replace("-2", "\N{MINUS SIGN}2"),
     ],

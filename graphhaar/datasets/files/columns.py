@@ -55,11 +55,12 @@ def look_at_first_row(table: Table) -> FirstRow:
         return FirstRow.SAMPLE
     has_words = n_words > 0 or _has_lone_label(table, has_numbers)
     is_long = len(top) >= _FEWEST_FOR_A_PATTERN
+    is_over_fractions = np.mean(below % 1 > 0) > 0.5
     if top[0] in (0, 1) and (steps == 1).all() and not (np.diff(below[0]) == 1).all():
-        is_sure = is_long or has_words or not first[0]
+        # A few small counts, such as ratings, may well be 1, 2, 3, 4, 5.
+        is_sure = has_words or not first[0] or (is_long and is_over_fractions) or len(top) >= 10
         return FirstRow.POSITIONS if is_sure else FirstRow.SCALE
     is_whole = not any(re.search(r"\d[.,eE]", cell) for cell in above)
-    is_over_fractions = np.mean(below % 1 > 0) > 0.5
     is_large = is_whole and top.min() > 2 * np.abs(np.nan_to_num(below)).max()
     if is_large and (has_words or is_over_fractions and (is_long or top.min() >= 10_000)):
         return FirstRow.IDS

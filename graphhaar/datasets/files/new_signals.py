@@ -90,6 +90,8 @@ def read_new_signals(
         aside = sorted(set(range(width)).difference(kept))
         names = [(table.names and table.names[column]) or _unnamed(column) for column in aside]
         others = [(name, table.cells(c)) for name, c in zip(names, aside, strict=True)]
+        if n_empty := table.count_empty_rows():
+            table.warn(f"{n_empty} row(s) of empty cells are left out, and get no prediction.")
         if cutting is None:
             refuse_empty_rows(table, X)
     if cutting is None or X.ndim > 2:  # recordings that are cut already
@@ -143,10 +145,14 @@ def _parse(
             raise table.error(
                 f"the header lacks {len(missing)} of the training columns: [{some_of(missing)}]."
                 + transposed_hint(table, missing[0])
-                + ("" if kept else " If the first row is a sample, say so (--no-header).")
+                + " If the first row is a sample, say so (--no-header)." * is_numeral(first[-1])
             )
         table.parse(True, set(range(table.width)).difference(kept))
         return kept
+    n_all = count + len(set_aside)
+    if table.width < n_all <= table.padded_width and min(set_aside, default=0) < table.width:
+        cause = "it is empty. Write NA if its readings are missing, or else remove it."
+        raise table.error(cause, column=table.width)
     aside = _aside_by_position(table.path, (table.n_rows - header, table.width), count, set_aside)
     table.parse(header, aside)
     kept = sorted(set(range(table.width)).difference(aside))

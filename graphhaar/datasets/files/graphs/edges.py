@@ -33,7 +33,9 @@ def read_edge_list(
         values = _not_negative(table, numeric or others)
     else:
         for column in numeric:
-            table.warn("it is not read, because it is not named weight or distance.", column=column)
+            table.warn(
+                "it is not read. Name it weight or distance, or set --graph-holds.", column=column
+            )
         values, meaning = np.ones(table.n_rows), "weight"
     mentions = np.column_stack([table.text(end) for end in ends]).ravel().tolist()
     places = nodes.match_mentions(

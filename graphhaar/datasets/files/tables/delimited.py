@@ -57,7 +57,7 @@ class TextTable(Table):
         self.n_rows = len(self._frame)
         # pandas pads a short row; an empty last cell is the sign.
         is_odd = self._is_empty(self.width - 1)
-        for column in range(self.width, self._padded_width):
+        for column in range(self.width, self.padded_width):
             is_odd = is_odd | ~self._is_empty(column)
         self._check_lengths(np.flatnonzero(is_odd).tolist())
 
@@ -66,6 +66,13 @@ class TextTable(Table):
 
     def count_rows_with(self, text: str) -> int:
         return sum(text in line for line in self.lines)
+
+    def count_empty_rows(self) -> int:
+        numbers = self._line_numbers()
+        if numbers[-1] - numbers[0] < len(numbers):
+            return 0
+        inside = self._file_lines[numbers[0] : numbers[-1]]
+        return sum(bool(line.strip(" ")) and not line.lstrip(_BLANK) for line in inside)
 
     def _row_name(self, row: int) -> str:
         return f"line {self._line_numbers()[row]}"
@@ -105,7 +112,7 @@ class TextTable(Table):
             source,
             sep=self._separator.replace(" ", r"\s+"),
             decimal=self.decimal,
-            names=range(self._padded_width),
+            names=range(self.padded_width),
             converters={column: codes.__getitem__ for column, codes in self._codes.items()},
             na_values=MISSING_SPELLINGS,
             keep_default_na=False,
@@ -151,7 +158,7 @@ class TextTable(Table):
         elif len(rows) > start + 2 and _are_names(rows[start + 1]) and not _are_names(rows[start]):
             start += not any(map(is_numeral, rows[start]))  # names of groups of columns
         is_over_header = start > 0 and not any(map(is_numeral, rows[start]))
-        are_words = all(n_filled[row] == 1 and is_word(rows[row][0]) for row in range(start))
+        are_words = all(len(cells) == 1 and is_word(cells[0]) for cells in rows[:start])
         if start and not self.has_header and (is_over_header or are_words):
             self.warn(
                 f"{start} row(s) are left out as a title. If they belong to the table, fill their "
@@ -178,7 +185,7 @@ class TextTable(Table):
         if self.width < len(rows[0]):
             self.width = max(self.width, min(len(rows[0]), _filled_length(self._least_padded())))
         self.head = [(cells + [""] * self.width)[: self.width] for cells in rows]
-        self._padded_width = max(map(len, rows))
+        self.padded_width = max(map(len, rows))
 
     def _least_padded(self) -> list[str]:
         line = min(self.lines, key=lambda line: len(line) - len(line.rstrip(_BLANK)))
@@ -209,7 +216,7 @@ class TextTable(Table):
     def _check_lengths(self, rows: Sequence[int]) -> None:
         for row in rows:
             cells = self.row(row)
-            if not _filled_length(cells) <= self.width <= len(cells) <= self._padded_width:
+            if not _filled_length(cells) <= self.width <= len(cells) <= self.padded_width:
                 raise self.error(
                     f"the row has {len(cells)} cell(s), but the first row has {self.width}. "
                     "Look for a title, a note, a missing name or a stray separator.",

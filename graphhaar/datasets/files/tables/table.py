@@ -18,6 +18,8 @@ class Table(ABC):
     ----------
     head : list of list of str
         The cells of the first rows, each row as wide as the table.
+    padded_width : int
+        The width with any empty columns at the right, if the file can have them.
     has_header : bool
         Whether the form of the file already shows that the first row is a header.
     names : list of str or None
@@ -28,6 +30,7 @@ class Table(ABC):
     head: list[list[str]]
     width: int
     n_rows: int
+    padded_width = 0
     has_header = False
     names: list[str] | None = None
     decimal, is_decimal_given = ".", False
@@ -46,6 +49,10 @@ class Table(ABC):
 
     @abstractmethod
     def _row_name(self, row: int) -> str: ...
+
+    def count_empty_rows(self) -> int:
+        """How many rows of separators alone were skipped between the others."""
+        return 0
 
     def number(self, cell: str) -> float:
         return as_number(cell, self.decimal, self.is_decimal_given)

@@ -83,3 +83,15 @@ def test_a_volume_is_the_product_of_three_paths():
     assert nx.utils.graphs_equal(volume.copy(), volume)
     with pytest.raises(ValueError, match=r"Volume\(16, 16, 16\)"):
         gh.Grid(16, 16, 16)
+
+
+@pytest.mark.parametrize("shape", [gh.Ring(12), gh.Grid(3, 4), gh.Volume(2, 2, 3)], ids=str)
+def test_a_shape_written_to_graphml_as_documented_keeps_its_layout(shape, tmp_path):
+    graph = shape.copy()
+    for attributes in graph.nodes.values():
+        attributes.update(zip("xyz", attributes.pop("pos"), strict=False))
+    nx.write_graphml(graph, tmp_path / "graph.graphml")
+    np.save(tmp_path / "signals.npy", np.eye(12))
+    signals = gh.datasets.read_signals(tmp_path / "signals.npy")
+    read = gh.datasets.read_graph(tmp_path / "graph.graphml", signals)
+    assert_allclose(*(layout_graph(as_arrays(each)).positions for each in (read, shape)))

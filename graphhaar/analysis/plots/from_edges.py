@@ -6,11 +6,13 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, shortest_path
 
 from graphhaar.geometry import layout_graph
+from graphhaar.geometry.domains import LINE, PLANE, RING, SPHERE
+from graphhaar.geometry.from_edges.embedding import inner_products
 from graphhaar.graphs import GraphArrays
 
 _N_PIVOTS = 30
 _MOST_NODES_TO_RELAX = 250  # relaxing is quadratic in the nodes
-_DRAWN_AS_FOUND = ("line", "ring", "plane", "sphere")
+_DRAWN_AS_FOUND = (LINE, RING, PLANE, SPHERE)
 
 
 def positions_from_edges(graph: GraphArrays) -> np.ndarray:
@@ -20,7 +22,7 @@ def positions_from_edges(graph: GraphArrays) -> np.ndarray:
     """
     is_linked = np.isin(np.arange(graph.n_nodes), graph.edges) | (not len(graph.edges))
     layout = layout_graph(graph)
-    if layout is not None and layout.kind in _DRAWN_AS_FOUND and layout.placed[is_linked].all():
+    if layout is not None and layout.domain in _DRAWN_AS_FOUND and layout.placed[is_linked].all():
         return layout.positions
     positions = np.full((graph.n_nodes, 2), np.nan)
     positions[is_linked] = _lay_out(graph.adjacency()[is_linked][:, is_linked])
@@ -57,11 +59,7 @@ def _lay_out_connected(adjacency: sparse.csr_array) -> np.ndarray:
     for _ in range(min(_N_PIVOTS, n_nodes)):
         hops.append(shortest_path(adjacency, "D", indices=nearest.argmax()))
         nearest = np.minimum(nearest, hops[-1])
-    squares = np.square(hops).T
-    axes, spreads, _ = np.linalg.svd(
-        squares - squares.mean(axis=0) - squares.mean(axis=1, keepdims=True) + squares.mean(),
-        full_matrices=False,
-    )
+    axes, spreads, _ = np.linalg.svd(inner_products(np.transpose(hops)), full_matrices=False)
     points = _with_unit_edges(axes[:, :2] * np.sqrt(spreads[:2]), adjacency)
     if 2 < n_nodes <= _MOST_NODES_TO_RELAX:
         # Nodes with the same neighbours start on one spot, where no force would part them.

@@ -106,9 +106,7 @@ def _sketch(domain: Domain, paths: np.ndarray, unit: float, rng: np.random.Gener
         half_turn = max(2 * paths.mean(), 0.9 * paths.max())
         gram = np.cos(np.pi * paths / half_turn)
     else:
-        gram = -(paths**2) / 2
-        gram -= gram.mean(axis=0)
-        gram -= gram.mean(axis=1, keepdims=True)
+        gram = inner_products(paths)
     values, vectors = np.linalg.eigh(gram)
     start = (vectors * np.sqrt(np.abs(values)))[:, -domain.n_coordinates :]
     pairs = rng.permutation(np.column_stack(np.triu_indices(len(paths), 1)))
@@ -121,6 +119,13 @@ def _sketch(domain: Domain, paths: np.ndarray, unit: float, rng: np.random.Gener
     errors = found * lengths.sum() / found.sum() - lengths
     stress = np.sqrt(np.sum(errors**2 / np.maximum(lengths, unit)) / lengths.sum())
     return Embedding(domain, points, float(stress))
+
+
+def inner_products(paths: np.ndarray) -> np.ndarray:
+    """What classical scaling factorises: the products of centred points at these distances."""
+    products = -(paths**2) / 2
+    products -= products.mean(axis=0)
+    return products - products.mean(axis=1, keepdims=True)
 
 
 def _settle(

@@ -64,14 +64,19 @@ def _snap(points: np.ndarray, mesh: sparse.csr_array) -> np.ndarray:
     if not mesh.nnz or abs(direction := lattice_direction(steps)) < 0.25:
         return sites
     steps *= np.exp(-1j * np.angle(direction) / 4) / np.median(np.abs(steps))
+    rows = np.concatenate([first, second, first, second, np.arange(len(points))])
+    columns = np.concatenate([first, second, second, first, np.arange(len(points))])
     for tolerance in (0.5, 0.4, 0.3, 0.2, 0.15, 0.1, 0.05, 0.02):
         # Lengths mean little until the first rounds have evened them out.
         quarter_turns = np.round(np.angle(steps) / (np.pi / 2))
         whole = np.round(1j**quarter_turns if tolerance > 0.3 else steps)
         trust = mesh.data / (1 + np.abs((steps - whole) / tolerance) ** 2) ** 2
-        weighted = difference.T @ sparse.diags_array(np.where(whole == 0, 1e-3, 1) * trust)
-        solver = splu((weighted @ difference + 1e-12 * identity).tocsc())
-        plane = solver.solve(weighted @ whole.real) + 1j * solver.solve(weighted @ whole.imag)
+        trust[whole == 0] *= 1e-3
+        # The weighted Laplacian, in one call: for small meshes each call costs more than the solve.
+        entries = np.concatenate([trust, trust, -trust, -trust, np.full(len(points), 1e-12)])
+        solver = splu(sparse.csc_array((entries, (rows, columns))))
+        pulls = difference.T @ (trust * whole)
+        plane = solver.solve(np.column_stack([pulls.real, pulls.imag])) @ [1, 1j]
         steps = difference @ plane
         if np.abs(steps - whole).max() < 0.01:
             break
@@ -122,7 +127,7 @@ def grow(sites: np.ndarray, edges: sparse.csr_array) -> np.ndarray:
 
 
 def closeness(sites: np.ndarray, edges: sparse.csr_array) -> float:
-    """Return Σ edge / distance², as a share of what it would be with every edge one step long."""
+    """Return Σ weight / distance², as a share of what it would be with every edge one step long."""
     first, second = ends(edges)
     return float(
         np.nansum(edges.data / np.abs(sites[first] - sites[second]) ** 2) / edges.data.sum()

@@ -49,7 +49,7 @@ def relax(
     return moved[:, : points.shape[1]]
 
 
-@kernel
+@kernel(allocates=False)
 def _sweep(
     points: np.ndarray,
     first: np.ndarray,

@@ -14,14 +14,14 @@ _MARGIN = 4  # free sites round the lattice, for it to spread into
 def anneal(
     sites: np.ndarray, edges: sparse.csr_array, n_moves: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Raise Σ edge / distance² by moving nodes next to those that they are linked to."""
+    """Raise Σ weight / distance² by moving nodes next to those that they are linked to."""
     placed = np.flatnonzero(~np.isnan(sites))
     edges = among(edges, placed)
     points = np.column_stack([sites[placed].real, sites[placed].imag]).astype(np.int64)
     points -= points.min(axis=0) - _MARGIN
     board = np.full(points.max(axis=0) + _MARGIN + 1, -1)
     board[tuple(points.T)] = np.arange(len(placed))
-    starts, owners, others = (each.astype(np.int64) for each in (edges.indptr, *ends(edges)))
+    starts, owners, others = (each.astype(np.uint32) for each in (edges.indptr, *ends(edges)))
     typical_total = np.median(edges.sum(axis=1))
     cohesion = _COHESION * typical_total
     for temperature in np.linspace(_TEMPERATURE * typical_total, 0, 12):
@@ -33,7 +33,7 @@ def anneal(
     return mended
 
 
-@kernel
+@kernel(allocates=False)
 def _try_moves(
     points: np.ndarray,
     board: np.ndarray,
@@ -59,14 +59,9 @@ def _try_moves(
             board[old_x, old_y] = -1
             gain = cohesion * (_n_adjacent(board, x, y) - _n_adjacent(board, old_x, old_y))
             board[old_x, old_y] = node
-        for mover, partner, sign in ((node, evicted, 1.0), (evicted, node, -1.0)):
-            if mover >= 0:
-                for entry in range(starts[mover], starts[mover + 1]):
-                    if others[entry] != partner:
-                        u, v = points[others[entry], 0], points[others[entry], 1]
-                        after = (u - x) * (u - x) + (v - y) * (v - y)
-                        before = (u - old_x) * (u - old_x) + (v - old_y) * (v - old_y)
-                        gain += sign * weights[entry] * (before - after) / (before * after)
+        gain += _gain(points, starts, others, weights, node, evicted, x, y)
+        if evicted >= 0:
+            gain += _gain(points, starts, others, weights, evicted, node, old_x, old_y)
         if gain > least_gains[index]:
             board[x, y], board[old_x, old_y] = node, evicted
             points[node, 0], points[node, 1] = x, y
@@ -74,7 +69,30 @@ def _try_moves(
                 points[evicted, 0], points[evicted, 1] = old_x, old_y
 
 
-@kernel
+@kernel(allocates=False, forceinline=True)
+def _gain(
+    points: np.ndarray,
+    starts: np.ndarray,
+    others: np.ndarray,
+    weights: np.ndarray,
+    mover: int,
+    partner: int,
+    x: int,
+    y: int,
+) -> float:
+    """What a move to (x, y) adds, leaving out the edge to the node that it swaps with."""
+    old_x, old_y, gain = points[mover, 0], points[mover, 1], 0.0
+    for entry in range(starts[mover], starts[mover + 1]):
+        other = others[entry]
+        u, v = points[other, 0], points[other, 1]
+        after = (u - x) * (u - x) + (v - y) * (v - y)
+        before = (u - old_x) * (u - old_x) + (v - old_y) * (v - old_y)
+        if other != partner:
+            gain += weights[entry] * (before - after) / (before * after)
+    return gain
+
+
+@kernel(allocates=False, forceinline=True)
 def _n_adjacent(board: np.ndarray, x: int, y: int) -> int:
     across = (board[x - 1, y] >= 0) + (board[x + 1, y] >= 0)
     return across + (board[x, y - 1] >= 0) + (board[x, y + 1] >= 0)

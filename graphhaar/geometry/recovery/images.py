@@ -34,8 +34,9 @@ _MOST_STRETCHED = 0.02  # of the weight, however few the samples; more is a fold
 _MENDABLE = 5  # annealing seldom cuts the stretched weight by a larger factor
 _QUICK_MOVES = 60  # a node, at each temperature: enough where there is little to mend
 _THOROUGH_MOVES = 30  # likewise, for a large lattice with faults
-_FEWEST_THOROUGH_MOVES = 30_000  # in all; a small lattice has to be rearranged as a whole
-_NODES_TO_MEND = 400  # small lattices are cheap and uncertain, so more of them are mended
+_SMALL_LATTICE_MOVES = 30_000  # in all, since a small lattice has to be rearranged as a whole
+_EXHAUSTIVE_MOVES = 600  # a node: every move that a tiny lattice has, several times over
+_NODES_TO_MEND = 300  # small lattices are cheap and uncertain, so more of them are mended
 _LEAST_PLACED = 0.8  # of the core
 _LEAST_REGULARITY = 0.74  # coarse digits have a little more
 _BEYOND_SLICES = 0.85  # regularity that the slices of a volume do not reach
@@ -98,7 +99,8 @@ def _best_mended(
     """Anneal the ``count`` most promising lattices, and return the best."""
     mended = []
     for sites in sorted(lattices, key=lambda sites: -closeness(sites, affinities))[:count]:
-        n_moves = max(_FEWEST_THOROUGH_MOVES, _THOROUGH_MOVES * np.count_nonzero(~np.isnan(sites)))
+        size = np.count_nonzero(~np.isnan(sites))
+        n_moves = np.clip(_SMALL_LATTICE_MOVES, _THOROUGH_MOVES * size, _EXHAUSTIVE_MOVES * size)
         mended.append(anneal(sites, affinities, int(n_moves), rng))
     return max(mended, key=lambda sites: closeness(sites, affinities))
 

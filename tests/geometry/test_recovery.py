@@ -10,10 +10,10 @@ from scipy.spatial import procrustes
 from sklearn import datasets
 
 import graphhaar as gh
-from benchmarks.recover_geometry import garments, gaussian_field, on_grid
 from graphhaar.analysis import edge_scores, position_error
 from graphhaar.geometry import recover_layout
 from graphhaar.geometry.recovery.recover import MOST_NODES
+from tests.geometry.signal_families import garments, gaussian_field, on_grid
 
 
 @pytest.fixture

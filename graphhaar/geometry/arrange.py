@@ -55,6 +55,8 @@ def layout_graph(graph: GraphArrays) -> Layout | None:
 
 
 def _layout_given(graph: GraphArrays, positions: np.ndarray) -> Layout | None:
+    if graph.n_nodes == 1:  # a series of one step
+        return Layout.line(1)
     is_grid = graph.image_shape is not None
     if is_grid or not len(wild := find_wild(positions)):
         return layout_positions(positions, is_grid)

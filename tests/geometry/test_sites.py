@@ -13,6 +13,7 @@ from graphhaar.graphs import as_arrays
 @pytest.mark.parametrize(
     ("graph", "name", "shape", "closed"),
     [
+        (gh.Path(1), "line", (1,), (False,)),
         (gh.Path(2), "line", (2,), (False,)),
         (gh.Path(500), "line", (500,), (False,)),
         (gh.Ring(3), "ring", (3,), (True,)),

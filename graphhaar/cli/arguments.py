@@ -44,8 +44,11 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     options = parser.parse_args(argv)
     if options.command == "fit":
         fit = commands.choices["fit"]
-        if options.label is None and ".ts" not in PurePath(options.signals.lower()).suffixes[-2:]:
-            fit.error("the following arguments are required: --label")
+        has_own_labels = ".ts" in PurePath(options.signals.lower()).suffixes[-2:]
+        if options.label is None and not options.target and not has_own_labels:
+            fit.error("the following arguments are required: --label or --target")
+        if options.folds < 2:
+            fit.error("--folds must be 2 or more")
         if options.step and not options.window:
             fit.error("--step needs --window")
     return options
@@ -65,19 +68,28 @@ def _add_demo(commands: Any) -> None:
 def _add_fit(commands: Any) -> None:
     parser = commands.add_parser(
         "fit",
-        help="train a classifier, validate it and save it",
-        description="Choose and train a classifier, save it, and report its accuracy on\n"
-        "held-out samples beside that of a plain SVM.\n" + _FILES,
+        help="train a model, validate it and save it",
+        description="Train a classifier or a regressor, save it, and report its score on\n"
+        "held-out samples beside those of two plain baselines.\n" + _FILES,
         epilog=_examples(
             "fit readings.csv --label state --output model.npz --plot geometry.png",
             "fit speeds.csv --label period --group day --graph roads.csv -o model.npz",
+            "fit speeds.csv --target delay --group day --folds 7 -o model.npz",
             "fit GunPoint_TRAIN.txt --label 0 --graph path -o model.npz",
             "fit emg.csv --label gesture --window 50 --step 10 --graph ring -o model.npz",
             "fit digits.npz --label y --graph grid:28x28 -o model.npz",
         ),
     )
     parser.add_argument("signals", metavar="SIGNALS", help="the training samples")
-    parser.add_argument("--label", metavar="COLUMN", help="the classes; a .ts file has its own")
+    wanted = parser.add_mutually_exclusive_group()
+    wanted.add_argument("--label", metavar="COLUMN", help="the classes; a .ts file has its own")
+    wanted.add_argument(
+        "--target",
+        metavar="COLUMN",
+        action="append",
+        default=[],
+        help="numbers to predict, in place of classes; may be repeated",
+    )
     parser.add_argument("-o", "--output", metavar="MODEL", required=True, help="the file to write")
     parser.add_argument("--graph", help="by default the geometry is learned from the signals")
     parser.add_argument(
@@ -86,9 +98,17 @@ def _add_fit(commands: Any) -> None:
         help="a day or a subject, say, whose samples are held out together",
     )
     parser.add_argument(
-        "--no-validation", action="store_true", help="skip validation, which takes up to five fits"
+        "--time",
+        action=argparse.BooleanOptionalAction,
+        help="whether the last axis is time (default: if it is long enough)",
     )
-    _add_plot(parser, "the graph, given or learned, and the nodes that the classifier relies on")
+    parser.add_argument(
+        "--folds", metavar="N", type=_count, default=5, help="for validation (default: 5)"
+    )
+    parser.add_argument(
+        "--no-validation", action="store_true", help="skip validation, which takes a fit a fold"
+    )
+    _add_plot(parser, "the graph, given or learned, and the nodes that the model relies on")
     _add_reading_options(parser)
     cutting = parser.add_argument_group("a table with a row for each time step")
     cutting.add_argument("--trial", metavar="COLUMN", help="a sample ends where this changes")
@@ -104,7 +124,7 @@ def _add_fit(commands: Any) -> None:
 def _add_predict(commands: Any) -> None:
     parser = commands.add_parser(
         "predict",
-        help="print a label for each sample",
+        help="print a label or a number for each sample",
         description="Print one label a line, with no header. Columns match those of the\n"
         "training file by name, or by position where there are no names.\n"
         "The label column may still be there. Trials or windows are cut as in training.",

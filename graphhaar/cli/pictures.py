@@ -1,21 +1,40 @@
 """The pictures of ``fit`` and ``connectivity``. Figures are made without pyplot, so no window."""
 
+from dataclasses import replace
+from typing import Any
+
 import networkx as nx
 import numpy as np
 from matplotlib.figure import Figure
 
 from graphhaar import analysis
 from graphhaar.datasets import Signals
+from graphhaar.geometry import learn_graph
 from graphhaar.graphs import GraphArrays, as_arrays
-from graphhaar.models import HaarScatteringClassifier
 from graphhaar.scattering import Partition, learn_partition
 from graphhaar.signals import check_signals, spread_sample
 
 
-def draw_model(model: HaarScatteringClassifier, inputs: Signals, geometry: nx.Graph) -> Figure:
-    """The graph, given or learned, with its sets of like nodes; and each node's importance."""
-    graph = as_arrays(geometry)
-    signals = spread_sample(check_signals(inputs.X, graph.image_shape))
+def geometry_to_draw(inputs: Signals, given: nx.Graph | None) -> tuple[GraphArrays, np.ndarray]:
+    """The graph, given or learned, and a sample of the signals on it, with no gaps."""
+    graph = None if given is None else as_arrays(given)
+    shape = graph.image_shape if graph else None
+    is_time = "auto" if np.ndim(inputs.X) < 4 or shape else True
+    signals = spread_sample(check_signals(inputs.X, shape, finite=False, time=is_time))
+    if signals.ndim == 4:  # each moment of a recording is a signal on the sensors
+        signals = np.moveaxis(signals, 3, 1).reshape(-1, *signals.shape[1:3])
+    if (is_missing := np.isnan(signals)).any():
+        means = np.nansum(signals, axis=0) / np.maximum(1, (~is_missing).sum(axis=0))
+        signals = np.where(is_missing, means, signals)
+    if graph is None:
+        graph = as_arrays(learn_graph(signals))
+        if not isinstance(inputs.columns, int):
+            graph = replace(graph, nodes=list(inputs.columns))
+    return graph, signals
+
+
+def draw_model(model: Any, inputs: Signals, graph: GraphArrays, signals: np.ndarray) -> Figure:
+    """The graph with its sets of like nodes; and each node's importance."""
     partition = learn_partition(signals, graph=graph)
     level = min(partition.depth, 2 if graph.n_nodes < 100 else 3)
     importance = np.asarray(analysis.node_importance(model, inputs.X, inputs.labels))
@@ -26,7 +45,7 @@ def draw_model(model: HaarScatteringClassifier, inputs: Signals, geometry: nx.Gr
     source = "Learned graph" if model.graph is None else "Given graph"
     left.set_title(f"{source}: sets of up to {2**level} nodes that vary alike")
     analysis.plot_signal(importance, graph, ax=right)
-    right.set_title("Importance of each node to the classifier")
+    right.set_title("Importance of each node to the model")
     return figure
 
 

@@ -18,7 +18,9 @@ def run(options: Namespace) -> str:
     _check_output(options)
     model, notes = load_with_notes(options.model)
     if not hasattr(model, "predict"):
-        raise ValueError(f"{options.model}: it holds a {type(model).__name__}, not a classifier.")
+        raise ValueError(
+            f"{options.model}: it holds a {type(model).__name__}, not a classifier or a regressor."
+        )
     if options.probabilities and not hasattr(model, "predict_proba"):
         raise ValueError(
             f"{options.model}: this model has no probabilities. A classifier that this version of "

@@ -21,10 +21,9 @@ def lines(labels):
 def test_fit_reports_and_predict_prints_only_labels(run, rooms):
     status, out, err = run(f"{FIT} --graph doors.csv")
     assert (status, err) == (0, "")
-    assert "40 samples of 8 nodes, in 2 classes, and a graph of 7 edges" in out
-    assert "do not scatter" in out
-    assert "40 held-out samples (5 unshuffled folds)" in out
-    assert re.search(r"graphhaar +100.0% +0.0%\n +plain SVM baseline +100.0%", out)
+    X, model = rooms.drop(columns="heating"), gh.load("model.npz")
+    assert out.startswith(f"{model.summary()}\n\n{gh.validate(model, X, rooms.heating)}\n")
+    assert model.graph.number_of_edges() == 7
     assert run("predict model.npz rooms.csv") == (0, lines(rooms.heating), "")
     assert gh.load("model.npz").score(rooms.drop(columns="heating"), rooms.heating) == 1
 
@@ -35,15 +34,41 @@ def test_predict_matches_columns_by_name(run, rooms):
     assert run("predict model.npz new.csv") == (0, lines(rooms.heating), "")
 
 
-def test_fit_says_that_it_scattered(run):
-    ring = gh.Ring(32)
-    X = np.vstack(
-        [ring.sample_gaussian(60, (1, tie), seed) for seed, tie in [(1, 0.45), (2, -0.45)]]
-    )
-    np.savez("waves.npz", X=X, kind=np.repeat(["smooth", "rough"], 60))
-    out = run("fit waves.npz --label kind --graph ring -o model.npz --no-validation").out
-    assert "scatter patches of the ring given by the graph (32 of 32 nodes)" in out
-    assert "Validation" not in out
+@pytest.mark.parametrize(
+    ("shape", "option", "n_times"),
+    [((3, 16), "", 16), ((3, 2, 16), "", 16), ((3, 16), "--no-time", None), ((3, 4), "--time", 4)],
+)
+def test_the_last_axis_may_be_time(run, random, shape, option, n_times):
+    y = np.arange(20) % 2
+    np.savez("trials.npz", X=(random.normal(size=(20, *shape)).T + 5 * y).T, y=y)
+    command = f"fit trials.npz --label y --graph ring -o model.npz --no-validation {option}"
+    assert run(command).status == 0
+    assert gh.load("model.npz").n_times_ == n_times
+    assert run("predict model.npz trials.npz") == (0, lines(y), "")
+
+
+def test_numeric_targets_and_folds(run, rooms):
+    X = rooms.drop(columns="heating")
+    X.assign(bill=2 * X.a, loss=-X.b).to_csv("rooms.csv", index=False)
+    out = run("fit rooms.csv --target bill --target loss --folds 2 -o model.npz").out
+    model, y = gh.load("model.npz"), np.column_stack([2 * X.a, -X.b])
+    assert str(gh.validate(model, X, y, cv=2)) in out
+    predicted = np.loadtxt(io.StringIO(run("predict model.npz rooms.csv").out), delimiter=",")
+    np.testing.assert_allclose(predicted, y, atol=1)
+    header = run("predict model.npz rooms.csv --table").out.splitlines()[0]
+    assert header == "bill,loss,predicted bill,predicted loss"
+    assert "no probabilities" in run("predict model.npz rooms.csv --probabilities").err
+
+
+def test_probabilities_and_missing_readings(run, rooms):
+    rooms.loc[[3, 8], ["a", "g"]] = np.nan
+    rooms.to_csv("rooms.csv", index=False)
+    assert run(QUICK_FIT).status == 0
+    out = run("predict model.npz rooms.csv --probabilities").out
+    table = pd.read_csv(io.StringIO(out), dtype={"prediction": str}, keep_default_na=False)
+    assert table.prediction.tolist() == rooms.heating.tolist()
+    expected = gh.load("model.npz").predict_proba(rooms.drop(columns="heating"))
+    np.testing.assert_allclose(table[["P(007)", "P(NA)"]], expected, atol=1e-6)
 
 
 def test_a_file_without_a_header_takes_its_label_by_position(run, rooms):
@@ -58,8 +83,8 @@ def test_a_file_without_a_header_takes_its_label_by_position(run, rooms):
 def test_images_go_through_every_command(run, random):
     y = np.arange(20) % 2
     np.savez("images.npz", X=random.random((20, 4, 6)) + 5 * y[:, None, None], y=y)
-    out = run("fit images.npz --label y --graph grid:4x6 -o model.npz --no-validation").out
-    assert "20 samples of 24 nodes," in out
+    run("fit images.npz --label y --graph grid:4x6 -o model.npz --no-validation")
+    assert gh.load("model.npz").n_features_in_ == 24
     assert run("predict model.npz images.npz").out == lines(y)
     assert "Paired 24 nodes" in run("connectivity images.npz --graph grid:4x6").out
 
@@ -67,8 +92,10 @@ def test_images_go_through_every_command(run, random):
 def test_groups_are_held_out_whole(run, rooms):
     rooms.assign(day=np.arange(40) // 20).to_csv("rooms.csv", index=False)
     out = run(f"{FIT} --group day").out
-    assert "of 8 nodes" in out
-    assert "(2 folds by day)" in out
+    X, days = rooms.drop(columns="heating"), np.arange(40) // 20
+    validation = gh.validate(gh.load("model.npz"), X, rooms.heating, days)
+    assert validation.n_folds == 2
+    assert str(validation) in out
 
 
 def test_reading_options_reach_the_reader(run, rooms):
@@ -82,8 +109,8 @@ def test_reading_options_reach_the_reader(run, rooms):
     Path("odd.csv").write_text("1,500;2,500;0\n1,250;2,250;1\n1,125;2,125;0\n1,750;2,750;1\n")
     command = "fit odd.csv --label -1 -o model.npz --no-validation"
     assert run(command).status == 1
-    assert "Read 4 samples" in run(f"{command} --decimal , --no-header").out
-    assert "Read 3 samples" in run(f"{command} --decimal , --header").out
+    assert "4 samples" in run(f"{command} --decimal , --no-header").out
+    assert "3 samples" in run(f"{command} --decimal , --header").out
 
 
 @pytest.mark.parametrize("is_table", [True, False])
@@ -119,6 +146,7 @@ def test_connectivity_does_not_count_constant_nodes(run, rooms):
     [
         (QUICK_FIT, "Learned graph"),
         (f"{QUICK_FIT} --graph doors.csv", "Given graph"),
+        ("fit rooms.csv --ignore heating --target a -o model.npz --no-validation", "Learned"),
         ("connectivity rooms.csv --label heating --graph doors.csv", "level 3"),
     ],
 )
@@ -208,5 +236,5 @@ def test_a_ts_file_brings_its_labels(run, random):
     Path("t.ts").write_text(
         lines(["@classLabel true up down", "@data", *map("{}:{}".format, rows, y)])
     )
-    assert run("fit t.ts -o model.npz --no-validation").status == 0
+    assert run("fit t.ts -o model.npz --no-validation --plot sensors.png").status == 0
     assert run("predict model.npz t.ts") == (0, lines(y), "")

@@ -129,7 +129,7 @@ def test_a_row_under_the_table_is_not_predicted(write, last):
 @pytest.mark.parametrize(
     ("text", "columns", "set_aside", "message"),
     [
-        ("P1,,\nP2,1.5,2\nP3,1,2\n", 2, [0], "line 1: the row has no reading"),
+        ("P1,,\nP2,1.5,2\nP3,1,2\n", 2, [0], "line 1: this may be a title"),
         ("1,0.5,\n2,0.7,\n", 2, [0], "column 2 .*Write NA"),
         ("1,2,3,4,5\n5,3,3,1,1\n", 5, [], "may be names or a sample"),
     ],
@@ -143,3 +143,8 @@ def test_an_empty_row_among_new_samples_is_reported(write):
     with pytest.warns(UserWarning, match=r"1 row\(s\) of empty cells"):
         X = read_matching_signals(write("a,b\n1,2\n,\n\n3,4\n,\n"), ["a", "b"])
     assert X["a"].tolist() == [1, 3]
+
+
+def test_a_title_above_numbers_is_no_header(write):
+    with pytest.warns(UserWarning, match="as a title"):
+        assert read_signals(write("Run 7,,\n9,2,3\n4,5,7\n")).X.tolist() == [[9, 2, 3], [4, 5, 7]]

@@ -161,6 +161,7 @@ def test_a_grid_fits_images_or_their_pixels():
         ("g.csv", "from,to\na,b\n\nb,z\n", "line 4, column 'to': node 'z' is not among"),
         ("g.csv", "a,b,1\nb,c,-1\n", r"line 2, column 2 \(from 0\): .* negative"),
         ("g.csv", "a,b\nc,\n", "line 2, column 1 .*empty"),
+        ("g.csv", "Roads,,\na,b,2\nb,c,3\n", "line 1: this may be a title"),
         ("g.csv", "a\nb\n", "neither an edge list"),
         ("g.csv", "1.5,2.5\n" * 4, "may be coordinates or edges"),
         ("g.csv", "0,1,0,0,0\n" * 5, "5 nodes, but the signals have 4"),

@@ -158,8 +158,11 @@ class TextTable(Table):
         elif len(rows) > start + 2 and _are_names(rows[start + 1]) and not _are_names(rows[start]):
             start += not any(map(is_numeral, rows[start]))  # names of groups of columns
         is_over_header = start > 0 and not any(map(is_numeral, rows[start]))
-        are_words = all(len(cells) == 1 and is_word(cells[0]) for cells in rows[:start])
+        are_words = all(n_filled[row] == 1 and is_word(rows[row][0]) for row in range(start))
         if start and not self.has_header and (is_over_header or are_words):
+            if not is_over_header and len(rows[start - 1]) > 1 and is_word(rows[start][0]):
+                cause = "this may be a title, or a row that has only its name. Remove it."
+                raise self.error(cause, start - 1)
             self.warn(
                 f"{start} row(s) are left out as a title. If they belong to the table, fill their "
                 "cells and give each column a name of its own.",

@@ -1,15 +1,16 @@
-"""Compare ``match`` with LEMON, and verify its certificate, on seeded random problems.
+"""Compare ``match`` and ``max_weight_matching`` with LEMON on seeded random problems.
 
 python -m benchmarks.cross_check_matching --cases 5000
 """
 
 import argparse
 
+import networkx as nx
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
 
-from benchmarks.lemon import Lemon
-from graphhaar.matching import match
+from benchmarks.lemon import Lemon, integer_weights
+from graphhaar.matching import match, max_weight_matching
 from tests.matching.cost_families import (
     DENSE,
     EDGE_COSTS,
@@ -44,7 +45,7 @@ def check(seed):
     matching.verify(matrix)
     n_nodes, edges, costs = edge_list(matrix)
     if len(edges):
-        with Lemon(n_nodes, edges, costs) as lemon:
+        with Lemon(n_nodes, edges, integer_weights(n_nodes, costs)) as lemon:
             paid = costs[lemon.solve_any()]
         if len(paid) != len(matching.pairs) or not np.isclose(
             paid.sum(), matching.cost, 1e-9, 1e-9
@@ -55,6 +56,20 @@ def check(seed):
             )
 
 
+def check_any_size(seed):
+    rng = np.random.default_rng(seed)
+    n_nodes, edges, costs = edge_list(random_problem(rng))
+    weights = np.rint(10**6 * (rng.uniform(0, 2) * costs.max(initial=0) - costs)).astype(np.int64)
+    graph = nx.Graph()
+    graph.add_weighted_edges_from(zip(*edges.T.tolist(), weights.tolist(), strict=True))
+    pairs = max_weight_matching(graph)
+    total = sum(graph.edges[pair]["weight"] for pair in pairs)
+    with Lemon(n_nodes, edges, weights) as lemon:
+        best = weights[lemon.solve_any()].sum()
+    if total != best or not nx.is_matching(graph, pairs):
+        raise SystemExit(f"Seed {seed}: a weight of {total}, but LEMON has {best}.")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cases", type=int, default=5000)
@@ -62,6 +77,7 @@ def main():
     options = parser.parse_args()
     for seed in range(options.first_seed, options.first_seed + options.cases):
         check(seed)
+        check_any_size(seed)
     print(f"{options.cases} cases agree with LEMON, each with a valid certificate.")
 
 

@@ -41,12 +41,12 @@ def integer_weights(n_nodes, costs):
 
 
 class Lemon:
-    """A graph loaded into LEMON, for use in a ``with`` block."""
+    """A graph loaded into LEMON, for use in a ``with`` block. Weights are integers."""
 
-    def __init__(self, n_nodes, edges, costs):
+    def __init__(self, n_nodes, edges, weights):
         self._driver = load_driver()
         self._is_chosen = np.zeros(len(edges), bool)
-        ends, weights = np.ascontiguousarray(edges, np.int64), integer_weights(n_nodes, costs)
+        ends, weights = (np.ascontiguousarray(each, np.int64) for each in (edges, weights))
         address = self._driver.build(n_nodes, len(edges), ends.ctypes, weights.ctypes)
         self._problem = ctypes.c_void_p(address)
 

@@ -1,6 +1,7 @@
 """Our whole call to ``match`` beside the solve alone of LEMON, rustworkx and networkx.
 
 Every peer's cost must equal ours. A peer runs only on sizes that it finishes in a minute or so.
+All get the same number of rounds, which falls as the input grows.
 """
 
 from functools import lru_cache, partial
@@ -60,29 +61,29 @@ def problem(family, n_nodes):
     return matrix, matching
 
 
-def time_lemon(benchmark, n_nodes, edges, costs, is_perfect):
+def time_lemon(benchmark, rounds, n_nodes, edges, costs, is_perfect):
     try:
-        lemon = Lemon(n_nodes, edges, costs)
+        lemon = Lemon(n_nodes, edges, integer_weights(n_nodes, costs))
     except LemonMissingError as reason:
         pytest.skip(str(reason))
     with lemon:
         solve = lemon.solve_perfect if is_perfect else lemon.solve_any
-        return edges[benchmark.pedantic(solve, rounds=3 if len(edges) < 10**6 else 1)]
+        return edges[benchmark.pedantic(solve, rounds=rounds)]
 
 
-def time_rustworkx(benchmark, n_nodes, edges, costs, is_perfect):
+def time_rustworkx(benchmark, rounds, n_nodes, edges, costs, is_perfect):
     rustworkx = pytest.importorskip("rustworkx")
     graph = rustworkx.PyGraph()
     graph.add_nodes_from(range(n_nodes))
     graph.add_edges_from(weighted_edges(n_nodes, edges, costs))
     solve = partial(rustworkx.max_weight_matching, graph, True, int)
-    return benchmark.pedantic(solve, rounds=3 if len(edges) < 10**5 else 1)
+    return benchmark.pedantic(solve, rounds=rounds)
 
 
-def time_networkx(benchmark, n_nodes, edges, costs, is_perfect):
+def time_networkx(benchmark, rounds, n_nodes, edges, costs, is_perfect):
     graph = nx.Graph()
     graph.add_weighted_edges_from(weighted_edges(n_nodes, edges, costs))
-    return benchmark.pedantic(nx.max_weight_matching, (graph, True), rounds=3)
+    return benchmark.pedantic(nx.max_weight_matching, (graph, True), rounds=rounds)
 
 
 def weighted_edges(n_nodes, edges, costs):
@@ -97,10 +98,25 @@ def test_match(benchmark, family, n_nodes, who):
     benchmark.group = f"match: {family}, {n_nodes:,} nodes"
     benchmark.extra_info["who"] = who
     matrix, ours = problem(family, n_nodes)
+    edges = edge_list(matrix)
+    rounds = int(np.clip(10**6 // len(edges[1]), 1, 50))
     if who == "graphhaar":
-        pairs = benchmark.pedantic(gh.match, (matrix,), rounds=5).pairs
+        pairs = benchmark.pedantic(gh.match, (matrix,), rounds=rounds).pairs
     else:
-        pairs = PEERS[who](benchmark, *edge_list(matrix), is_perfect=not len(ours.unmatched))
+        pairs = PEERS[who](benchmark, rounds, *edges, is_perfect=not len(ours.unmatched))
     left, right = np.array(list(pairs)).T
     assert len(left) == len(ours.pairs)
     assert matrix[left, right].sum() == pytest.approx(ours.cost, rel=1e-9)
+
+
+@pytest.mark.parametrize("who", ["graphhaar", "networkx"])
+@pytest.mark.parametrize("n_nodes", [20, 1000])
+def test_max_weight_matching(benchmark, n_nodes, who):
+    """Both start from the same networkx graph, so our time includes reading it."""
+    benchmark.group = f"max_weight_matching: 8 nearest, {n_nodes:,} nodes"
+    benchmark.extra_info["who"] = who
+    graph = nx.Graph(sparse_costs("8 nearest", "random", n_nodes, np.random.default_rng(0)))
+    expected = graph.edge_subgraph(gh.max_weight_matching(graph)).size("weight")
+    solve = (gh if who == "graphhaar" else nx).max_weight_matching
+    pairs = benchmark.pedantic(solve, (graph,), rounds=3)
+    assert graph.edge_subgraph(pairs).size("weight") == pytest.approx(expected)

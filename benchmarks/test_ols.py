@@ -13,6 +13,7 @@ from graphhaar.learners import OrthogonalLeastSquares
 CASES = [
     pytest.param(20_000, 10_000, 500, 10, np.float32, None, id="20,000 x 10,000, M = 500"),
     pytest.param(20_000, 10_000, 100, 2, np.float32, None, id="two classes, M = 100"),
+    pytest.param(5_000, 5_000, 100, 2, np.float32, None, id="5,000 x 5,000, two classes"),
     pytest.param(5_000, 5_000, 200, 10, np.float32, None, id="5,000 x 5,000, M = 200"),
     pytest.param(5_000, 5_000, 200, 10, np.float32, 1, id="5,000 x 5,000, one thread"),
     pytest.param(5_000, 5_000, 200, 10, np.float64, None, id="5,000 x 5,000, float64"),
@@ -39,5 +40,7 @@ def test_fit(
     else:
         X = X.astype(np.promote_types(dtype, np.float32), copy=False)
         with threadpool_limits(n_jobs):
-            rows = benchmark.pedantic(np.matmul, (X[:, :n_components].T.copy(), X), rounds=3)
+            rows = benchmark.pedantic(
+                np.matmul, (X[:, :n_components].T.copy(), X), rounds=3, warmup_rounds=1
+            )
         assert rows.shape == (n_components, n_features)

@@ -1,12 +1,20 @@
-"""Pooled scattering beside Kymatio's wavelet scattering, and geometry recovery beside Isomap."""
+"""Pooled scattering beside Kymatio's wavelet scattering, and geometry recovery beside Isomap.
 
-import numpy as np
+Kymatio computes another transform, with Morlet wavelets and 3,969 coefficients to our 3,300, and
+here on its NumPy front end, which uses one thread. So the time of each is given beside the accuracy
+that it reaches through the same learner.
+"""
+
 import pytest
 from sklearn.manifold import Isomap
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
 
 import graphhaar as gh
 from benchmarks.test_scattering import (
     OURS,
+    as_floats,
     each_dtype,
     each_of,
     each_size,
@@ -16,6 +24,15 @@ from benchmarks.test_scattering import (
 )
 
 
+def fitted_transform(who, X):
+    if who == OURS:
+        return gh.PooledHaarScattering(gh.Grid(28, 28)).fit(X).transform
+    # The package's own front end imports a function that recent SciPy lacks.
+    frontend = pytest.importorskip("kymatio.scattering2d.frontend.numpy_frontend")
+    scattering = frontend.ScatteringNumPy2D(J=2, shape=(28, 28))
+    return lambda X: scattering(as_floats(X).reshape(-1, 28, 28)).reshape(len(X), -1)
+
+
 @each_of("kymatio")
 @each_thread_count
 @each_dtype
@@ -23,15 +40,23 @@ from benchmarks.test_scattering import (
 def test_transform(benchmark, size, dtype, threads, who):
     X = gh.datasets.load_mnist()[0][: 16 if size == "small" else 1000].astype(dtype)
     label = label_of("PooledHaarScattering.transform", X)
-    if who == OURS:
-        transform = gh.PooledHaarScattering(gh.Grid(28, 28)).fit(X).transform
-    else:
-        # The package's own front end imports a function that recent SciPy lacks.
-        frontend = pytest.importorskip("kymatio.scattering2d.frontend.numpy_frontend")
-        transform = frontend.ScatteringNumPy2D(J=2, shape=(28, 28))
-        X = X.reshape(-1, 28, 28).astype(np.promote_types(dtype, np.float32))
+    transform = fitted_transform(who, X)
     coefficients = measure(benchmark, who, label, threads, lambda: transform(X))
-    assert coefficients.reshape(len(X), -1).shape[1] == (3300 if who == OURS else 3969)
+    assert coefficients.shape[1] == (3300 if who == OURS else 3969)
+
+
+@each_of("kymatio")
+@pytest.mark.parametrize("n_train", [300, 3000])
+def test_accuracy_through_one_learner(capsys, n_train, who):
+    """A Gaussian SVM on coefficients standardised or not, as the training digits decide."""
+    X, y = gh.datasets.load_mnist()
+    transform = fitted_transform(who, X[:n_train])
+    learner = Pipeline([("scale", "passthrough"), ("svm", gh.GaussianSVC(C=10))])
+    search = GridSearchCV(learner, {"scale": ["passthrough", StandardScaler()]}, cv=3)
+    accuracy = search.fit(transform(X[:n_train]), y[:n_train]).score(transform(X[3000:]), y[3000:])
+    with capsys.disabled():
+        print(f"\n{who}, trained on {n_train:,} digits: {accuracy:.2%} of 2,000 others")
+    assert accuracy > 0.85
 
 
 @each_of("Isomap")

@@ -92,20 +92,23 @@ def numpy_scatter(X, partition, block=128):
     return output
 
 
-@each_of("faiss", "scipy")
+@each_of("faiss (both triangles)", "scipy")
 @each_thread_count
 @each_dtype
 @each_size
 def test_pair_costs(benchmark, size, dtype, threads, who):
+    """faiss computes both triangles, so twice our terms, and all in float32; SciPy one triangle."""
     X = noise((200, 128) if size == "small" else (6000, 1024), dtype)
     by_node = np.ascontiguousarray(X.T)  # the peers' layout, which they get for free
-    if who == "faiss":
+    if who.startswith("faiss"):
         faiss = pytest.importorskip("faiss")
         if dtype == "float64":
             pytest.skip("faiss computes in float32 only")
     calls = {
         OURS: lambda: gh.pair_costs(X)[0, 1:],
-        "faiss": lambda: faiss.pairwise_distances(by_node, by_node, faiss.METRIC_L1)[0, 1:],
+        "faiss (both triangles)": lambda: faiss.pairwise_distances(
+            by_node, by_node, faiss.METRIC_L1
+        )[0, 1:],
         "scipy": lambda: pdist(by_node, "cityblock")[: len(by_node) - 1],
     }
     first_row = measure(benchmark, who, label_of("pair_costs", X), threads, calls[who])

@@ -29,6 +29,7 @@ from graphhaar.matching.blossom.state import (
 leading_zeros: Any = numbers.leading_zeros
 trailing_zeros: Any = numbers.trailing_zeros
 
+_LOOKAHEAD = 2  # places in the queue
 _IMMINENT = 48  # the alarms of a bucket this small all ring soon enough to be worth prefetching
 
 
@@ -71,8 +72,10 @@ def next_vertex(graph: Adjacency, state: State) -> np.uint32:
     status.first_due += 1
     if status.first_due == len(state.due):
         status.first_due = 0
-    if status.n_due > 1:
-        prefetch_edges(graph, state.due[status.first_due + 1 - len(state.due)])
+    if status.n_due > _LOOKAHEAD:
+        soon = state.due[status.first_due + _LOOKAHEAD - len(state.due)]
+        prefetch_vertex(graph, state, soon)
+        prefetch_edges(graph, soon)
     return vertex
 
 

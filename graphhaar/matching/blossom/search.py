@@ -34,7 +34,7 @@ from graphhaar.matching.blossom.trees import grow, rematch
 
 # An outer vertex with more edges than this does not read them all again for each event.
 _HIGH_DEGREE = 16
-# With no more edges than this, any neighbour is likely enough to be next to be prefetched.
+# With no more edges than this, each neighbour is likely enough to join the tree to be prefetched.
 _LOW_DEGREE = 10
 
 
@@ -134,10 +134,12 @@ def _scan(graph: Adjacency, state: State, vertex: np.uint32, first_edge: int) ->
     is_busy = is_outer and degree > _HIGH_DEGREE
     least_wait = state.status[0].penalty - own_potential if is_outer else NEVER
     found = np.int64(-1)
-    for edge in range(np.uint64(first_edge), np.uint64(graph.starts[vertex + 1])):
+    first, stop = np.uint64(first_edge), np.uint64(graph.starts[vertex + 1])
+    if is_outer and degree <= _LOW_DEGREE:
+        for edge in range(first, stop):
+            prefetch_vertex(graph, state, graph.neighbors[edge])
+    for edge in range(first, stop):
         neighbor = graph.neighbors[edge]
-        if degree <= _LOW_DEGREE:
-            prefetch_vertex(graph, state, neighbor)
         other = state.duals[neighbor]
         rate = own.label + other.label
         slack = graph.costs[edge] - own_potential - other.intercept - other.label * now

@@ -17,6 +17,7 @@ from graphhaar.matching.blossom.state import (
     prefetch_vertex,
     top,
 )
+from graphhaar.runtime.vectors import prefetch
 
 
 @kernel_step
@@ -74,8 +75,10 @@ def rematch(state: State, vertex: np.uint32, mate: np.uint32) -> None:
         inner.base, vertices[mate].mate = mate, vertex
     if is_in_tree:
         state.status[0].n_trees -= 1
-        vertex = root
+        vertex = opposite = root
         while state.duals[vertex].label != FREE:
+            opposite = vertices[opposite].before  # fetches the ring's second half meanwhile
+            prefetch(state.duals, opposite)
             _change_rate(state, vertex, FREE)
             vertex = vertices[vertex].after
 

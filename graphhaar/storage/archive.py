@@ -62,6 +62,7 @@ def save(model: Any, path: FilePath, *, notes: Any = None) -> None:
         "written_by": __version__,
         "model": encoder.encode(model),
         "notes": encoder.encode(notes),
+        "shared": encoder.shared,
     }
     text = json.dumps(header, allow_nan=False, separators=(",", ":"))
     members: dict[str, Any] = {"header": np.array(text.encode()), **encoder.arrays}
@@ -84,8 +85,8 @@ def load_with_notes(path: FilePath) -> tuple[Any, Any]:
     """Like :func:`load`, but return the model and the ``notes`` that were saved with it."""
     with open(path, "rb") as file:
         header, arrays = _read(file, path)
-    decoder = Decoder(arrays, _BUILDERS[header["version"]])
     try:
+        decoder = Decoder(arrays, header.get("shared", ()), _BUILDERS[header["version"]])
         model, notes = decoder.decode(header["model"]), decoder.decode(header["notes"])
         if type(model) not in _MODELS:
             raise TypeError(f"it holds a {type(model).__name__}")

@@ -20,7 +20,7 @@ from graphhaar.scattering.engine.circuit import (
     Sums,
 )
 from graphhaar.scattering.engine.stages import stages_of
-from graphhaar.storage.require import require, require_count, require_floats, require_indices
+from graphhaar.storage.checks.require import require, require_count, require_floats, require_indices
 
 _MOST_CELLS = 1 << 31  # kernels number cells in 32 bits
 _LONGEST_WORD = 24  # letters; a longer word has more columns than memory holds for a few samples

@@ -5,21 +5,23 @@ one entry, ``{kind: parts}``, whose parts are encoded in turn.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from graphhaar.storage.kinds import BUILDERS, KINDS, kind_of
+from graphhaar.storage.schema import SCHEMA
 
 _LONG_LIST = 32  # items from which an array is the smaller and faster form
 
 
 class Encoder:
-    """Turns values into JSON, and collects the ``arrays`` that the JSON names."""
+    """Turns values into JSON, and collects the ``arrays`` and ``shared`` objects that it names."""
 
     def __init__(self) -> None:
         self.arrays: dict[str, np.ndarray] = {}
+        self.shared: list[Any] = []
         # Node names are shared by every partition, and are stored once. Holding each value keeps
         # its id from being used again.
         self._seen: dict[int, tuple[Any, Any]] = {}
@@ -31,6 +33,11 @@ class Encoder:
             return value
         if id(value) not in self._seen:
             self._seen[id(value)] = value, self._encode_compound(value)
+        elif isinstance(node := self._seen[id(value)][1], dict) and node.keys() <= SCHEMA.keys():
+            # A model caches by identity, so what was one object must load as one. Changing the
+            # node in place also turns its first use into a reference.
+            self.shared.append(dict([node.popitem()]))
+            node["shared"] = len(self.shared) - 1
         return self._seen[id(value)][1]
 
     def _encode_compound(self, value: Any) -> Any:
@@ -60,10 +67,15 @@ class Decoder:
     """Turns the JSON of an :class:`Encoder` back into values."""
 
     def __init__(
-        self, arrays: dict[str, np.ndarray], builders: Mapping[str, Callable] = BUILDERS
+        self,
+        arrays: dict[str, np.ndarray],
+        shared: Sequence[Any] = (),
+        builders: Mapping[str, Callable] = BUILDERS,
     ) -> None:
         self._arrays = arrays
+        self._shared = dict(enumerate(shared))
         self._builders = builders
+        self._built: dict[int, Any] = {}
 
     def decode(self, node: Any) -> Any:
         if isinstance(node, list):
@@ -73,6 +85,12 @@ class Decoder:
         ((name, parts),) = node.items()
         if name == "array":
             return self._arrays[parts]
+        if name == "shared":
+            if parts not in self._built:
+                if parts not in self._shared:  # popping it ends an object that holds itself
+                    raise ValueError(f"shared object {parts} is missing")
+                self._built[parts] = self.decode(self._shared.pop(parts))
+            return self._built[parts]
         if name == "dict":
             return {key: self.decode(item) for key, item in parts.items()}
         if name in _UNPACK:

@@ -14,12 +14,26 @@ from graphhaar.geometry.domains import Product, UnitSphere
 from graphhaar.geometry.layout import Layout
 from graphhaar.graphs import GraphArrays
 from graphhaar.learners import GaussianSVC, OrthogonalLeastSquares
-from graphhaar.models import HaarScatteringClassifier
-from graphhaar.models.features import Features, Scaling
-from graphhaar.models.head import Spread
-from graphhaar.scattering import FreeHaarScattering, HaarScattering, Partition, PooledHaarScattering
-from graphhaar.scattering.transforms.transformer import ScatteringTransformer
-from graphhaar.storage import checks
+from graphhaar.learners.ridge.kernels import GaussianRidge, Landmarks, LinearRidge
+from graphhaar.models import HaarScatteringClassifier, HaarScatteringRegressor
+from graphhaar.models.blend.members import Blend, Member, Spread, View
+from graphhaar.models.readings.cleaning import Cleaning
+from graphhaar.models.readings.filling import Neighbours
+from graphhaar.models.readings.scaling import Scaling
+from graphhaar.models.summary import Training
+from graphhaar.scattering import (
+    FreeHaarScattering,
+    HaarScattering,
+    HaarWords,
+    Partition,
+    PooledHaarScattering,
+)
+from graphhaar.scattering.transforms.bands import BandCovariances, Spectra, WindowMeans
+from graphhaar.scattering.transforms.sensors import Sensors
+from graphhaar.scattering.transforms.transformer import CircuitTransformer
+from graphhaar.scattering.transforms.words.families import Group
+from graphhaar.scattering.transforms.words.transformer import Words
+from graphhaar.storage.checks import learners, models, transformers
 from graphhaar.storage.splitters import SPLITTERS
 
 
@@ -73,7 +87,7 @@ class Estimator(Record):
         if not parts.keys().isdisjoint(self._fitted):
             if missing := [name for name in self.fields if name not in parts]:
                 raise KeyError(missing[0])
-            if isinstance(estimator, ScatteringTransformer):
+            if isinstance(estimator, CircuitTransformer):
                 estimator._names = []  # a cache
             self.check(estimator)
         return estimator
@@ -94,55 +108,101 @@ def _is_savable_cv(cv: Any) -> bool:
 _SIGNALS = (
     "n_features_in_",
     "n_channels_",
+    "n_times_",
     "image_shape_",
     "node_names_",
     "column_order_",
     "aligns_by_name_",
 )
 _TRANSFORMER = (*_SIGNALS, "_circuit")
+_MODEL = (*_SIGNALS, "blend_", "training_", "best_index_", "cv_results_")
 
 ESTIMATORS = {
     "FreeHaarScattering": Estimator(
-        FreeHaarScattering, (*_TRANSFORMER, "depth_", "pairings_"), checks.check_free
+        FreeHaarScattering, (*_TRANSFORMER, "depth_", "pairings_"), transformers.check_free
     ),
     "HaarScattering": Estimator(
-        HaarScattering, (*_TRANSFORMER, "depth_", "partitions_"), checks.check_structured
+        HaarScattering, (*_TRANSFORMER, "depth_", "partitions_"), transformers.check_structured
     ),
     "PooledHaarScattering": Estimator(
         PooledHaarScattering,
         (*_TRANSFORMER, "layout_", "depth_", "max_order_", "steps_", "window_", "invariant_")
         + ("channel_mix_",),
-        checks.check_pooled,
+        transformers.check_pooled,
+    ),
+    "HaarWords": Estimator(
+        HaarWords,
+        (*_TRANSFORMER, "layout_", "sensors_", "mix_", "words_"),
+        transformers.check_haar_words,
     ),
     "OrthogonalLeastSquares": Estimator(
         OrthogonalLeastSquares,
         ("n_features_in_", "n_components_", "selected_", "selected_classes_", "mean_", "weights_"),
-        checks.check_ols,
+        learners.check_ols,
         optional=("classes_",),
     ),
     "GaussianSVC": Estimator(
         GaussianSVC,
         ("n_features_in_", "classes_", "class_weight_", "gamma_", "support_", "n_support_")
         + ("dual_coef_", "intercept_", "_centre", "_coordinates", "_half_norms"),
-        checks.check_svm,
+        learners.check_svm,
     ),
     "HaarScatteringClassifier": Estimator(
-        HaarScatteringClassifier,
-        (*_SIGNALS, "classes_", "features_", "ols_", "spread_", "svm_")
-        + ("best_index_", "cv_results_"),
-        checks.check_classifier,
+        HaarScatteringClassifier, (*_MODEL, "classes_", "slope_"), models.check_classifier
+    ),
+    "HaarScatteringRegressor": Estimator(
+        HaarScatteringRegressor, (*_MODEL, "target_mean_", "target_scale_"), models.check_regressor
     ),
 }
 RECORDS = {
     "Partition": Record(Partition, ("n_nodes", "pairs", "names")),  # it checks itself
-    "Layout": Record(Layout, ("domain", "positions", "fit"), checks.check_layout),
-    "Product": Record(Product, ("closed",), checks.check_product),
+    "Layout": Record(Layout, ("domain", "positions", "fit"), transformers.check_layout),
+    "Product": Record(Product, ("closed",), transformers.check_product),
     "UnitSphere": Record(UnitSphere, ()),
     "GraphArrays": Record(
         GraphArrays, ("nodes", "edges", "weights", "positions", "image_shape", "is_labelled")
     ),
-    "Features": Record(Features, ("scaling", "scattering", "signal_weight")),
-    "Scaling": Record(Scaling, ("offset", "factor")),
-    "Spread": Record(Spread, ("centre", "radius")),
+    "Words": Record(
+        Words, ("group", "windows", "signals", "maps", "thresholds"), transformers.check_words
+    ),
+    "Group": Record(
+        Group,
+        ("family", "source", "scale", "width", "dilation", "stride", "depth", "n_words")
+        + ("n_letters", "n_windows", "pads_zeros"),
+        transformers.check_group,
+    ),
+    "Sensors": Record(
+        Sensors, ("offset", "factor", "n_channels", "n_steps"), transformers.check_sensors
+    ),
+    "BandCovariances": Record(
+        BandCovariances, ("sensors", "bands", "whitenings"), models.check_covariances
+    ),
+    "Spectra": Record(Spectra, ("sensors", "whitening", "usual"), models.check_spectra),
+    "WindowMeans": Record(
+        WindowMeans, ("sensors", "starts", "whitening"), models.check_window_means
+    ),
+    "LinearRidge": Record(LinearRidge, ("weights", "intercept"), learners.check_linear_ridge),
+    "Landmarks": Record(Landmarks, ("points", "gamma"), learners.check_landmarks),
+    "GaussianRidge": Record(GaussianRidge, ("landmarks", "linear"), learners.check_gaussian_ridge),
+    "Neighbours": Record(
+        Neighbours, ("means", "deviations", "others", "correlations"), models.check_neighbours
+    ),
+    "Cleaning": Record(
+        Cleaning,
+        ("limits", "neighbours", "is_never_flat", "n_steps", "usual_steps"),
+        models.check_cleaning,
+    ),
+    "Scaling": Record(Scaling, ("offset", "factor"), models.check_scaling),
+    "View": Record(
+        View,
+        ("name", "scaling", "features", "standardized", "stretched", "signal_weight"),
+        models.check_view,
+    ),
+    "Spread": Record(Spread, ("centre", "factor", "normalize"), models.check_spread),
+    "Member": Record(Member, ("view", "ols", "spread", "learner", "weight"), models.check_member),
+    "Blend": Record(Blend, ("cleaning", "members", "intercept"), models.check_blend),
+    "Training": Record(
+        Training, ("n_samples", "n_distinct", "n_missing", "n_edges", "held_out_by", "score")
+    ),
 }
 SCHEMA: dict[str, Record] = {**ESTIMATORS, **RECORDS}

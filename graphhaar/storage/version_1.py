@@ -13,12 +13,15 @@ from graphhaar.geometry.domains import LINE, PLANE, RING, SPHERE
 from graphhaar.geometry.layout import Layout
 from graphhaar.geometry.spacing import spacing
 from graphhaar.geometry.surfaces import ProductSurface, SphereSurface, Surface, lengths_and_turns
+from graphhaar.models.blend.members import Spread, View
 from graphhaar.scattering import PooledHaarScattering
 from graphhaar.scattering.transforms.patches import WindowShape
-from graphhaar.storage.checks import check_pooled_settings, check_signals
+from graphhaar.signals import FEWEST_TIMES
+from graphhaar.storage.checks.models import check_view
+from graphhaar.storage.checks.require import require_count
+from graphhaar.storage.checks.transformers import check_pooled_settings, check_signals
 from graphhaar.storage.circuits import checked_circuit
 from graphhaar.storage.kinds import BUILDERS
-from graphhaar.storage.require import require_count
 from graphhaar.storage.schema import ESTIMATORS
 
 _DOMAINS = {"line": LINE, "ring": RING, "plane": PLANE, "sphere": SPHERE}
@@ -36,6 +39,7 @@ def _transformer(name: str, parts: dict[str, Any]) -> Any:
     """Add the circuit, after checking every number that says how much there is to build."""
     if "n_features_in_" not in parts:
         return BUILDERS[name](parts)
+    parts["n_times_"] = None
     transformer = ESTIMATORS[name].unchecked(parts)
     check_signals(transformer)
     if isinstance(transformer, PooledHaarScattering):
@@ -62,9 +66,43 @@ def _surface(layout: Layout) -> Surface:
     return ProductSurface(coordinates, np.zeros(points.shape[1]), is_regular=False)
 
 
+def _classifier(parts: dict[str, Any]) -> Any:
+    """Its one pipeline becomes a blend of one member, which cleans nothing and is uncalibrated."""
+    if "n_features_in_" in parts:
+        standardized = bool(parts["cv_results_"]["standardize"][parts["best_index_"]])
+        view, svm = _view(standardized, **parts.pop("features_")), parts.pop("svm_")
+        steps = {"ols": parts.pop("ols_"), "spread": parts.pop("spread_"), "learner": svm}
+        member = BUILDERS["Member"]({"view": view, **steps, "weight": 1.0})
+        blend = {"cleaning": None, "members": (member,), "intercept": np.zeros(len(svm.classes_))}
+        parts |= {"blend_": BUILDERS["Blend"](blend), "slope_": None, "training_": None}
+        # So many channels would be taken for time if the model were fitted again.
+        parts |= {"n_times_": None, "time": parts["n_channels_"] < FEWEST_TIMES and "auto"}
+    return BUILDERS["HaarScatteringClassifier"](parts)
+
+
+def _view(standardized: bool, scaling: Any, scattering: Any, signal_weight: float) -> View:
+    name = "standardised " * standardized + "signals"
+    if scattering is not None:
+        name = "pooled " * isinstance(scattering, PooledHaarScattering) + "scattering"
+        name += ", standardised" * standardized + ", beside the signals" * bool(signal_weight)
+    view = View(name, scaling, scattering, standardized, signal_weight=signal_weight)
+    check_view(view)
+    return view
+
+
+def _spread(parts: dict[str, Any]) -> Spread:
+    """All columns were divided by one radius; without one, each sample by its own norm."""
+    radius = parts.pop("radius")
+    factor = np.full_like(parts["centre"], 1 / (radius or 1))
+    return BUILDERS["Spread"]({"factor": factor, "normalize": radius is None, **parts})
+
+
 # Any other kind is read as it is today.
 BUILDERS_OF_VERSION_1 = BUILDERS | {
     "Layout": _layout,
+    "Features": dict,
+    "Spread": _spread,
+    "HaarScatteringClassifier": _classifier,
     **{
         name: partial(_transformer, name)
         for name in ("FreeHaarScattering", "HaarScattering", "PooledHaarScattering")

@@ -1,33 +1,42 @@
-"""For each class, the check that the parts of a loaded object fit together.
+"""Checks of the transformers and their geometry."""
 
-Kernels trust their indices, so a file that was edited has to be refused before one of them runs.
-"""
-
+import math
 from typing import Any
 
 import numpy as np
 
 from graphhaar.geometry import Layout
 from graphhaar.geometry.domains import Product
-from graphhaar.learners import GaussianSVC, OrthogonalLeastSquares
-from graphhaar.scattering import FreeHaarScattering, HaarScattering, PooledHaarScattering
-from graphhaar.scattering.engine.circuit import TAP
+from graphhaar.scattering import FreeHaarScattering, HaarScattering, HaarWords, PooledHaarScattering
+from graphhaar.scattering.engine.circuit import TAP, Circuit
 from graphhaar.scattering.pairing.partition import check_pairs
 from graphhaar.scattering.transforms.patches import count_patch_columns
 from graphhaar.scattering.transforms.pooled import DEEPEST_BY_DEFAULT
-from graphhaar.storage.require import require, require_count, require_floats, require_indices
+from graphhaar.scattering.transforms.sensors import Sensors
+from graphhaar.scattering.transforms.words.families import Group
+from graphhaar.scattering.transforms.words.transformer import Words
+from graphhaar.storage.checks.learners import check_columns
+from graphhaar.storage.checks.require import require, require_count, require_floats, require_indices
+
+Shape = tuple[int, ...]  # of one sample: nodes, channels, and the steps of a recording
 
 
-def check_columns(estimator: Any) -> None:
-    require_count(estimator.n_features_in_, 1, np.inf, "n_features_in_")
-    if hasattr(estimator, "feature_names_in_"):
-        require(len(estimator.feature_names_in_) == estimator.n_features_in_, "feature_names_in_")
+def sample_shape(estimator: Any) -> Shape:
+    shape = estimator.n_features_in_, estimator.n_channels_
+    return shape if estimator.n_times_ is None else (*shape, estimator.n_times_)
+
+
+def sensors_and_steps(shape: Shape) -> tuple[int, int]:
+    """What ``by_sensor`` makes of such a sample."""
+    return (shape[1], shape[0]) if len(shape) == 2 else (shape[0] * shape[1], shape[2])
 
 
 def check_signals(estimator: Any) -> None:
     check_columns(estimator)
     n_nodes, order = estimator.n_features_in_, estimator.column_order_
     require_count(estimator.n_channels_, 1, np.inf, "n_channels_")
+    if estimator.n_times_ is not None:
+        require_count(estimator.n_times_, 1, np.inf, "n_times_")
     require(estimator.aligns_by_name_ in (True, False), "aligns_by_name_")
     require(estimator.image_shape_ is None or len(estimator.image_shape_) > 1, "image_shape_")
     require(estimator.node_names_ is None or len(estimator.node_names_) == n_nodes, "node_names_")
@@ -36,11 +45,16 @@ def check_signals(estimator: Any) -> None:
 
 
 def check_transformer(transformer: Any) -> None:
-    """The circuit has been checked in itself; it must also read only what there is."""
     check_signals(transformer)
+    require(transformer.n_times_ is None, "n_times_")
+    _check_reads(transformer, math.prod(sample_shape(transformer)), "the number of nodes")
+
+
+def _check_reads(transformer: Any, n_inputs: int, name: str) -> None:
+    """The circuit has been checked in itself; it must also read only what there is."""
+    require(type(transformer._circuit) is Circuit, "the circuit")
     terms = transformer._circuit.reads.terms
-    n_inputs = transformer.n_features_in_ * transformer.n_channels_
-    require_indices(terms, terms.shape, n_inputs, "the number of nodes")
+    require_indices(terms, terms.shape, n_inputs, name)
 
 
 def check_structured(transformer: HaarScattering) -> None:
@@ -95,42 +109,38 @@ def check_product(domain: Product) -> None:
     require(is_tuple and set(map(type, domain.closed)) == {bool}, "the domain")
 
 
-def check_ols(ols: OrthogonalLeastSquares) -> None:
-    check_columns(ols)
-    shape = (ols.n_components_,)
-    require_indices(ols.selected_, shape, ols.n_features_in_, "selected_")
-    require_floats(ols.mean_, shape, "mean_")
-    require(ols.selected_classes_.shape == shape, "selected_classes_")
-    require(sum(map(len, ols.weights_)) == ols.n_components_, "weights_")
-    for weights in ols.weights_:
-        require_floats(weights, (len(weights),) * 2, "weights_")
+def check_haar_words(transformer: HaarWords) -> None:
+    check_signals(transformer)
+    shape, mix = sample_shape(transformer), transformer.mix_
+    n_sensors, n_steps = sensors_and_steps(shape)
+    check_sensors_read(transformer.sensors_, shape)
+    require(len(transformer.layout_.positions) == n_steps, "layout_")
+    require_floats(mix, (None, n_sensors), "mix_")
+    _check_reads(transformer, len(mix) * n_steps, "mix_")
+    for words in transformer.words_:
+        require_indices(words.signals, words.maps.shape, len(mix), "mix_")
+    require(sum(each.n_columns for each in transformer.words_) == transformer.n_columns, "words_")
 
 
-def check_svm(svm: GaussianSVC) -> None:
-    check_columns(svm)
-    (n_classes,), n_support = svm.classes_.shape, len(svm.support_)
-    require(n_classes > 1, "classes_")
-    require(0 < svm.gamma_ < np.inf, "gamma_")
-    require_indices(svm.n_support_, (n_classes,), n_support + 1, "n_support_")
-    require(svm.n_support_.sum() == n_support, "n_support_")
-    require_floats(svm.dual_coef_, (n_classes - 1, n_support), "dual_coef_")
-    require_floats(svm.intercept_, (n_classes * (n_classes - 1) // 2,), "intercept_")
-    require_floats(svm._centre, (svm.n_features_in_,), "_centre")
-    require_floats(svm._coordinates, (n_support, svm.n_features_in_), "_coordinates")
-    require(svm._half_norms.shape == (n_support,), "_half_norms")
+def check_words(words: Words) -> None:
+    require(type(words.group) is Group and min(words.windows) > 0, "a group of words")
+    shape = words.group.n_words, words.group.n_letters
+    require_indices(words.maps, shape, math.inf, "a group of words")
+    require_floats(words.thresholds, shape, "a group of words")
 
 
-def check_classifier(model: Any) -> None:
-    check_signals(model)
-    shape, features = (model.n_features_in_, model.n_channels_), model.features_
-    require_floats(features.scaling.offset, shape, "offset")
-    require_floats(features.scaling.factor, shape, "factor")
-    if (scattering := features.scattering) is not None:
-        require((scattering.n_features_in_, scattering.n_channels_) == shape, "scattering")
-    width = features.n_features
-    if model.ols_ is not None:
-        require(model.ols_.n_features_in_ == width, "ols_")
-        width = model.ols_.n_components_
-    require_floats(model.spread_.centre, (width,), "spread_")
-    require(model.svm_.n_features_in_ == width, "svm_")
-    require(np.array_equal(model.classes_, model.svm_.classes_), "classes_")
+def check_group(group: Group) -> None:
+    for name in "family", "scale", "dilation", "n_words", "n_letters":
+        require_count(getattr(group, name), 0, math.inf, name)
+
+
+def check_sensors(sensors: Sensors) -> None:
+    require_floats(sensors.offset, (None,), "the sensors' offset")
+    require_floats(sensors.factor, sensors.offset.shape, "the sensors' factor")
+
+
+def check_sensors_read(sensors: Sensors, shape: Shape) -> None:
+    n_steps = shape[0] if len(shape) == 2 else 0
+    require(type(sensors) is Sensors, "sensors")
+    require(len(sensors.offset) == sensors_and_steps(shape)[0], "the number of sensors")
+    require((sensors.n_channels, sensors.n_steps) == (shape[1], n_steps), "the sensors' shape")

@@ -8,12 +8,12 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from graphhaar.cli.console import errors_about, shows_progress
+from graphhaar.cli.console import counted, errors_about, shows_progress
 from graphhaar.cli.files import check_outputs, read_inputs, write_outputs
 from graphhaar.datasets import Signals
 from graphhaar.datasets.files.sources import ending, file_error
 from graphhaar.models import HaarScatteringClassifier, HaarScatteringRegressor
-from graphhaar.models.validation import validate
+from graphhaar.models.validation import Validation, validate
 from graphhaar.names import some_of
 
 
@@ -29,7 +29,7 @@ def run(options: Namespace) -> str:
         _new_model(options, signals, graph),
         (signals.X, signals.labels, signals.groups),
     )
-    figure = validation = None
+    figure, report = None, ""
     with errors_about(options.signals):
         if options.plot:
             from graphhaar.cli.pictures import draw_model, geometry_to_draw
@@ -38,9 +38,7 @@ def run(options: Namespace) -> str:
             geometry = geometry_to_draw(signals, graph)
         model.fit(*samples)
         if not options.no_validation:
-            validation = validate(model, *samples, cv=options.folds) or (
-                "No validation: too few samples or groups to hold some out."
-            )
+            report = _describe(validate(model, *samples, cv=options.folds))
         for stage in model, model.scattering_:  # whoever loads the model did not ask for bars
             if stage is not None:
                 stage.set_params(verbose=False)
@@ -53,7 +51,7 @@ def run(options: Namespace) -> str:
 
     written = " and ".join(filter(None, [options.output, options.plot]))
     closing = f"Wrote {written} after {time.perf_counter() - options.start:.1f} s."
-    return "\n\n".join(map(str, filter(None, [model.summary(), validation, closing])))
+    return "\n\n".join(filter(None, [model.summary(), report, closing]))
 
 
 def _new_model(options: Namespace, signals: Signals, graph: nx.Graph | None) -> Any:
@@ -61,6 +59,13 @@ def _new_model(options: Namespace, signals: Signals, graph: nx.Graph | None) -> 
     is_time = (is_recording or "auto") if options.time is None else options.time
     kind = HaarScatteringRegressor if options.target else HaarScatteringClassifier
     return kind(graph, time=is_time, verbose=shows_progress())
+
+
+def _describe(validation: Validation | None) -> str:
+    if validation is None:
+        return "No validation: too few samples or groups to hold some out."
+    samples = counted(validation.n_samples, "held-out sample")
+    return f"Validation on {samples}, in {counted(validation.n_folds, 'fold')}:\n{validation}"
 
 
 def _warn_of_lone_labels(labels: Any, path: str) -> None:

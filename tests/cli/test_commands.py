@@ -22,7 +22,8 @@ def test_fit_reports_and_predict_prints_only_labels(run, rooms):
     status, out, err = run(f"{FIT} --graph doors.csv")
     assert (status, err) == (0, "")
     X, model = rooms.drop(columns="heating"), gh.load("model.npz")
-    assert out.startswith(f"{model.summary()}\n\n{gh.validate(model, X, rooms.heating)}\n")
+    assert out.startswith(model.summary())
+    assert f"40 held-out samples, in 5 folds:\n{gh.validate(model, X, rooms.heating)}\n" in out
     assert model.graph.number_of_edges() == 7
     assert run("predict model.npz rooms.csv") == (0, lines(rooms.heating), "")
     assert gh.load("model.npz").score(rooms.drop(columns="heating"), rooms.heating) == 1

@@ -76,6 +76,18 @@ def test_offsets_and_scales_change_nothing_even_among_ties(random, offset, scale
     assert np.mean(actual != expected) < 1e-3
 
 
+def test_thresholds_are_zero_or_values_that_the_maps_take(random):
+    X = random.integers(4, size=(30, 50))
+    words = gh.HaarWords(gh.Path(50)).fit(X)
+    plain = [each for each in words.words_ if not (each.group.scale or each.group.pads_zeros)]
+    first = min(plain, key=lambda each: each.group.width)
+    # A difference of whole numbers, averaged over the patch and the running mean.
+    steps = first.thresholds[first.maps > 0] / words.sensors_.factor * first.group.width
+    steps *= 2**first.group.depth
+    assert_allclose(steps, steps.round(), atol=1e-3)
+    assert len(set(steps.round())) > 4
+
+
 def test_constant_series_spell_one_value_of_each_word():
     assert set(np.unique(gh.HaarWords().fit_transform(np.full((2, 40), 7.0)))) == {0, 1}
 

@@ -1,7 +1,7 @@
 """Sign words as a scikit-learn transformer."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -152,41 +152,27 @@ class HaarWords(CircuitTransformer):
 
     def _draw_words(self, sites: Sites, sample: np.ndarray, random: np.random.Generator) -> None:
         """Draw the letters, read their thresholds off ``sample`` by a first circuit, and count."""
-        n_signals = sample.shape[1]
+        _, n_signals, n_nodes = sample.shape
         space = Workspace(sites.shape, sites.closed, n_signals)
-        reads = Sums.of(sites.from_nodes[space.lattice_sites()]).repeated(
-            n_signals, sample.shape[2]
-        )
-        probes, drawn = [Stage(reads)], []
+        reading = Stage(Sums.of(sites.from_nodes[space.lattice_sites()]).repeated(n_signals, n_nodes))
+        probes, drawn = [reading], []
         for group in word_groups(sites.shape, n_signals):
             own = draw_signals(n_signals, random)
             signals, maps, is_learned = draw_letters(group, len(own), random)
             preparation = list(space.prepare(group))
-            tiles = [
-                (stage, cells[signals, maps].ravel()) for stage, cells in space.tiles(group, own)
-            ]
-            stage, taps = tiles[random.integers(len(tiles))]
-            positions = stage.windows.terms[
-                random.integers(len(stage.windows.terms), size=len(taps))
-            ]
-            probe = stage._replace(taps=taps + positions, windows=Stage().windows)
-            probes += [*preparation, probe._replace(rooted=False, carried=False)]
-            words = Words(group, space.windows(group), own[signals], maps, 1.0 * is_learned)
+            tiles = [(tile, cells[signals, maps].ravel()) for tile, cells in space.tiles(group, own)]
+            probes += [*preparation, _probing(*tiles[random.integers(len(tiles))], random)]
+            words = Words(group, space.windows(group), own[signals], maps, is_learned)
             drawn.append((words, preparation, tiles))
-        values = run_circuit(Circuit.of(probes), sample, n_jobs=1)
-        values = values[
-            random.integers(len(values), size=values.shape[1]), np.arange(values.shape[1])
-        ]
+        table = run_circuit(Circuit.of(probes), sample, n_jobs=1)
+        values = table[random.integers(len(table), size=table.shape[1]), range(table.shape[1])]
 
-        stages = probes[:1]
+        self.words_, stages = [], [reading]
         for words, preparation, tiles in drawn:
-            thresholds = words.thresholds.ravel()
-            thresholds[:], values = (
-                thresholds * values[: len(thresholds)] + _TIE,
-                values[len(thresholds) :],
-            )
-            stages += preparation + [_counting(*tile, words) for tile in tiles]
-        self.words_ = [words for words, _, _ in drawn]
+            seen, values = values[: words.maps.size], values[words.maps.size :]
+            thresholds = np.where(words.thresholds, seen.reshape(words.maps.shape), 0.0) + _TIE
+            self.words_.append(replace(words, thresholds=thresholds))
+            stages += preparation + [_counting(*tile, thresholds) for tile in tiles]
         self._adopt(Circuit.of(stages))
 
     def _mixed(self, signals: np.ndarray) -> np.ndarray:
@@ -225,12 +211,18 @@ class HaarWords(CircuitTransformer):
         return tags
 
 
-def _counting(stage: Stage, taps: np.ndarray, words: Words) -> Stage:
-    """The stage that counts ``words``; letters that are the same are computed once."""
-    letters = list(zip(taps.tolist(), words.thresholds.ravel().tolist(), strict=True))
+def _probing(tile: Stage, taps: np.ndarray, random: np.random.Generator) -> Stage:
+    """The stage that outputs each letter's map at one random position."""
+    positions = tile.windows.terms[random.integers(len(tile.windows.terms), size=len(taps))]
+    return tile._replace(taps=taps + positions, windows=Stage().windows, rooted=False, carried=False)
+
+
+def _counting(stage: Stage, taps: np.ndarray, limits: np.ndarray) -> Stage:
+    """The stage that counts words; letters that are the same are computed once."""
+    letters = list(zip(taps.tolist(), limits.ravel().tolist(), strict=True))
     numbers = {letter: number for number, letter in enumerate(sorted(set(letters)))}
     cells, thresholds = zip(*numbers, strict=True)
-    spelling = np.array([numbers[letter] for letter in letters]).reshape(words.maps.shape)
+    spelling = np.array([numbers[letter] for letter in letters]).reshape(limits.shape)
     return stage._replace(taps=np.array(cells), thresholds=np.array(thresholds), words=spelling)
 
 

@@ -23,6 +23,7 @@ from graphhaar.scattering.engine.stages import stages_of
 from graphhaar.storage.checks.require import require, require_count, require_floats, require_indices
 
 _MOST_CELLS = 1 << 31  # kernels number cells in 32 bits
+_CELLS_PER_OPERATION = 16  # a cell that nothing touches is a gap between maps, and those are few
 _LONGEST_WORD = 24  # letters; a longer word has more columns than memory holds for a few samples
 
 _SWITCHES = ("rooted", "carried", "signed", "copy_to")
@@ -64,6 +65,8 @@ def checked_circuit(stages: Sequence[Stage]) -> Circuit:
         _check_arrays(stage)
     circuit = Circuit.of(stages)
     require(circuit.n_columns and circuit.n_operations, "the circuit")
+    n_touched = circuit.n_operations + circuit.reads.n_sums
+    require(circuit.n_cells <= _CELLS_PER_OPERATION * n_touched, "the number of cells")
     for stage, following in zip(stages, [*stages[1:], stages[-1]], strict=True):
         require(not stage.carried or stage.n_outputs == following.n_outputs, "a carried stage")
         reach = int(stage.windows.terms.max(initial=0))

@@ -75,7 +75,7 @@ class Estimator(Record):
 
     def take_apart(self, value: Any) -> dict[str, Any]:
         names = self._settings + self._fitted
-        parts = {name: getattr(value, name) for name in names if hasattr(value, name)}
+        parts = {name: getattr(value, name) for name in names if name in vars(value)}
         if not _is_savable_cv(cv := parts.get("cv")):
             # It plays no part in predicting, so it must not cost a trained model.
             warnings.warn(f"cv is a {type(cv).__name__}, and is saved as None.", stacklevel=2)

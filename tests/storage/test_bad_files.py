@@ -10,7 +10,10 @@ import graphhaar as gh
 from graphhaar.scattering.engine.circuit import Butterflies, Stage, Sums
 from graphhaar.storage import load_with_notes
 from graphhaar.storage.circuits import checked_circuit
-from tests.storage.write_version_1 import FOLDER, output
+from graphhaar.storage.encoding import Decoder
+from tests.storage.write_models import folder, output
+
+FOLDER = folder(1)
 
 
 @pytest.fixture
@@ -137,6 +140,56 @@ def test_an_edited_array_is_refused_or_leaves_a_model_that_runs(name, path, save
     assert n_refused > len(arrays) / 2
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new", "cause"),
+    [
+        ("words_recordings", '"n_times_":8', '"n_times_":7', "layout_"),
+        ("words_recordings", '"n_features_in_":2', '"n_features_in_":3', "number of sensors"),
+        ("words_ring", '"n_letters":5', '"n_letters":500', "a group of words"),
+        ("regressor_recordings", '"n_steps":8', '"n_steps":1000000000', "cleaning"),
+        ("regressor_recordings", '"stretched":false', '"stretched":true', "stretched"),
+        ("classifier_unequal", '"usual_steps":', '"usual_steps":1', "usual_steps"),
+        ("classifier_table", '"slope_":', '"slope_":-', "slope_"),
+        ("classifier_table", '"gamma":1.0', '"gamma":-1.0', "gamma"),
+        ("classifier_table", '{"shared":0}', '{"shared":99}', "shared object 99"),
+        ("classifier_table", '{"shared":0}', '{"shared":1}', "shared object|does not fit"),
+    ],
+)
+def test_an_edited_blend_or_word_is_refused(name, old, new, cause, path):
+    header, arrays = contents(folder() / f"{name}.npz")
+    assert old in header
+    np.savez(path, header=header.replace(old, new), **arrays)
+    with pytest.raises(ValueError, match=f"inconsistent: .*({cause})"):
+        gh.load(path)
+
+
+def test_a_mix_with_fewer_signals_than_the_circuit_reads_is_refused(path):
+    model = gh.load(folder() / "words_recordings.npz")
+    model.mix_, model.words_ = model.mix_[:-1], []
+    gh.save(model, path)
+    with pytest.raises(ValueError, match="mix_ does not fit"):
+        gh.load(path)
+
+
+@pytest.mark.parametrize("name", ["classifier_table", "regressor_recordings"])
+def test_an_edited_array_of_a_blend_is_refused_or_leaves_a_model_that_runs(name):
+    header, arrays = contents(folder() / f"{name}.npz")
+    header, X = json.loads(header), load_with_notes(folder() / f"{name}.npz")[1]["input"]
+    # Hundreds of the arrays describe words alike: one of each shape and type will do.
+    unlike = {(array.shape, array.dtype): key for key, array in arrays.items() if array.ndim}
+    n_refused = 0
+    for key in unlike.values():
+        array = arrays[key]
+        for edited in array[1:], array + 10**6 if array.dtype.kind == "i" else array[..., 1:]:
+            try:
+                model = Decoder(arrays | {key: edited}, header["shared"]).decode(header["model"])
+            except (ValueError, IndexError):
+                n_refused += 1
+            else:
+                assert np.isfinite(output(model, X)).all()
+    assert n_refused > len(unlike)
+
+
 @pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space left"), KeyboardInterrupt()])
 def test_a_failed_write_leaves_the_old_file(failure, path, monkeypatch):
     def write_half(file, *_, **__):
@@ -175,6 +228,7 @@ def test_a_version_1_file_cannot_ask_for_endless_rotations(path):
         ({"thresholds": np.zeros(2)}, "a threshold"),
         ({"copies": np.array([9])}, "a copy"),
         ({"copies": np.array([0]), "copy_to": -1}, "a copy"),
+        ({"copies": np.array([0]), "copy_to": 10**9}, "the number of cells"),
         ({"taps": np.array([0, 1, 3])}, "a window"),
         ({"windows": Sums(np.array([0, 2, 1, 2]), np.zeros(2, int), np.ones(2))}, "a window"),
         ({"butterflies": Butterflies(np.array([[0, 1, 0, 1, 0]]), np.ones((1, 2)))}, "a pairing"),

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import pickle
 from collections import Counter
@@ -21,7 +22,8 @@ from graphhaar.scattering.engine.circuit import Circuit, Stage, Sums
 from graphhaar.scattering.transforms import patches, pooled
 from graphhaar.storage.circuits import circuit_from, circuit_parts
 from graphhaar.storage.encoding import Decoder, Encoder
-from tests.storage.write_version_1 import cases, output
+from graphhaar.storage.schema import RECORDS
+from tests.storage.write_models import answers, cases, fitted, output
 
 X = np.random.default_rng(0).normal(size=(24, 6)).astype(np.float32)
 Y = np.arange(24) % 2
@@ -41,15 +43,50 @@ def plain_classifier(**parameters):
 
 
 @pytest.mark.parametrize("name", cases())
-def test_a_loaded_model_is_the_saved_one(name, reloaded, random):
-    model, shape = cases()[name]
-    signals, labels = random.normal(size=(24, *shape)).astype(np.float32), list("abc") * 8
-    loaded = reloaded(model.fit(signals, labels))
+def test_a_loaded_model_is_the_saved_one(name, reloaded):
+    model, signals = fitted(name)
+    loaded = reloaded(model)
     assert vars(loaded).keys() == vars(model).keys()
-    for copy in loaded, pickle.loads(pickle.dumps(loaded)):
-        np.testing.assert_array_equal(output(copy, signals), output(model, signals))
-    refitted, expected = (clone(each).fit(signals, labels) for each in (loaded, model))
+    np.testing.assert_equal(answers(loaded, signals), answers(model, signals))
+    pickled = pickle.loads(pickle.dumps(loaded))
+    np.testing.assert_array_equal(output(pickled, signals), output(model, signals))
+    if hasattr(model, "summary"):
+        assert loaded.summary() == model.summary()
+        pd.testing.assert_frame_equal(loaded.feature_table(), model.feature_table())
+
+
+@pytest.mark.parametrize("name", ["structured", "pooled_plane", "words_ring", "classifier_pooled"])
+def test_a_loaded_model_fits_again_as_the_saved_one_would(name, reloaded, random):
+    model, shape = cases()[name]
+    signals = random.normal(size=(24, *shape))
+    loaded = reloaded(model.fit(signals, Y))
+    refitted, expected = (clone(each).fit(signals, Y) for each in (loaded, model))
     np.testing.assert_array_equal(output(refitted, signals), output(expected, signals))
+
+
+@pytest.mark.parametrize("name", sorted(RECORDS.keys() - {"Partition"}))
+def test_the_schema_leaves_out_no_field(name):
+    cls, saved = RECORDS[name].cls, RECORDS[name].fields
+    assert set(saved) == set(
+        getattr(cls, "_fields", ()) or (f.name for f in dataclasses.fields(cls))
+    )
+
+
+@pytest.mark.parametrize("name", ["classifier_table", "regressor_recordings"])
+def test_what_members_share_stays_shared(name, reloaded):
+    def sharing(model):
+        views = [member.view for member in model.members_]
+        sensors = [getattr(view.features, "sensors", None) for view in views]
+        points = [
+            m.learner.landmarks.points for m in model.members_ if hasattr(m.learner, "landmarks")
+        ]
+        parts = [*views, *sensors, *points, *(view.scaling for view in views)]
+        identities = [id(part) for part in parts if part is not None]
+        return [identities.index(each) for each in identities]
+
+    model, _ = fitted(name)
+    assert len(set(sharing(model))) < len(sharing(model))
+    assert sharing(reloaded(model)) == sharing(model)
 
 
 def test_every_field_of_a_circuit_survives():
@@ -155,7 +192,7 @@ def test_labels_and_their_weights_survive(labels, reloaded):
         loaded = reloaded(model)
         assert repr(loaded.class_weight) == repr(dict(weights))
         np.testing.assert_array_equal(loaded.predict(X), model.predict(X), strict=True)
-        assert loaded.cv_results_ == model.cv_results_
+        np.testing.assert_equal(loaded.cv_results_, model.cv_results_)
 
 
 @pytest.mark.parametrize(

@@ -1,65 +1,145 @@
-"""Time and peak memory as samples and nodes grow tenfold, each case in a capped process.
+"""Time and peak memory as samples, nodes and steps grow tenfold, each case in a capped process.
 
-    python -m benchmarks.scaling [--gigabytes 8]
+    python -m benchmarks.scaling [samples] [sphere] [steps] [grid] [--gigabytes 8] [--shrink 100]
 
-The signals are smoothed noise on a grid, in four classes of smoothness. The cap is on address
-space, so a case that asks for too much fails here rather than swapping.
+The cap is on address space, so a case that asks for too much fails here rather than swapping.
+Peak memory includes the data, and the pages of a mapped file that were read.
 """
 
 import argparse
-import time
+import tempfile
+from functools import partial
+from pathlib import Path
+from timeit import timeit
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
 
 import graphhaar as gh
-from benchmarks.processes import cap_memory, in_new_process, peak_gigabytes
+from benchmarks import synthetic
+from benchmarks.experiments.measure import measure, warm_up
+from benchmarks.experiments.methods import classifier
+from benchmarks.experiments.splits import Split
+from benchmarks.processes import MeasurementError, Worker, cap_memory, peak_gigabytes
 
-CALLS = {
-    "HaarScattering, no graph": lambda X, y, grid: gh.HaarScattering(n_transforms=1).fit_transform(
-        X
-    ),
-    "HaarScattering, graph": lambda X, y, grid: gh.HaarScattering(
-        grid, n_transforms=1
-    ).fit_transform(X),
-    "PooledHaarScattering, graph": lambda X, y, grid: gh.PooledHaarScattering(grid).fit_transform(
-        X
-    ),
-    "classifier, no graph": lambda X, y, grid: gh.HaarScatteringClassifier().fit(X, y),
-    "classifier, graph": lambda X, y, grid: gh.HaarScatteringClassifier(grid).fit(X, y),
+N_STEPS = 64
+N_SCORED = 20_000
+GRID_SIZES = [(5000, 32), (50_000, 32), (5000, 100), (500, 316)]  # samples, and the side
+ON_GRIDS = {  # each with whether it is given the graph
+    "HaarScattering, no graph": (partial(gh.HaarScattering, n_transforms=1), False),
+    "HaarScattering, graph": (partial(gh.HaarScattering, n_transforms=1), True),
+    "PooledHaarScattering, graph": (gh.PooledHaarScattering, True),
+    "classifier, no graph": (classifier, False),
+    "classifier, graph": (classifier, True),
 }
-SIZES = [(5000, 32), (50_000, 32), (5000, 100), (500, 316)]  # samples, and the side of the grid
 
 
-def signals(n_samples, side):
-    random, y = np.random.default_rng(0), np.arange(n_samples) % 4
-    X = np.empty((n_samples, side * side), np.float32)
-    for row, label in zip(X, y, strict=True):
-        row[:] = gaussian_filter(random.normal(size=(side, side)), 1 + label / 10).ravel()
-    return X, y, gh.Grid(side, side)
+def from_file(path, y):
+    X_test, y_test = synthetic.bursts(min(N_SCORED, len(y)), N_STEPS)
+    split = Split(np.load(path, mmap_mode="r"), y, X_test, y_test)
+    warm_up(classifier, split)
+    return measure(classifier, split)
 
 
-def run(name, n_samples, side, gigabytes):
-    cap_memory(gigabytes)
-    CALLS[name](*signals(100, 8))  # loads the kernels
-    arguments = signals(n_samples, side)
-    start = time.perf_counter()
+def on_sphere(n_nodes):
+    X, y, graph = synthetic.waves_on_sphere(600, n_nodes)
+    warm_up(classifier, Split.of(X[:, :500], y, slice(500), slice(500, None), gh.Sphere(500)))
+    return measure(classifier, Split.of(X, y, slice(500), slice(500, None), graph))
+
+
+def long_series(n_steps):
+    warm_up(classifier, Split.of(*synthetic.bursts(20, 1000), slice(16), slice(16, None)))
+    singly = (synthetic.bursts(1, n_steps, seed) for seed in range(20))  # keeps the peak low
+    X, y = map(np.concatenate, zip(*singly, strict=True))
+    return measure(classifier, Split.of(X, y, slice(16), slice(16, None)))
+
+
+def words_of_one_series(n_steps):
+    X = synthetic.bursts(1, n_steps)[0][:, None]
+    gh.HaarWords(time=True).fit_transform(X[..., :1000])
+    return time_and_memory(lambda: gh.HaarWords(time=True).fit_transform(X))
+
+
+def on_grid(name, n_samples, side):
+    make_model, takes_graph = ON_GRIDS[name]
+
+    def fit(X, y, graph):
+        model = make_model(graph if takes_graph else None)
+        getattr(model, "fit_transform", model.fit)(X, y)
+
+    fit(*synthetic.smooth_images(100, 8))  # loads the kernels
+    return time_and_memory(partial(fit, *synthetic.smooth_images(n_samples, side)))
+
+
+def time_and_memory(call):
+    return {"fit_seconds": timeit(call, number=1), "peak_gigabytes": peak_gigabytes()}
+
+
+def report(options, label, function, *arguments, threads=None):
+    """Print a case, and return the seconds of its fit; NaN if it failed or was refused."""
     try:
-        CALLS[name](*arguments)
-    except ValueError as refusal:
-        return f"refused after {time.perf_counter() - start:.1f} s: {refusal}"
-    return f"{time.perf_counter() - start:.1f} s, {peak_gigabytes():.1f} GB"
+        with Worker(threads) as worker:
+            worker.call(cap_memory, options.gigabytes)
+            result = worker.call(function, *arguments)
+    except MeasurementError as failure:
+        print(f"{label:<50}{str(failure).splitlines()[-1]}", flush=True)
+        return np.nan
+    line = "fit {fit_seconds:.1f} s, {peak_gigabytes:.2f} GB"
+    if "score" in result:
+        line += ", predict {predict_seconds:.2f} s, {score:.2%} right of {n_scored:,}"
+    print(f"{label:<50}{line.format(**result)}", flush=True)
+    return result["fit_seconds"]
+
+
+def samples(options):
+    seconds = []
+    for n_samples in 100_000 // options.shrink, 1_000_000 // options.shrink:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "series.npy")
+            y = synthetic.write_bursts(path, n_samples, N_STEPS)
+            label = f"{n_samples:,} series from a mapped file"
+            two = report(options, f"{label}, 2 threads", from_file, path, y, threads=2)
+            one = report(options, f"{label}, 1 thread", from_file, path, y, threads=1)
+        serial = 2 * two / one - 1  # Amdahl: two = one * (serial + (1 - serial) / 2)
+        print(f"  two threads give {one / two:.2f}x: a serial share of {serial:.1%}", flush=True)
+        seconds.append(two)
+    print(f"  ten times the samples take {seconds[1] / seconds[0]:.1f} times as long")
+
+
+def sphere(options):
+    sizes = 10_000 // options.shrink, 100_000 // options.shrink
+    few, many = (report(options, f"500 signals on Sphere({n:,})", on_sphere, n) for n in sizes)
+    print(f"  ten times the nodes take {many / few:.1f} times as long")
+
+
+def steps(options):
+    for n_steps in 100_000 // options.shrink, 1_000_000 // options.shrink:
+        report(options, f"HaarWords, one series of {n_steps:,} steps", words_of_one_series, n_steps)
+        report(options, f"classifier, 16 series of {n_steps:,} steps", long_series, n_steps)
+
+
+def grid(options):
+    for name in ON_GRIDS:
+        for n_samples, side in GRID_SIZES:
+            size = max(n_samples // options.shrink, 20), int(side / options.shrink**0.5)
+            report(options, f"{name}, {size[0]:,} x {size[1] ** 2:,}", on_grid, name, *size)
+
+
+GROUPS = {group.__name__: group for group in (samples, sphere, steps, grid)}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("groups", nargs="*", help=f"any of {', '.join(GROUPS)}; by default all")
     parser.add_argument("--gigabytes", type=float, default=8, help="the cap on each process")
-    gigabytes = parser.parse_args().gigabytes
-    for name in CALLS:
-        for n_samples, side in SIZES:
-            outcome = in_new_process(run, name, n_samples, side, gigabytes)
-            print(f"{name:<30}{n_samples:>7,} x {side * side:<8,}{outcome}", flush=True)
+    parser.add_argument("--shrink", type=int, default=1, help="divide sizes by this, for a trial")
+    options = parser.parse_args()
+    if unknown := set(options.groups) - set(GROUPS):
+        parser.error(f"no group is called {min(unknown)!r}")
+    for name in options.groups or GROUPS:
+        GROUPS[name](options)
 
 
 if __name__ == "__main__":
-    main()
+    from benchmarks import scaling  # workers find a function by the name of its module
+
+    scaling.main()

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy.spatial import procrustes
 from sklearn.inspection import permutation_importance
+from sklearn.model_selection import train_test_split
 from sklearn.svm import SVC
 
 import graphhaar as gh
@@ -23,21 +24,29 @@ from benchmarks.test_scattering import (
 )
 
 
-@cache
-def fitted(size):
+def split_digits(size):
     X = digits(size, "uint8")
     y = gh.datasets.load_mnist()[1][: len(X)]
-    return gh.HaarScatteringClassifier().fit(X, y), X, y
+    return train_test_split(X, y, test_size=0.2, random_state=0, stratify=y)
+
+
+@cache
+def fitted(size):
+    """A model, and the digits that were kept from it."""
+    X, X_new, y, y_new = split_digits(size)
+    return gh.HaarScatteringClassifier().fit(X, y), X_new, y_new
 
 
 @each_of("SVC on the pixels")
 @each_size
 def test_classifier(benchmark, size, who):
-    """A yardstick, not a rival: the plain SVM is one of the candidates that ours compares."""
-    _, X, y = fitted(size)
+    """A yardstick, not a rival: the pixels are only one of the views that ours weighs."""
+    X, X_new, y, y_new = split_digits(size)
     model = gh.HaarScatteringClassifier() if who == OURS else SVC(C=10)
     label = label_of("classifier fit + predict", X)
-    assert measure(benchmark, who, label, "all", lambda: model.fit(X, y).score(X, y)) > 0.95
+    accuracy = measure(benchmark, who, label, "all", lambda: model.fit(X, y).score(X_new, y_new))
+    benchmark.extra_info["held-out accuracy"] = accuracy
+    assert accuracy > (0.7 if size == "small" else 0.93)
 
 
 @each_of("pickle")
@@ -52,7 +61,7 @@ def test_save_and_load(benchmark, tmp_path, size, who):
         path.write_bytes(pickle.dumps(model))
         return pickle.loads(path.read_bytes())
 
-    loaded = measure(benchmark, who, label_of("save + load", X), "all", round_trip)
+    loaded = measure(benchmark, who, f"save + load, {size} model", "all", round_trip)
     assert (loaded.predict(X[:50]) == model.predict(X[:50])).all()
 
 

@@ -13,15 +13,19 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 import graphhaar as gh
+from tests.simulated import recordings
 
 TRANSFORMERS = [gh.HaarScattering, gh.FreeHaarScattering, gh.PooledHaarScattering]
-WITH_GRAPH = [gh.HaarScattering, gh.PooledHaarScattering, gh.HaarScatteringClassifier]
+MODELS = [gh.HaarScatteringClassifier, gh.HaarScatteringRegressor]
+WITH_GRAPH = [gh.HaarScattering, gh.PooledHaarScattering, *MODELS]
 LABELS = np.arange(30) % 2
 
 
 def result(estimator, X):
-    method = "transform" if hasattr(estimator, "transform") else "decision_function"
-    return getattr(estimator, method)(X)
+    methods = (
+        getattr(estimator, name, None) for name in ("transform", "decision_function", "predict")
+    )
+    return next(filter(None, methods))(X)
 
 
 def on_ring(kind):
@@ -29,12 +33,12 @@ def on_ring(kind):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-@pytest.mark.parametrize("kind", [*TRANSFORMERS, gh.HaarScatteringClassifier])
+@pytest.mark.parametrize("kind", [*TRANSFORMERS, gh.HaarWords, *MODELS])
 def test_passes_scikit_learns_checks(kind):
     check_estimator(kind())
 
 
-@pytest.mark.parametrize("kind", [*TRANSFORMERS, gh.HaarScatteringClassifier])
+@pytest.mark.parametrize("kind", [*TRANSFORMERS, gh.HaarWords, *MODELS])
 def test_threads_cloning_and_pickling_change_nothing(random, kind):
     X, state = random.random((30, 24, 2)), pickle.dumps(np.random.get_state())  # noqa: NPY002
     one = on_ring(kind).set_params(n_jobs=1).fit(X, LABELS)
@@ -42,6 +46,13 @@ def test_threads_cloning_and_pickling_change_nothing(random, kind):
     assert_array_equal(result(one, X), result(many, X))
     clone(one).set_params(random_state=None).fit(X, LABELS)
     assert pickle.dumps(np.random.get_state()) == state  # noqa: NPY002
+
+
+@pytest.mark.parametrize("kind", [gh.HaarWords, *MODELS])
+def test_threads_change_nothing_on_recordings(kind):
+    X, y = recordings(300)
+    one, many = (result(kind(n_jobs=n_jobs).fit(X, y), X) for n_jobs in (1, 3))
+    assert_array_equal(one, many)
 
 
 @pytest.mark.parametrize("kind", WITH_GRAPH)
@@ -86,8 +97,8 @@ def test_bad_input_is_named(random, kind):
         kind(gh.Ring(25)).fit(X, LABELS)
     with pytest.raises(ValueError, match="2 channel.*fitted on 1"):
         result(on_ring(kind).fit(X, LABELS), np.dstack([X, X]))
-    X[3, 5] = np.nan
-    with pytest.raises(ValueError, match="NaN in column 's5', row 3.*SimpleImputer"):
+    X[3, 5], name = (np.inf, "infinity") if kind in MODELS else (np.nan, "NaN")
+    with pytest.raises(ValueError, match=f"{name} in column 's5', row 3"):
         kind().fit(pd.DataFrame(X).add_prefix("s"), LABELS)
 
 

@@ -1,5 +1,6 @@
 """A fit that fails or is interrupted stops soon, and spoils nothing."""
 
+import _thread
 import threading
 import time
 
@@ -10,6 +11,7 @@ from sklearn.exceptions import NotFittedError
 
 import graphhaar as gh
 from graphhaar.runtime.parallel import run_blocks, run_tasks
+from tests.simulated import recordings
 
 
 @pytest.mark.parametrize(
@@ -55,3 +57,23 @@ def test_ctrl_c_ends_the_long_task_of_another_thread():
         run_tasks(task, [(), ()], n_jobs=2)
     assert len(done) < 500
     assert run_blocks(abs, [-1, -2], n_jobs=2) == [1, 2]
+
+
+@pytest.mark.parametrize("kind", [gh.HaarScatteringClassifier, gh.HaarScatteringRegressor])
+def test_ctrl_c_in_a_fit_skips_the_rest_and_keeps_the_earlier_model(monkeypatch, kind):
+    X, y = recordings(1000)
+    model = kind(n_jobs=2).fit(X[:20, :4], y[:20])
+    expected, counted = model.predict(X[:9, :4]), []
+    count_words, first = gh.HaarWords.coefficients, threading.Lock()
+
+    def interrupting(words, signals, *arguments):
+        if first.acquire(blocking=False):
+            _thread.interrupt_main()
+        counted.append(len(signals))
+        return count_words(words, signals, *arguments)
+
+    monkeypatch.setattr(gh.HaarWords, "coefficients", interrupting)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X, y)
+    assert sum(counted) < len(X)
+    assert_array_equal(model.predict(X[:9, :4]), expected)

@@ -7,15 +7,15 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_breast_cancer, load_wine, make_circles
-from sklearn.impute import SimpleImputer
-from sklearn.model_selection import GridSearchCV, KFold, PredefinedSplit, cross_val_score
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import graphhaar as gh
 from graphhaar.learners.ols import estimator as ols
-from graphhaar.models.search import Race
+from tests.simulated import recordings, table, textures, waves
 
 Classifier = gh.HaarScatteringClassifier
 
@@ -26,54 +26,35 @@ def digits():
     return X[:, np.random.default_rng(0).permutation(784)], y
 
 
-def textures(n_samples, n_nodes=32):
-    """Two classes on a ring that differ in roughness alone, so only geometry tells them apart."""
-    X, y = np.empty((n_samples, n_nodes)), np.arange(n_samples) % 2
-    for label, correlation in enumerate([0.48, 0.1]):
-        X[y == label] = gh.Ring(n_nodes).sample_gaussian(n_samples // 2, (1, correlation), label)
-    return X, y
-
-
-def best_score(model):
-    return model.cv_results_["mean_test_score"][model.best_index_]
-
-
 def test_scrambled_digits_are_put_back_and_classified(digits):
     X, y = digits
     model = Classifier().fit(X[:4000], y[:4000])
-    assert model.scattering_.layout_.kind == "plane"
+    assert "on the plane" in model.summary()
     assert model.score(X[4000:], y[4000:]) > 0.978
 
-    table, everything = model.feature_table(), model.scattering_.feature_table()
-    assert len(table) == model.ols_.n_components_
-    assert table.serves.tolist()[:10] == list(range(10))
-    assert table.nodes.iloc[0] == everything.nodes.iloc[model.ols_.selected_[0]]
 
-
-def test_the_papers_method_beats_a_plain_svm_and_searches_nothing(digits):
+def test_the_papers_method_beats_a_plain_svm_and_names_what_it_selects(digits):
     X, y = digits
     model = Classifier(None, gh.HaarScattering(), 500, False, 4, 1, normalize=True)
     plain = gh.GaussianSVC(10, "scale")
     ours, theirs = (m.fit(X[:4000], y[:4000]).score(X[4000:], y[4000:]) for m in (model, plain))
     assert ours > theirs
-    assert model.cv_results_["n_folds"] == [0, 0]
+    assert len(model.members_) == len(model.cv_results_["weight"]) == 1
+
+    selected, everything = model.feature_table(), model.scattering_.feature_table()
+    assert len(selected) == model.ols_.n_components_
+    assert selected.serves.tolist()[:10] == list(range(10))
+    assert selected.nodes.iloc[0] == everything.nodes.iloc[model.ols_.selected_[0]]
 
 
 @pytest.mark.parametrize("load", [load_wine, load_breast_cancer])
-def test_tables_get_no_geometry_and_the_baseline_is_scikit_learns(load):
+def test_on_tables_the_blend_keeps_up_with_scikit_learns_svm_and_the_pipeline_is_it(load):
     X, y = load(return_X_y=True)
-    model = Classifier().fit(X[::2], y[::2])
-    assert model.scattering_ is None
     baseline = make_pipeline(StandardScaler(), SVC())
-    expected = cross_val_score(baseline, X[::2], y[::2]).mean()
-    assert model.cv_results_["mean_test_score"][0] == pytest.approx(expected, abs=0.012)
+    ours, theirs = (cross_val_score(each, X, y).mean() for each in (Classifier(), baseline))
+    assert ours > theirs - 0.015
     plain = Classifier(None, None, None, True, 1.0).fit(X[::2], y[::2])
     assert_array_equal(plain.predict(X[1::2]), baseline.fit(X[::2], y[::2]).predict(X[1::2]))
-
-
-def test_pure_noise_scores_at_chance_because_ols_is_refitted_in_each_fold(random):
-    X, y = random.normal(size=(600, 64)), np.arange(600) % 2
-    assert max(Classifier().fit(X, y).cv_results_["mean_test_score"]) < 0.62
 
 
 def test_a_graph_without_a_layout_gives_restricted_partitions(random):
@@ -84,8 +65,8 @@ def test_a_graph_without_a_layout_gives_restricted_partitions(random):
     X[np.ix_(y == 0, edges[:, 0])] += X[np.ix_(y == 0, edges[:, 1])]
     X[np.ix_(y == 0, edges[:, 0])] /= np.sqrt(2)
     model = Classifier(graph).fit(X, y)
-    assert isinstance(model.scattering_, gh.HaarScattering)
-    partition = model.scattering_.partitions_[0][0]
+    transformers = [member.view.transformer for member in model.members_]
+    partition = next(filter(None, transformers)).partitions_[0][0]
     assert (gh.analysis.connectivity(partition, nx.to_numpy_array(graph)) == 1).all()
 
 
@@ -114,12 +95,6 @@ def test_offsets_and_scales_keep_the_labels(dtype, offset, scale):
     assert np.mean(expected == y[200:]) > 0.8
 
 
-def test_one_glitch_does_not_ruin_the_rest():
-    X, y = textures(400)
-    X[7, 3] = 99999
-    assert Classifier(gh.Ring(32)).fit(X[:300], y[:300]).score(X[300:], y[300:]) > 0.8
-
-
 @pytest.mark.parametrize("n_components", ["auto", 3])
 def test_degenerate_data_gives_finite_scores(random, n_components):
     X, y = textures(40)
@@ -128,16 +103,6 @@ def test_degenerate_data_gives_finite_scores(random, n_components):
     for signals, labels in [(X, y), (0 * X, y), (X[6:8], y[6:8]), (X, [2, *range(3, 7), *y[5:]])]:
         model = Classifier(n_components=n_components).fit(signals, labels)
         assert np.isfinite(model.decision_function(unseen)).all()
-
-
-def test_groups_and_cv_decide_the_folds(random):
-    """The label is a property of the group, so only a leak between folds can predict it."""
-    groups = np.tile(np.arange(40), 5)
-    X, y = random.normal(size=(40, 9))[groups] + random.normal(0, 0.01, (200, 9)), groups % 2
-    assert best_score(Classifier().fit(X, y)) > 0.95
-    assert best_score(Classifier().fit(X, y, groups=groups)) < 0.8
-    assert best_score(Classifier(cv=PredefinedSplit(groups // 10)).fit(X, y)) < 0.8
-    assert Classifier(cv=list(KFold(3).split(X))).fit(X, y).cv_results_["n_folds"][0] == 3
 
 
 def test_class_weight_moves_the_boundary_even_for_labels_that_look_like_numbers(random):
@@ -151,10 +116,9 @@ def test_class_weight_moves_the_boundary_even_for_labels_that_look_like_numbers(
 def test_works_inside_scikit_learns_meta_estimators():
     X, y = textures(200)
     labels = np.array(["smooth", "rough"])[y]
-    X[0, 0] = np.nan
     model = Classifier(gh.Ring(32), gh.HaarScattering(n_transforms=2), None, False, 4)
     grid = {"haarscatteringclassifier__scattering__depth": [0, 3]}
-    pipeline = make_pipeline(SimpleImputer().set_output(transform="default"), model)
+    pipeline = make_pipeline(StandardScaler(), model)
     search = GridSearchCV(pipeline, grid, cv=2, n_jobs=2).fit(pd.DataFrame(X), labels)
     assert list(search.best_params_.values()) == [3]
     calibrated = CalibratedClassifierCV(Classifier(gh.Ring(32)), cv=2).fit(X[1:], labels[1:])
@@ -176,20 +140,33 @@ def test_mapped_input_works_and_all_features_are_never_held(tmp_path, monkeypatc
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert accuracy > 0.8
-    assert peak < 0.6 * 4 * len(X) * model.features_.n_features
+    assert peak < 0.6 * 4 * len(X) * model.members_[0].view.n_columns
 
 
-def test_the_race_prefers_earlier_candidates_unless_clearly_beaten():
-    def race(*errors):
-        hits = np.array([np.arange(100) >= count for count in errors])
-        result = Race([True] * len(errors), [True] + [False] * (len(errors) - 1))
-        folds = [(None, np.arange(50)), (None, np.arange(50, 100))]
-        result.run(folds, lambda fold, running: hits[running][:, fold[1]], np.ones(100), None)
-        return result.winner, result.n_folds.tolist()
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [(table, "40 samples of 6 nodes"), (waves, "40 series of 48 steps"), (recordings, "6 sensors")],
+)
+def test_the_summary_and_the_feature_table_describe_every_member(make, words):
+    model = Classifier().fit(*make(40))
+    summary, features = model.summary(), model.feature_table()
+    assert words in summary
+    assert "2 classes" in summary
+    assert repr(summary) == str(summary) == model._repr_mimebundle_()["text/plain"]
+    assert words in model._repr_html_()
+    weights = [member.weight for member in model.members_]
+    assert weights == sorted(filter(None, model.cv_results_["weight"]), reverse=True)
+    for member in model.members_:
+        assert member.view.name in summary
+        assert (features.view == member.view.name).sum() == member.view.n_columns
 
-    assert race(10, 9) == (0, [2, 2])  # one win against no loss is one standard error
-    assert race(10, 8) == (1, [2, 2])
-    assert race(30, 20, 3, 2) == (2, [2, 1, 2, 2])
+
+def test_an_unfitted_model_prints_its_settings_and_has_no_summary():
+    model = Classifier(nx.path_graph(5), C=2)
+    assert repr(model) == "HaarScatteringClassifier(C=2, graph=<Graph of 5 nodes>)"
+    assert "HaarScatteringClassifier" in model._repr_html_()
+    with pytest.raises(NotFittedError):
+        model.summary()
 
 
 @pytest.mark.parametrize(
@@ -206,7 +183,9 @@ def test_the_race_prefers_earlier_candidates_unless_clearly_beaten():
         ({"standardize": "yes"}, {}, "standardize"),
         ({"C": -1}, {}, "C must be"),
         ({"class_weight": {"cat": 2}}, {}, "'cat'"),
-        ({}, {"X": np.zeros((600_000, 1)), "y": np.arange(600_000) % 2}, "linear model"),
+        ({"time": "last"}, {}, "time must be"),
+        ({"cv": 1}, {}, "cv must be"),
+        ({"C": 1}, {"X": np.zeros((600_000, 1)), "y": np.arange(600_000) % 2}, "linear model"),
     ],
 )
 def test_bad_input_is_named(parameters, arguments, message):

@@ -1,11 +1,10 @@
-"""The default search on data that is unlike digits."""
+"""The default blend on data that is unlike digits."""
 
 import numpy as np
-import pytest
 from scipy.ndimage import gaussian_filter
 
 import graphhaar as gh
-from graphhaar.models import classifier
+from tests.simulated import lower_limits
 
 Classifier = gh.HaarScatteringClassifier
 
@@ -22,16 +21,17 @@ def test_a_few_textures_are_averaged_over_the_whole_image(random):
 def test_digits_are_not_taken_for_textures():
     X, y = gh.datasets.load_mnist()
     tried = Classifier(gh.Grid(28, 28)).fit(X[:100], y[:100]).cv_results_["scattering"]
-    assert "PooledHaarScattering(invariant=False)" in tried
-    assert "PooledHaarScattering(invariant=True)" not in tried
+    assert any("invariant=False" in each for each in tried)
+    assert not any("invariant=True" in each for each in tried)
 
 
-def test_signals_so_large_that_the_search_sees_few_still_get_scattered(monkeypatch):
-    monkeypatch.setattr(classifier, "_SEARCH_VALUES", 300 * 784)
+def test_many_images_end_in_scattering_selection_and_the_svm(monkeypatch):
+    lower_limits(monkeypatch, "svm")
     X, y = gh.datasets.load_mnist()
     model = Classifier(gh.Grid(28, 28)).fit(X[:2500], y[:2500] % 2)
     assert isinstance(model.scattering_, gh.PooledHaarScattering)
     assert model.ols_ is not None
+    assert model.score(X[4000:], y[4000:] % 2) > 0.96
 
 
 def test_work_grows_in_proportion_to_many_channels(random):
@@ -39,17 +39,11 @@ def test_work_grows_in_proportion_to_many_channels(random):
         y = np.arange(60) % 2
         X = random.normal(size=(60, 32, n_channels))
         X[y == 1] = (X[y == 1] + np.roll(X[y == 1], 1, axis=1)) / np.sqrt(2)
-        model = Classifier(gh.Ring(32)).fit(X, y)
+        model = Classifier(gh.Ring(32), time=False).fit(X, y)
         assert isinstance(model.scattering_, gh.PooledHaarScattering)
         return model.scattering_._circuit.n_operations
 
     assert operations(40) == 2 * operations(20)
-
-
-@pytest.mark.parametrize("groups", [["a", "b", None], [1, 2, np.nan]])
-def test_a_missing_group_is_named(random, groups):
-    with pytest.raises(ValueError, match="sample 2 has no group"):
-        Classifier().fit(random.random((30, 4)), np.arange(30) % 2, groups * 10)
 
 
 def test_the_chosen_transformer_prints_its_graph_in_brief(random):

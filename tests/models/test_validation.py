@@ -1,42 +1,74 @@
 import numpy as np
+import pandas as pd
 import pytest
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from numpy.testing import assert_allclose
+from sklearn.linear_model import RidgeClassifierCV
+from sklearn.model_selection import KFold, LeaveOneGroupOut, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from graphhaar import HaarScatteringClassifier
-from graphhaar.models.validation import validate
+import graphhaar as gh
+from graphhaar.models import validation
+from tests.simulated import recordings, shortened, table, waves, with_gaps
+
+Classifier = gh.HaarScatteringClassifier
 
 
-def plain_classifier():
-    return HaarScatteringClassifier(scattering=None)
-
-
-def test_both_scores_are_scikit_learns_cross_validation(random):
+def test_the_scores_are_scikit_learns_cross_validation(random):
     X = random.normal(size=(100, 5)) * [1, 10, 1, 1, 1]
-    y = X[:, 0] + random.normal(size=100) > 0
-    result = validate(plain_classifier(), X, y)
-    expected = [
-        np.mean(cross_val_predict(model, X, y, cv=StratifiedKFold(5)) == y)
-        for model in (plain_classifier(), make_pipeline(StandardScaler(), SVC()))
-    ]
-    assert [result.accuracy, result.baseline_accuracy] == pytest.approx(expected)
+    y, model = X[:, 0] + random.normal(size=100) > 0, Classifier()
+    result = gh.validate(model, pd.DataFrame(X, index=range(100, 0, -1)), y)
+    ours, svm, ridge = (
+        cross_val_score(make_pipeline(*steps), X, y, cv=StratifiedKFold(5))
+        for steps in ([model], [StandardScaler(), SVC()], [StandardScaler(), RidgeClassifierCV()])
+    )
+    assert_allclose(result.scores["graphhaar"], ours)
+    assert_allclose(result.scores["plain SVM"], svm)
+    assert result.means["plain ridge"] == pytest.approx(ridge.mean(), abs=0.03)
+    assert_allclose([result.score, result.spreads["graphhaar"]], [ours.mean(), ours.std()])
     assert (result.n_samples, result.n_folds) == (100, 5)
+    assert f"{ours.mean():.1%}" in repr(result)
+    assert not hasattr(model, "classes_")
 
 
-def test_groups_stop_copies_of_a_sample_from_flattering_the_score(random):
+@pytest.mark.parametrize("shape", [(), (2,)])
+def test_numbers_are_scored_by_r_squared(random, shape):
+    X, model = random.normal(size=(60, 3)), gh.HaarScatteringRegressor()
+    y = X @ random.normal(size=(3, *shape)) + random.normal(50, 0.3, (60, *shape))
+    result = gh.validate(model, X, y, cv=3)
+    assert result.metric == "R²"
+    assert_allclose(result.scores["graphhaar"], cross_val_score(model, X, y, cv=KFold(3)))
+    assert min(result.means.values()) > 0.3
+
+
+def test_neither_copies_nor_groups_flatter_the_score(random):
     groups = np.tile(np.arange(40), 5)
     X, y = random.normal(size=(40, 20))[groups], groups % 2
-    assert validate(plain_classifier(), X, y).accuracy > 0.95
-    assert validate(plain_classifier(), X, y, groups).accuracy < 0.75
+    assert gh.validate(Classifier(), X, y).score < 0.75
+    X += random.normal(0, 0.01, X.shape)
+    assert gh.validate(Classifier(), X, y).score > 0.95
+    assert gh.validate(Classifier(), X, y, groups).score < 0.75
 
 
-def test_large_data_has_one_fold_held_out(random):
-    y = np.arange(6000) % 2
-    result = validate(plain_classifier(), random.normal(size=(6000, 2)) + 20 * y[:, None], y)
-    assert (result.n_samples, result.n_folds, result.accuracy) == (1200, 1, 1)
+@pytest.mark.parametrize("make", [waves, recordings])
+@pytest.mark.parametrize("n_subjects", [2, 3])
+def test_subjects_with_gaps_and_unequal_lengths_are_left_out_in_turn(make, n_subjects):
+    X, y = make(60)
+    X, subjects = shortened(with_gaps(X, 0.05), 30), np.arange(60) * n_subjects // 60
+    result = gh.validate(Classifier(), X, y, subjects, cv=LeaveOneGroupOut())
+    assert result.n_folds == n_subjects
+    assert result.score > 0.9
 
 
-def test_one_sample_a_class_cannot_be_validated():
-    assert validate(plain_classifier(), np.eye(2), ["a", "b"]) is None
+def test_a_slow_validation_stops_after_the_last_fold(monkeypatch):
+    monkeypatch.setattr(validation, "_PATIENCE", 0)
+    result = gh.validate(Classifier(), *table(100))
+    assert (result.n_samples, result.n_folds) == (20, 1)
+    assert "spread" not in repr(result)
+
+
+def test_what_cannot_be_validated():
+    assert gh.validate(Classifier(), np.eye(2), ["a", "b"]) is None
+    with pytest.raises(TypeError, match="got a SVC"):
+        gh.validate(SVC(), *table(20))

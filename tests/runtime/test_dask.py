@@ -1,12 +1,15 @@
 """Work really moves to the processes of a Dask cluster, and comes back the same."""
 
+import pickle
+
 import joblib
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import graphhaar as gh
 from graphhaar.learners import FeatureBlocks
+from tests.simulated import lower_limits, waves
 
 distributed = pytest.importorskip("distributed")
 
@@ -59,3 +62,37 @@ def test_a_dask_array_is_transformed_block_by_block(client):
     chunks = signals.chunks[0], expected.shape[1]
     lazy = signals.map_blocks(fitted.transform, chunks=chunks, meta=expected[:0])
     assert_array_equal(lazy.compute(), expected)
+
+
+@pytest.mark.parametrize("kind", [gh.HaarScatteringClassifier, gh.HaarScatteringRegressor])
+@pytest.mark.parametrize("regime", ["refitted", "sums"])
+def test_a_model_fitted_on_a_dask_array_is_that_of_one_machine(client, monkeypatch, kind, regime):
+    import dask.array
+
+    lower_limits(monkeypatch, regime)
+    series, labels = waves(700, 32)
+    series[::7, 5] = np.nan
+    lazy, done_before = dask.array.from_array(series, chunks=(250, 20)), tasks_done(client)
+    local, remote = (kind().fit(each, labels) for each in (series, lazy))
+    assert tasks_done(client) > done_before
+    method = "predict_proba" if hasattr(local, "classes_") else "predict"
+    assert_allclose(getattr(remote, method)(lazy), getattr(local, method)(series), atol=1e-6)
+
+
+def test_the_samples_stay_on_the_workers(client, monkeypatch):
+    import dask.array
+
+    lower_limits(monkeypatch, "sums")
+    lazy = dask.array.random.default_rng(0).normal(size=(600_000, 30), chunks=(50_000, 30))
+    labels, received, gather = (lazy[:, 0] > 0).compute(), [], client.gather
+
+    def measured_gather(*arguments, **options):
+        results = gather(*arguments, **options)
+        received.append(len(pickle.dumps(results)))
+        return results
+
+    monkeypatch.setattr(client, "gather", measured_gather)
+    model = gh.HaarScatteringClassifier().fit(lazy.persist(), labels)
+    # Beside the sums come subsamples of a fixed size, and a number or two for each sample.
+    assert 0 < sum(received) < lazy.nbytes / 2
+    assert model.score(lazy[:1000], labels[:1000]) > 0.97

@@ -2,7 +2,7 @@
 
 from graphhaar.analysis.connected_sets import connectivity, count_connected
 from graphhaar.analysis.geometry import edge_scores, position_error
-from graphhaar.analysis.importance import node_importance
+from graphhaar.analysis.importance import node_importance, time_importance
 from graphhaar.analysis.orders import energy_by_order, variance_by_order
 from graphhaar.analysis.plots.charts import (
     plot_connectivity,
@@ -27,5 +27,6 @@ __all__ = [
     "position_error",
     "ring_recovery",
     "ring_sample_bound",
+    "time_importance",
     "variance_by_order",
 ]

@@ -1,109 +1,251 @@
-"""Which nodes a fitted classifier relies on."""
+"""Which nodes, sensors and time steps a fitted model relies on."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
-from graphhaar.learners.labels import encode_labels
-from graphhaar.models import HaarScatteringClassifier
+from graphhaar.estimator import is_path
+from graphhaar.graphs import as_arrays
+from graphhaar.learners.labels import check_numbers, encode_labels
+from graphhaar.models.model import BlendModel
+from graphhaar.models.readings.lengths import extend, measure_lengths
 from graphhaar.names import some_of
 from graphhaar.parameters import as_generator, check_count
+from graphhaar.runtime.executor import map_rows
 from graphhaar.runtime.parallel import single_threaded_blas, slices
-from graphhaar.signals import check_signals, spread_sample
+from graphhaar.signals import by_sensor, sample_size, spread_sample
 
 _VALUES_PER_BLOCK = 1 << 21
 _GROUPS_PER_SIGNAL = 32
+_WINDOWS_PER_SERIES = 16  # a shorter window is mostly its two seams
 _SAMPLES_TO_CORRELATE = 256
+_READINGS_TO_CORRELATE = 2048  # of each node
+_DRAWS = 640, 4000  # for the largest recordings, and for all else
+_VALUES_TO_DRAW = 1 << 21  # of recordings, between those bounds
 
 
 def node_importance(
-    model: HaarScatteringClassifier,
+    model: BlendModel,
     X: Any,
     y: Any,
     *,
     group_size: int | None = None,
-    n_draws: int = 4000,
+    n_draws: int | None = None,
     random_state: Any = 0,
 ) -> Any:
-    """Return the margin that the true class loses when a node takes another class's value.
+    """Return what the model loses when a node, or a sensor, takes another sample's values.
 
     Each draw replaces a group of nodes in one sample by their values in a sample of another class.
-    The mean margin of the true class over the others falls, and the nodes that changed share that
-    loss equally. A node's importance is its mean share over the draws whose group it was in.
+    The true class's score, less the mean of all classes', falls, and the nodes that changed share
+    that loss equally. A node's importance is its mean share over the draws whose group it was in.
+    For a regressor the values come from any other sample, and the loss is the rise in squared error
+    over the variance of the training targets.
 
     A group is a random node and those that correlate best with it. One node alone would be missed
     little where its neighbours say the same, and would leave a spike that no real signal has.
+    The nodes of a series are its steps, and their groups are those of :func:`time_importance`.
 
     Parameters
     ----------
-    model : fitted HaarScatteringClassifier
+    model : fitted HaarScatteringClassifier or HaarScatteringRegressor
     X, y
-        Signals and their labels. Held-out ones show what generalises; the training ones also show
+        Signals and their targets. Held-out ones show what generalises; the training ones also show
         what was memorised.
     group_size : int, optional
         By default a 32nd of the nodes. Importance is blurred over a group; 1 is the sharpest, and
         needs more draws.
-    n_draws : int, default=4000
-        Each costs one prediction.
+    n_draws : int, optional
+        Each costs one prediction. By default 4,000, or down to 640 for large recordings.
     random_state : int, RandomState or None, default=0
 
     Returns
     -------
     ndarray of shape (n_nodes,), or a Series for a DataFrame
-        One value for each column of ``X``, ready for :func:`plot_signal`; NaN for a node that was
-        in no group.
+        One value for each column or sensor of ``X``, ready for :func:`plot_signal`; NaN for a node
+        that was in no group.
 
     Examples
     --------
+    >>> from graphhaar import HaarScatteringClassifier
     >>> X = np.random.default_rng(0).normal(size=(200, 8))
-    >>> model = HaarScatteringClassifier(scattering=None).fit(X, X[:, 5] > 0)
+    >>> model = HaarScatteringClassifier().fit(X, X[:, 5] > 0)
     >>> int(node_importance(model, X, X[:, 5] > 0).argmax())
     5
     """
-    if not isinstance(model, HaarScatteringClassifier):
-        raise TypeError(f"Expected a HaarScatteringClassifier, got a {type(model).__name__}.")
-    check_is_fitted(model)
-    signals = check_signals(X, model.image_shape_)
-    codes, n_nodes = _class_codes(model, y, len(signals)), signals.shape[1]
-    group_size = -(-n_nodes // _GROUPS_PER_SIGNAL) if group_size is None else group_size
-    check_count("group_size", group_size, 1)
-    check_count("n_draws", n_draws, 1)
+    swaps = _Swaps(model, X, y, random_state)
+    if swaps.time_axis == 1:
+        return _by_column(swaps.of_windows(group_size, n_draws), model, X)
+    if group_size is None:
+        group_size = -(-swaps.signals.shape[1] // _GROUPS_PER_SIGNAL)
+    groups_round = partial(_correlated_groups, _profiles(swaps.signals), swaps.random)
+    return _by_column(swaps.importance(1, groups_round, group_size, n_draws), model, X)
 
-    random = as_generator(random_state)
-    centres = np.resize(random.permutation(n_nodes), n_draws)
-    used, samples = np.unique(random.integers(len(codes), size=n_draws), return_inverse=True)
-    intact = _margins(model, X, signals[used], codes[used])[samples]
-    samples = used[samples]
-    donors, profiles = _from_other_classes(codes, samples, random), _profiles(signals)
 
-    losses, counts = np.zeros((2, n_nodes))
-    for draws in slices(n_draws, max(1, _VALUES_PER_BLOCK // signals[0].size)):
-        groups = _groups_round(centres[draws], profiles, group_size, random)
-        own = signals[samples[draws]]
-        mixed = np.where(groups[:, :, None], signals[donors[draws]], own)
-        lost = intact[draws] - _margins(model, X, mixed, codes[samples[draws]])
-        changed = (mixed != own).any(axis=2)
-        losses += np.einsum("i,ij->j", lost / changed.sum(axis=1).clip(1), changed)
-        counts += groups.sum(axis=0)
-    importance = losses / np.where(counts > 0, counts, np.nan)
+def time_importance(
+    model: BlendModel,
+    X: Any,
+    y: Any,
+    *,
+    group_size: int | None = None,
+    n_draws: int | None = None,
+    random_state: Any = 0,
+) -> Any:
+    """Return what the model loses when a time step takes another sample's values.
+
+    It is :func:`node_importance`, but a group is a window of ``group_size`` consecutive steps, by
+    default a 16th of them, in all sensors at once. With unequal lengths, steps count from each
+    sample's start, and a step is judged on the samples that reach it.
+
+    Returns
+    -------
+    ndarray of shape (n_times,), or a Series for a DataFrame
+
+    Examples
+    --------
+    >>> from graphhaar import HaarScatteringClassifier
+    >>> X, y = np.random.default_rng(0).normal(size=(60, 3, 16)), np.arange(60) % 2
+    >>> X[y == 1, :, 11] += 4
+    >>> int(time_importance(HaarScatteringClassifier().fit(X, y), X, y).argmax())
+    11
+    """
+    swaps = _Swaps(model, X, y, random_state)
+    if not swaps.time_axis:
+        graph = model.graph
+        if not (model.n_channels_ == 1 if graph is None else is_path(as_arrays(graph))):
+            raise ValueError(
+                "The model was not fitted on series or recordings, so it knows no time steps. "
+                "Use node_importance, or fit with time=True if the last axis is time."
+            )
+    importance = swaps.of_windows(group_size, n_draws)
+    return importance if swaps.time_axis == 3 else _by_column(importance, model, X)
+
+
+class _Swaps:
+    """Scores samples into which parts of others have been put. Nodes are in the model's order."""
+
+    def __init__(self, model: BlendModel, X: Any, y: Any, random_state: Any) -> None:
+        if not isinstance(model, BlendModel):
+            raise TypeError(
+                "Expected a HaarScatteringClassifier or a HaarScatteringRegressor, "
+                f"got a {type(model).__name__}."
+            )
+        check_is_fitted(model, "blend_")
+        cleaning = model.blend_.cleaning
+        self.signals = np.asarray(model._fitted_series(X, cleaning))
+        self.time_axis = 3 if self.signals.ndim == 4 else int(bool(cleaning and cleaning.n_steps))
+        self.random, self._model = as_generator(random_state), model
+        n_samples = len(self.signals)
+        if is_classifier(model):
+            self._targets = self._strata = _class_codes(model, y, n_samples)
+        else:
+            self._targets, self._strata = _standardised(model, y, n_samples), np.arange(n_samples)
+
+    def of_windows(self, size: int | None, n_draws: int | None) -> np.ndarray:
+        axis = self.time_axis or 1
+        steps = np.arange(self.signals.shape[axis])
+
+        def windows_round(centres: np.ndarray, size: int) -> np.ndarray:
+            starts = centres[:, None] - size // 2
+            return (starts <= steps) & (steps < starts + size)
+
+        size = -(-len(steps) // _WINDOWS_PER_SERIES) if size is None else size
+        return self.importance(axis, windows_round, size, n_draws)
+
+    def importance(
+        self,
+        axis: int,
+        groups_round: Callable[[np.ndarray, int], np.ndarray],
+        group_size: int,
+        n_draws: int | None,
+    ) -> np.ndarray:
+        """``groups_round(centres, size)`` gives a mask of the places along ``axis`` for each."""
+        signals, random, n_places = self.signals, self.random, self.signals.shape[axis]
+        if n_draws is None:
+            affordable = _VALUES_TO_DRAW // sample_size(signals) if self.time_axis else np.inf
+            n_draws = int(np.clip(affordable, *_DRAWS))
+        check_count("group_size", group_size, 1)
+        check_count("n_draws", n_draws, 1)
+
+        # A pair of samples serves until it has about covered the axis. Places are then compared on
+        # the same pairs, and few samples have to be scored intact.
+        pairs = np.arange(n_draws) // -(-n_places // group_size)
+        used = random.permutation(len(signals))[: pairs[-1] + 1]
+        intact, samples = (
+            np.resize(each, pairs[-1] + 1) for each in (self._merits(signals[used], used), used)
+        )
+        donors = _from_other_strata(self._strata, samples, random)
+        centres = np.resize(random.permutation(n_places), n_draws)
+
+        losses, counts = np.zeros((2, n_places))
+        others = tuple(each for each in range(1, signals.ndim) if each != axis)
+        for draws in slices(n_draws, max(1, _VALUES_PER_BLOCK // sample_size(signals))):
+            pair = pairs[draws]
+            own, given = signals[samples[pair]], signals[donors[pair]]
+            swapped = np.expand_dims(groups_round(centres[draws], group_size), others)
+            if self.time_axis:
+                given, swapped = self._at_own_lengths(own, given, swapped)
+            mixed = np.where(swapped, given, own)
+            lost = intact[pair] - self._merits(mixed, samples[pair])
+            changed = ((mixed != own) & ~(np.isnan(mixed) & np.isnan(own))).any(axis=others)
+            losses += np.einsum("i,ij->j", lost / changed.sum(axis=1).clip(1), changed)
+            counts += swapped.any(axis=others).sum(axis=0)
+        return losses / np.where(counts > 0, counts, np.nan)
+
+    def _at_own_lengths(
+        self, own: np.ndarray, given: np.ndarray, swapped: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A sample keeps its length: its padding is never swapped, and a short donor is mirrored."""
+        n_steps = own.shape[self.time_axis]
+        lengths, given_lengths = (measure_lengths(np.isnan(by_sensor(x))) for x in (own, given))
+        is_inside = np.arange(n_steps) < lengths[:, None, None]
+        if given_lengths.min() < n_steps:
+            given = extend(by_sensor(given), given_lengths, n_steps, mirror=True)
+            given = given.mT if self.time_axis == 1 else given.reshape(own.shape)
+        return given, swapped & (is_inside.mT if self.time_axis == 1 else is_inside[:, None])
+
+    def _merits(self, signals: np.ndarray, samples: np.ndarray) -> np.ndarray:
+        """How well each signal is given the target of its sample: a margin, or minus the error."""
+        blend, targets = self._model.blend_, self._targets[samples]
+        with single_threaded_blas():
+            scores = map_rows(
+                blend.scores, signals, blend.block_rows(len(signals)), self._model.n_jobs
+            )
+        if is_classifier(self._model):
+            return scores[np.arange(len(scores)), targets] - scores.mean(axis=1)
+        return -((scores - targets) ** 2).mean(axis=1)
+
+
+def _by_column(importance: np.ndarray, model: BlendModel, X: Any) -> Any:
+    """From the model's order of nodes to that of ``X``."""
     if not hasattr(X, "columns"):
-        return importance
+        order = model.column_order_
+        return importance if order is None else importance[np.argsort(order)]
     import pandas as pd
 
-    return pd.Series(importance, X.columns, name="importance")
+    # Reading a row of the columns' own numbers tells where the model puts each.
+    numbers = pd.DataFrame([range(len(X.columns))], columns=X.columns)
+    by_column = np.zeros(len(X.columns))
+    by_column[model._fitted_signals(numbers).ravel()] = importance
+    return pd.Series(by_column, X.columns, name="importance")
 
 
 def _profiles(signals: np.ndarray) -> np.ndarray:
     """A column for each node, such that their inner products are correlations."""
-    sample = spread_sample(signals, _SAMPLES_TO_CORRELATE * signals[0].size).astype(np.float64)
-    centred = np.concatenate(np.moveaxis(sample - sample.mean(axis=0), 2, 0))
+    n_values = min(_SAMPLES_TO_CORRELATE * sample_size(signals), 4 * _VALUES_PER_BLOCK)
+    sample = spread_sample(signals, n_values).astype(np.float64)
+    sample -= np.nansum(sample, axis=0) / (~np.isnan(sample)).sum(axis=0).clip(1)
+    centred = np.moveaxis(sample, 1, -1).reshape(-1, signals.shape[1])
+    centred = np.nan_to_num(spread_sample(centred, _READINGS_TO_CORRELATE * signals.shape[1]))
     norms = np.linalg.norm(centred, axis=0)
     return centred / np.where(norms > 0, norms, 1)
 
 
-def _groups_round(
-    centres: np.ndarray, profiles: np.ndarray, size: int, random: np.random.Generator
+def _correlated_groups(
+    profiles: np.ndarray, random: np.random.Generator, centres: np.ndarray, size: int
 ) -> np.ndarray:
     """For each centre, a mask of itself and the nodes most like it."""
     with single_threaded_blas():
@@ -115,7 +257,7 @@ def _groups_round(
     return likeness >= np.partition(likeness, last, axis=1)[:, [last]]
 
 
-def _class_codes(model: HaarScatteringClassifier, y: Any, n_samples: int) -> np.ndarray:
+def _class_codes(model: Any, y: Any, n_samples: int) -> np.ndarray:
     """Each label's place in ``model.classes_``."""
     classes, codes = encode_labels(y, n_samples)
     place = {label: index for index, label in enumerate(model.classes_.tolist())}
@@ -124,24 +266,20 @@ def _class_codes(model: HaarScatteringClassifier, y: Any, n_samples: int) -> np.
     return np.array([place[label] for label in classes.tolist()])[codes]
 
 
-def _from_other_classes(
-    codes: np.ndarray, samples: np.ndarray, random: np.random.Generator
-) -> np.ndarray:
-    """With the samples sorted by class in a circle, those of other classes follow one's own."""
-    sizes, own = np.bincount(codes), codes[samples]
-    places = sizes.cumsum()[own] + random.integers(len(codes) - sizes[own])
-    return np.argsort(codes, kind="stable")[places % len(codes)]
+def _standardised(model: Any, y: Any, n_samples: int) -> np.ndarray:
+    """The targets in the units of the blend's scores."""
+    values, scales = check_numbers(y, n_samples), model.target_scale_
+    if values.shape[1] != len(scales):
+        raise ValueError(f"y has {values.shape[1]} target(s), but the model has {len(scales)}.")
+    if n_samples < 2:
+        raise ValueError("X has 1 sample; at least two are needed.")
+    return (values - model.target_mean_) / np.where(scales > 0, scales, np.inf)
 
 
-def _margins(
-    model: HaarScatteringClassifier, X: Any, signals: np.ndarray, codes: np.ndarray
+def _from_other_strata(
+    strata: np.ndarray, samples: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
-    """The mean margin of each signal's own class over the others; ``X`` names the columns."""
-    named = type(X)(signals[:, :, 0], columns=X.columns) if hasattr(X, "columns") else signals
-    scores = model.decision_function(named)
-    if scores.ndim == 1:
-        return np.where(codes == 1, scores, -scores)
-    # A score is whole votes, which jump, plus m / (3 |m| + 3) for the sum m of the margins.
-    own = scores[np.arange(len(scores)), codes]
-    squashed = 3 * (own - own.round())
-    return squashed / (1 - np.abs(squashed)) / (scores.shape[1] - 1)
+    """With the samples sorted by stratum in a circle, those of other strata follow one's own."""
+    sizes, own = np.bincount(strata), strata[samples]
+    places = sizes.cumsum()[own] + random.integers(len(strata) - sizes[own])
+    return np.argsort(strata, kind="stable")[places % len(strata)]

@@ -198,7 +198,7 @@ class _Swaps:
     def _at_own_lengths(
         self, own: np.ndarray, given: np.ndarray, swapped: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """A sample keeps its length: its padding is never swapped, and a short donor is mirrored."""
+        """A sample keeps its length: its padding stays, and a short donor is mirrored."""
         n_steps = own.shape[self.time_axis]
         lengths, given_lengths = (measure_lengths(np.isnan(by_sensor(x))) for x in (own, given))
         is_inside = np.arange(n_steps) < lengths[:, None, None]

@@ -48,7 +48,7 @@ def wake(state: State, vertex: np.uint32) -> None:
 def set_alarm(state: State, vertex: np.uint32, time: int) -> None:
     """Have ``vertex`` examined at a later ``time``, unless it has an earlier alarm."""
     if time < state.alarms[vertex].time:
-        _cancel_alarm(state, vertex)
+        cancel_alarm(state, vertex)
         alarms = state.alarms
         digit = np.uint8(63 - leading_zeros(time ^ state.status[0].now)) // DIGIT_BITS
         value = (time >> (digit * DIGIT_BITS)) & (BASE - 1)
@@ -67,7 +67,7 @@ def next_vertex(graph: Adjacency, state: State) -> np.uint32:
         _open_first_bucket(graph, state)
     vertex = state.due[status.first_due]
     state.vertices[vertex].is_due = False
-    _cancel_alarm(state, vertex)
+    cancel_alarm(state, vertex)
     status.n_due -= 1
     status.first_due += 1
     if status.first_due == len(state.due):
@@ -101,7 +101,7 @@ def _open_first_bucket(graph: Adjacency, state: State) -> None:
         time = alarms[vertex].time
         if size < _IMMINENT:
             prefetch_edges(graph, vertex)
-        _cancel_alarm(state, vertex)
+        cancel_alarm(state, vertex)
         if time == first:
             wake(state, vertex)
         else:
@@ -109,7 +109,7 @@ def _open_first_bucket(graph: Adjacency, state: State) -> None:
 
 
 @kernel_step
-def _cancel_alarm(state: State, vertex: np.uint32) -> None:
+def cancel_alarm(state: State, vertex: np.uint32) -> None:
     alarm = state.alarms[vertex]
     if alarm.time != NEVER:
         state.alarms[alarm.before].after = alarm.after

@@ -157,6 +157,7 @@ def prefetch_vertex(graph: Adjacency, state: State, vertex: np.uint32) -> None:
 def prefetch_edges(graph: Adjacency, vertex: np.uint32) -> None:
     prefetch(graph.neighbors, graph.starts[vertex])
     prefetch(graph.costs, graph.starts[vertex])
+    prefetch(graph.costs, graph.starts[vertex + 1] - 1)
 
 
 @kernel_step

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphhaar.matching.blossom.agenda import wake
+from graphhaar.matching.blossom.agenda import cancel_alarm, wake
 from graphhaar.matching.blossom.interiors import bury_interior
 from graphhaar.matching.blossom.state import (
     FREE,
@@ -86,7 +86,10 @@ def rematch(state: State, vertex: np.uint32, mate: np.uint32) -> None:
 @kernel_step
 def _change_rate(state: State, vertex: np.uint32, label: np.int32) -> None:
     dual = state.duals[vertex]
-    if label > dual.label:
+    if label == INNER:
+        cancel_alarm(state, vertex)  # none of its edges loses slack now
+    else:
+        # A freed outer vertex could wait for its alarm, but is cheaper to examine while in cache.
         wake(state, vertex)
     dual.intercept += (dual.label - label) * state.status[0].now
     dual.label = label

@@ -90,3 +90,9 @@ def test_a_mapped_file_is_never_held_whole(monkeypatch, tmp_path):
     tracemalloc.stop()
     assert accuracy > 0.95
     assert peak < X.nbytes
+
+
+def test_groups_that_each_hold_one_class_are_learned(regime):
+    X, y = table(1200)
+    subjects = 5 * y + np.arange(1200) // 2 % 5
+    assert Classifier().fit(X, y, subjects).score(*table(300, seed=1)) > 0.92

@@ -75,3 +75,10 @@ def test_one_transformer_can_be_asked_for(random):
 def test_bad_targets_are_named(y, message):
     with pytest.raises(ValueError, match=message):
         Regressor().fit(np.eye(4), y)
+
+
+def test_rare_large_events_are_no_glitches(random):
+    X, y = random.normal(size=(1000, 3)), np.zeros(1000)
+    y[::49] = random.uniform(100, 1000, 21)
+    X[:, 0] += y
+    assert score(Regressor(), X, y) > 0.98

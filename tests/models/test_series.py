@@ -105,3 +105,8 @@ def test_the_type_and_order_of_the_array_change_nothing(dtype):
     given = np.asfortranarray(X, dtype)
     given.flags.writeable = False
     assert_allclose(scores(given, y), scores(X, y), atol=0.05)
+
+
+def test_classes_of_one_sample_are_learned_beside_a_larger_one(random):
+    X, y = random.normal(size=(6, 40)).cumsum(axis=1), [0, 0, 1, 2, 3, 4]
+    assert_array_equal(Classifier().fit(X, y).predict(X + random.normal(0, 0.02, X.shape)), y)

@@ -88,7 +88,7 @@ def _check_steps(features: BandCovariances | Spectra | WindowMeans, shape: Shape
         require(features.starts[-1] < n_steps, "starts")
     else:  # only NumPy runs here, so it is safe to try
         try:
-            table = features.coefficients(np.zeros((1, *shape), np.float32))
+            table = features.coefficients(np.zeros((1, *shape)))
         except ValueError:
             table = np.empty(0)
         require(table.size == features.n_columns, "the number of bands")

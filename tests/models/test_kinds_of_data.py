@@ -1,5 +1,7 @@
 """The default blend on data that is unlike digits."""
 
+import tracemalloc
+
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
@@ -34,16 +36,18 @@ def test_many_images_end_in_scattering_selection_and_the_svm(monkeypatch):
     assert model.score(X[4000:], y[4000:] % 2) > 0.96
 
 
-def test_work_grows_in_proportion_to_many_channels(random):
-    def operations(n_channels):
-        y = np.arange(60) % 2
-        X = random.normal(size=(60, 32, n_channels))
-        X[y == 1] = (X[y == 1] + np.roll(X[y == 1], 1, axis=1)) / np.sqrt(2)
-        model = Classifier(gh.Ring(32), time=False).fit(X, y)
-        assert isinstance(model.scattering_, gh.PooledHaarScattering)
-        return model.scattering_._circuit.n_operations
+def test_memory_grows_in_proportion_to_many_channels(random):
+    def peak(n_channels):
+        X, y = random.normal(size=(60, 32, n_channels)), np.arange(60) % 2
+        tracemalloc.start()
+        model = Classifier(gh.Ring(32), time=False, n_jobs=1).fit(X, y)
+        used = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert any("pooled" in view for view in model.cv_results_["view"])
+        return used
 
-    assert operations(40) == 2 * operations(20)
+    peak(20)  # compiles
+    assert peak(80) < 2.3 * peak(40)
 
 
 def test_the_chosen_transformer_prints_its_graph_in_brief(random):

@@ -101,7 +101,7 @@ def add_all_series():
     on_sensors = {"default": WITH_GRAPH, "no-graph": NO_GRAPH, "minirocket": MINIROCKET}
     for name, filtered in {
         "myo": riemann(),
-        "ssvep": riemann((12, 14), (16, 18), (20, 22), hertz=256),  # around the three lights
+        "ssvep": riemann((11, 15), (15, 19), (19, 23), hertz=256),  # around the three lights
         "motor": riemann((8, 32), hertz=160),  # the mu and beta rhythms
         "msr_action3d": riemann(),
     }.items():

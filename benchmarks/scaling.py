@@ -41,9 +41,12 @@ def from_file(path, y):
 
 
 def on_sphere(n_nodes):
-    X, y, graph = synthetic.waves_on_sphere(600, n_nodes)
-    warm_up(classifier, Split.of(X[:, :500], y, slice(500), slice(500, None), gh.Sphere(500)))
-    return measure(classifier, Split.of(X, y, slice(500), slice(500, None), graph))
+    def split(n_nodes):
+        X, y, graph = synthetic.waves_on_sphere(600, n_nodes)
+        return Split.of(X, y, slice(500), slice(500, None), graph)
+
+    warm_up(classifier, split(1000))
+    return measure(classifier, split(n_nodes))
 
 
 def long_series(n_steps):

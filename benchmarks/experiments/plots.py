@@ -44,10 +44,11 @@ def _panel(axes, results, suite):
     seconds = by_method(results, suite, total_seconds).loc[scores.index, list(labels)].sum()
     for method, label in labels.items():
         point = seconds[method], scores[method].mean()
-        colour = OUR_COLOUR if method == "default" else PEER_COLOUR
+        # Our label goes above and theirs below, so that equal scores stay readable.
+        colour, rise = (OUR_COLOUR, 8) if method == "default" else (PEER_COLOUR, -16)
         axes.plot(*point, "o", color=colour, markersize=8)
-        above = {"xytext": (0, 8), "textcoords": "offset points", "ha": "center"}
-        axes.annotate(f"{label}, {point[1]:.1f}", point, color=colour, **above)
+        beside = {"xytext": (0, rise), "textcoords": "offset points", "ha": "center"}
+        axes.annotate(f"{label}, {point[1]:.1f}", point, color=colour, **beside)
     others = 100 * published(suite).reindex(scores.index).mean(skipna=False).dropna()
     if len(others):
         axes.axhline(others.max(), color=PEER_COLOUR, linestyle=":", linewidth=1)

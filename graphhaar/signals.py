@@ -16,6 +16,7 @@ from graphhaar.runtime.executor import is_lazy
 from graphhaar.runtime.parallel import slices
 
 _VALUES_PER_BLOCK = 1 << 20
+_MOST_SPREAD = 1 << 15  # samples; more would settle no statistic any better
 FEWEST_TIMES = 8  # a shorter axis is more likely colour, or x, y and z
 
 
@@ -153,8 +154,12 @@ def is_rounding(deviations: np.ndarray, means: np.ndarray, signals: np.ndarray) 
 
 def spread_sample(signals: np.ndarray, n_values: int = 4 * _VALUES_PER_BLOCK) -> np.ndarray:
     """About ``n_values`` values' worth of whole samples, evenly spread."""
-    n_rows = min(len(signals), max(16, n_values // sample_size(signals)))
-    return np.asarray(signals[np.linspace(0, len(signals) - 1, n_rows).astype(int)])
+    return np.asarray(signals[spread_places(signals, n_values)])
+
+
+def spread_places(signals: np.ndarray, n_values: int) -> np.ndarray:
+    n_rows = min(len(signals), _MOST_SPREAD, max(16, n_values // sample_size(signals)))
+    return np.linspace(0, len(signals) - 1, n_rows).astype(int)
 
 
 def column_names(X: Any) -> list[str] | None:

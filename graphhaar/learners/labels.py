@@ -41,7 +41,7 @@ def encode_labels(y: ArrayLike | None, n_samples: int) -> tuple[NDArray, NDArray
 def check_numbers(y: ArrayLike | None, n_samples: int) -> NDArray[np.float64]:
     if y is None:
         raise ValueError("Fitting requires y to be passed, but the target y is None.")
-    if np.iscomplexobj(y):
+    if np.iscomplexobj(np.asarray(y)):
         raise ValueError("Complex data not supported: y must hold real numbers.")
     try:
         values = np.asarray(y, dtype=np.float64, order="C")

@@ -42,9 +42,9 @@ def fit_blend(data: TrainingSet, candidates: list[Candidate]) -> Fitted:
     """Weigh the candidates, on a subsample if need be, and fit the survivors on everything."""
     first = trial = _first_trial(data, candidates)
     priors, kept = np.array([each.prior for each in candidates]), np.arange(len(candidates))
-    is_whole = len(data) <= _MOST_TO_TRY
+    is_whole, mean = len(data) <= _MOST_TO_TRY, data.targets.mean()
     weights = weigh(
-        trial.held_out, trial.targets, priors, _GAIN_SMALL if is_whole else _GAIN_REFITTED
+        trial.held_out, trial.targets, mean, priors, _GAIN_SMALL if is_whole else _GAIN_REFITTED
     )
     if not is_whole:
         kept = np.flatnonzero(weights.members)
@@ -53,10 +53,10 @@ def fit_blend(data: TrainingSet, candidates: list[Candidate]) -> Fitted:
                 data, [first.candidates[each] for each in kept], np.arange(len(data))
             )
         else:
-            weights = weigh(trial.held_out, trial.targets, priors, _GAIN_LARGE)
+            weights = weigh(trial.held_out, trial.targets, mean, priors, _GAIN_LARGE)
             kept = np.flatnonzero(weights.members)
             trial = _try_large(data, [first.candidates[each] for each in kept])
-        weights = weigh(trial.held_out, trial.targets, weights.members[kept], _GAIN_SMALL)
+        weights = weigh(trial.held_out, trial.targets, mean, weights.members[kept], _GAIN_SMALL)
 
     shares = np.zeros(len(candidates))
     shares[kept] = weights.members
@@ -97,10 +97,7 @@ def _split_off(data: TrainingSet) -> tuple[np.ndarray, np.ndarray, str]:
         (train, test), name = data.folds[-1], "the last of the given folds"
         is_out = ~np.isin(samples, train)
     elif data.has_groups:
-        labels, sizes = np.unique(data.together, return_counts=True)
-        order = np.random.default_rng(0).permutation(len(labels))[:-1]
-        out = labels[order[: np.searchsorted(sizes[order].cumsum(), n_wanted) + 1]]
-        is_out, name = np.isin(data.together, out), "some groups"
+        is_out, name = _some_groups(data.together, strata, n_wanted), "some groups"
     else:  # a few stretches of each class, so that neighbours in time leave together
         period = len(data) // n_wanted
         is_out = stretches(strata, 4 * period) % period == period // 2
@@ -108,6 +105,18 @@ def _split_off(data: TrainingSet) -> tuple[np.ndarray, np.ndarray, str]:
     is_out &= np.isin(strata, strata[~is_out])  # every class has to be learned
     test = test if data.folds else samples[is_out] if is_out.any() else samples
     return samples[~is_out], test[spread_rows(strata[test], 2 * _MOST_HELD_OUT)], name
+
+
+def _some_groups(groups: np.ndarray, strata: np.ndarray, n_wanted: int) -> np.ndarray:
+    """Mark whole groups, until each class has its share of ``n_wanted`` samples or half its groups."""
+    groups = np.random.default_rng(0).permutation(groups.max() + 1)[groups]
+    out = [groups[:0]]
+    for stratum in np.unique(strata):
+        own = groups[strata == stratum]
+        labels, sizes = np.unique(own, return_counts=True)
+        count = np.searchsorted(sizes.cumsum(), n_wanted * len(own) / len(groups)) + 1
+        out.append(labels[: min(count, len(labels) // 2)])
+    return np.isin(groups, np.concatenate(out))
 
 
 def _scores(data: TrainingSet, member: Member, rows: np.ndarray) -> np.ndarray:

@@ -32,6 +32,20 @@ class Targets:
         """Each sample's class number; numbers put all samples in one."""
         return np.zeros(len(self.values), np.intp) if self.classes is None else self.values
 
+    def kinds(self) -> np.ndarray:
+        """Each sample's class number, or the tenth in which its targets' distance from 0 lies."""
+        if self.classes is not None:
+            return self.values
+        norms = np.vecdot(self.values, self.values)
+        return np.searchsorted(np.quantile(norms, np.linspace(0.1, 0.9, 9)), norms)
+
+    def mean(self) -> np.ndarray:
+        """The weighted mean of the rows of :meth:`matrix`."""
+        if self.classes is None:
+            return np.average(self.values, axis=0, weights=self.weights)
+        totals = np.bincount(self.values, self.weights, len(self.classes))
+        return 2 * totals / totals.sum() - 1
+
     def class_weight(self) -> dict | None:
         """The mean weight in each class, for the SVM, which takes none for each sample."""
         if self.classes is None or (self.weights == 1).all():
@@ -48,7 +62,6 @@ class Targets:
             return float(
                 np.average(predictions.argmax(axis=1) == self.values, weights=self.weights)
             )
-        mean = np.average(self.values, axis=0, weights=self.weights)
-        errors = (self.weights @ (self.values - each) ** 2 for each in (predictions, mean))
+        errors = (self.weights @ (self.values - each) ** 2 for each in (predictions, self.mean()))
         residual, total = (each.sum() for each in errors)
         return float(1 - residual / total) if total else np.nan

@@ -16,7 +16,7 @@ from graphhaar.models.blend.targets import Targets
 from graphhaar.models.readings.cleaning import Cleaning
 from graphhaar.models.readings.repeats import copies_of, fingerprints
 from graphhaar.runtime.executor import map_rows
-from graphhaar.signals import sample_size, spread_sample
+from graphhaar.signals import sample_size, spread_places, spread_sample
 
 MOST_FOR_SVM = 80_000  # samples; past it, learners take time linear in them
 _VALUES_PER_BLOCK = 1 << 20
@@ -75,7 +75,8 @@ class TrainingSet:
         if len(rows) <= MOST_FOR_SVM:
             signals = np.asarray(signals if len(rows) == len(signals) else signals[rows])
 
-        cleaning = Cleaning.learn(spread_sample(signals, _VALUES_TO_CLEAN_FROM), graph, in_time)
+        some = spread_places(signals, _VALUES_TO_CLEAN_FROM)
+        cleaning = Cleaning.learn(np.asarray(signals[some]), graph, in_time, kept.at(some).kinds())
         n_missing = by_blocks(cleaning.count_missing, signals) @ counts
         weights = np.maximum(kept.weights, _LEAST_WEIGHT) * counts / counts.mean()
         return cls(

@@ -18,16 +18,16 @@ class Weights(NamedTuple):
 
 
 def weigh(
-    predictions: Sequence[np.ndarray], targets: Targets, prior: np.ndarray, least_gain: float
+    predictions: Sequence[np.ndarray], targets: Targets, mean: np.ndarray, prior: np.ndarray, least_gain: float
 ) -> Weights:
     """Start from ``prior``, which suits the kind of data, and let the predictions move it.
 
-    A member must lower the error by the share ``least_gain`` to earn its time at prediction.
+    The blend shrinks toward ``mean``, that of all training targets. A member must lower the error by the share ``least_gain``
+    to earn its time at prediction.
     """
     values, weights = targets.matrix(), prior / prior.sum()
     if not len(values):
         return Weights(weights, np.zeros(values.shape[1]), values)
-    mean = np.average(values, axis=0, weights=targets.weights)
     centred = np.array([*predictions, values]) - mean
     columns = (centred * np.sqrt(targets.weights)[:, None]).reshape(len(centred), -1)
     factor = np.linalg.qr(columns.T, mode="r")  # as good as the columns, and small

@@ -27,9 +27,9 @@ class Cleaning:
     usual_steps: int  # the median length if lengths are unequal; otherwise 0
 
     @classmethod
-    def learn(cls, sample: np.ndarray, graph: GraphArrays | None, in_time: bool) -> Self:
+    def learn(cls, sample: np.ndarray, graph: GraphArrays | None, in_time: bool, kinds: np.ndarray) -> Self:
         sensors = _as_sensors(sample, in_time).astype(float_type(sample), copy=False)
-        limits = learn_limits(sensors)
+        limits = learn_limits(sensors, kinds)
         # A sensor that was never seen taught nothing, so it must not start to vary.
         is_missing = np.isnan(sensors)
         limits[:, is_missing.all(axis=(0, 2))] = 0
@@ -93,8 +93,8 @@ class Cleaning:
     def count_missing(self, signals: np.ndarray) -> np.ndarray:
         """How many readings of each sample are missing, its padding aside."""
         is_missing = np.isnan(_as_sensors(signals, bool(self.n_steps)))
-        if not is_missing.any():
-            return np.zeros(len(signals), np.intp)
+        if not self.usual_steps:
+            return np.count_nonzero(is_missing, axis=(1, 2))
         n_padded = (is_missing.shape[2] - measure_lengths(is_missing)) * is_missing.shape[1]
         return is_missing.sum(axis=(1, 2)) - n_padded
 

@@ -12,10 +12,10 @@ from scipy import fft
 from graphhaar.scattering.transforms.columns import Column
 from graphhaar.scattering.transforms.sensors import Sensors, whitening
 
-_MOST_COVARIED = 64  # sensors; more are reduced to their principal components
-_MOST_MIXED = 256
-_MOST_BANDS = 7
-_COVARIANCE_FLOOR = 0.03  # of the usual variance: a short recording does not fill its matrix
+_MOST_COVARIED = 24  # sensors; more are reduced to their principal components
+_MOST_MIXED = 128
+_MOST_BANDS = 5
+_COVARIANCE_FLOOR = 0.1  # of the usual variance: a short recording does not fill its matrix
 _SPECTRAL_BINS = 64
 _SPECTRAL_FLOOR = 0.2  # of the usual power: the logarithm of next to nothing is noise
 _SPECTRAL_SHRINKAGE = 0.05

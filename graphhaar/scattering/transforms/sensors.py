@@ -10,6 +10,7 @@ from sklearn.utils.extmath import randomized_svd
 from graphhaar.signals import by_sensor, float_type, is_rounding
 
 _SAME_UNITS = 3  # sensors whose deviations are within this factor of the median keep their ratio
+_MOST_TO_DECOMPOSE = 256  # sensors, exactly; of more, only the leading components are found
 _LARGEST = 1e12  # in deviations; sums of the squares of such values still fit in float32
 
 
@@ -67,7 +68,8 @@ def whitening(sample: np.ndarray, n_most: int, shrinkage: float = 1e-5) -> np.nd
     # Loud samples get no more say than quiet ones.
     weights = np.sqrt(np.median(powers) / np.where(powers > 0, powers, 1) / (n_samples * n_times))
     readings = np.concatenate(sample * weights[:, None, None], axis=1)
-    if n_sensors > 2 * n_most:
+    shrinkage = max(shrinkage, (n_sensors / readings.shape[1]) ** 2)  # few readings show noise
+    if n_sensors > max(2 * n_most, _MOST_TO_DECOMPOSE):
         axes, roots, _ = randomized_svd(readings, n_most, random_state=0)
         variances = np.pad(roots**2, (0, n_most - len(roots)))
         axes = np.pad(axes, [(0, 0), (0, n_most - len(roots))])

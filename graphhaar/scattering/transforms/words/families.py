@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 MOST_DILATIONS = 10
-_FEWEST_POSITIONS = 128  # before any is skipped
+_FEWEST_POSITIONS = 256  # before any is skipped
 _POSITIONS_PER_DILATION = 2
 _SIGNALS_PER_GROUP = 8
 
@@ -25,19 +25,20 @@ class Family(NamedTuple):
 
 # Variety of sources counts for more than the number of words.
 SERIES = (
-    Family("signal", 0, 4, 8, 5, pads_zeros=True),
-    Family("signal", 0, 4, 6, 4, n_windows=3, pads_zeros=True),
-    Family("signal", 0.5, 4, 8, 5, pads_zeros=True),
-    Family("signal", 1, 4, 6, 6),
-    Family("signal", 1, 3, 6, 5),
-    Family("slope", 0.5, 3, 8, 5),
-    Family("activity", 1, 3, 8, 4),
-    Family("envelope", 1, 3, 3, 4),
+    Family("signal", 0, 4, 16, 4, pads_zeros=True),
+    Family("signal", 0, 4, 12, 3, n_windows=3, pads_zeros=True),
+    Family("signal", 0.5, 4, 16, 4, pads_zeros=True),
+    Family("signal", 1, 4, 12, 5),
+    Family("signal", 1, 3, 16, 4),
+    Family("slope", 0.5, 3, 12, 4),
+    Family("activity", 1, 3, 16, 3),
+    Family("envelope", 1, 3, 6, 3),
 )
 SENSORS = (
-    Family("signal", 0.5, 3, 64, 5),
-    Family("signal", 1, 3, 32, 4, n_windows=3),
-    Family("activity", 1, 3, 32, 4),
+    Family("signal", 0.5, 3, 64, 4),
+    Family("signal", 1, 2, 48, 3),
+    Family("signal", 1, 3, 32, 3, n_windows=3),
+    Family("slope", 0.5, 2, 32, 3),
 )
 LATTICES = (
     Family("signal", 1, 4, 12, 4, n_windows=3),
@@ -122,7 +123,7 @@ def draw_letters(
         signals[::3] = signals[::3, :1]
         maps[2::3, :n_signals] = maps[2::3, :1]
     is_learned = maps == 0  # the sign of a sum says nothing
-    is_learned[1::2] = True
+    is_learned[np.arange(group.n_words) % 4 > 0] = True
     return signals, maps, is_learned
 
 

@@ -10,7 +10,7 @@ from graphhaar.scattering.transforms.sensors import whitening
 
 _MOST_SENSORS = 512  # as they are; more are reached through their sums
 _MOST_PAIRS = 128
-_MOST_WHITENED = 32
+_MOST_WHITENED = 16
 _SHRINKAGE = 1e-3
 _MOST_TO_PAIR = 2048  # without a graph; pairing is quadratic in them
 _READINGS_TO_PAIR = 1000

@@ -60,7 +60,7 @@ class HaarWords(CircuitTransformer):
     .. math:: \\sqrt{\\text{share of a window's positions at which a word has a given value}}.
 
     Words are drawn at random for several dilations d and sources: the signal, its running means,
-    its slope and its envelopes. Half of them compare with zero, and the rest with values that the
+    its slope and its envelopes. A quarter compare with zero, and the rest with values that the
     maps take in training. Several sensors or channels are also read as the sums and differences of
     matched pairs, and whitened. The output is float32.
 

@@ -17,7 +17,7 @@ from graphhaar.models.blend.targets import Targets
 from graphhaar.models.blend.training_set import TrainingSet
 from graphhaar.models.blend.weighing import Candidate
 from graphhaar.models.model import BlendModel
-from graphhaar.models.views import GAUSSIAN, Views
+from graphhaar.models.views import NARROW, Views
 from graphhaar.parameters import check_count
 
 _PIPELINE_SETTINGS = "n_components", "normalize", "C", "gamma"
@@ -150,7 +150,7 @@ class HaarScatteringClassifier(ClassifierMixin, BlendModel):
             return super()._fit_members(data, views)
         allowed = views.for_transformer(self.scattering, beside=self.n_components == "auto")
         given = {name: getattr(self, name) for name in _PIPELINE_SETTINGS}
-        return fit_pipeline(data, [Candidate(view, GAUSSIAN) for view in allowed], **given)
+        return fit_pipeline(data, [Candidate(view, NARROW) for view in allowed], **given)
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the class of each signal."""

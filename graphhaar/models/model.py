@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -19,7 +19,7 @@ from graphhaar.models.blend.training_set import TrainingSet
 from graphhaar.models.blend.weighing import Candidate
 from graphhaar.models.readings.series import SeriesMixin
 from graphhaar.models.summary import Summary, Training, summarise
-from graphhaar.models.views import GAUSSIAN, LINEAR, Views
+from graphhaar.models.views import LINEAR, NARROW, Views
 from graphhaar.runtime.executor import map_rows
 from graphhaar.runtime.parallel import single_threaded_blas
 from graphhaar.scattering.transforms.columns import column_table
@@ -88,7 +88,7 @@ class BlendModel(SeriesMixin, BaseEstimator, ABC):
             return fit_blend(data, views.for_blend(tries_order=bool(self.time)))
         allowed = views.for_transformer(self.scattering)
         return fit_blend(
-            data, [Candidate(v, gamma, 1) for v in allowed for gamma in (GAUSSIAN, LINEAR)]
+            data, [Candidate(v, gamma, 1) for v in allowed for gamma in (NARROW, LINEAR)]
         )
 
     def _record(
@@ -131,6 +131,15 @@ class BlendModel(SeriesMixin, BaseEstimator, ABC):
     def svm_(self) -> GaussianSVC | None:
         learner = self.members_[0].learner
         return learner if isinstance(learner, GaussianSVC) else None
+
+    def set_params(self, **params: Any) -> Self:
+        """``n_jobs`` also reaches the fitted stages."""
+        super().set_params(**params)
+        for member in self.members_ if "n_jobs" in params and hasattr(self, "blend_") else ():
+            for stage in member.view.features, member.ols, member.learner:
+                if isinstance(stage, BaseEstimator):
+                    stage.set_params(n_jobs=self.n_jobs)
+        return self
 
     def _scores(self, X: Any, of_block: Any = Blend.scores) -> np.ndarray:
         check_is_fitted(self, "blend_")

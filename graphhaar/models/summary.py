@@ -46,7 +46,9 @@ def summarise(model: Any) -> Summary:
             if hasattr(model, "classes_")
             else f"R² {training.score:.3f}"
         )
-        lines.append(f"Holding out {training.held_out_by} gave {score}, a little optimistically.")
+        lines.append(
+            f"Holding out {training.held_out_by} gave {score}. See gh.validate for a fair score."
+        )
     return Summary("\n".join(lines))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,12 @@ from graphhaar.scattering.transforms.sensors import Sensors
 from graphhaar.scattering.transforms.transformer import CircuitTransformer
 from graphhaar.signals import FEWEST_TIMES, by_sensor
 
-LINEAR, WIDE, GAUSSIAN = None, 0.25, 1.0  # kernels, by gamma; samples have about unit norm
+LINEAR, WIDE, USUAL, NARROW = (
+    None,
+    0.25,
+    0.5,
+    1.0,
+)  # kernels, by gamma; samples have about unit norm
 
 _FEW_VALUES, _MANY_VALUES = 1 << 19, 1 << 25  # to learn a scale from, and a geometry
 _MOST_NODES_TO_PAIR = 5000  # without a graph; pairing is quadratic in them
@@ -32,7 +38,8 @@ _MOST_CHANNELS_TO_MIX = 16  # mixing is quadratic in them
 _MOST_TEXTURE_NODES = 128 * 128  # invariant patches take four times the memory
 _MOST_TEXTURE_SAMPLES = 2500
 _FEWEST_COLUMNS_IN_ORDER = 32  # for words on columns that show no sign of being a series
-_MOST_STEPS_AS_CHANNELS = 64
+_FEWEST_SURELY_TIME = 32  # steps; a shorter last axis may still be channels
+_FEWEST_FOR_ONE_BAND = 128  # steps; with fewer, one band says too little
 
 
 class Views:
@@ -52,6 +59,14 @@ class Views:
     @property
     def _is_ragged(self) -> bool:
         return bool(self._data.cleaning.usual_steps)
+
+    @cached_property
+    def _own_rate_sample(self) -> np.ndarray:
+        return self._data.sample(_FEW_VALUES) if self._is_ragged else self._sample
+
+    @cached_property
+    def _sensors(self) -> Sensors:
+        return Sensors.learn(self._sample)
 
     @cached_property
     def _scalings(self) -> dict[bool, Any]:
@@ -108,42 +123,48 @@ class Views:
 
     def _signals(self, prior: float) -> Iterator[Candidate]:
         first, *others = map(self._plain, self._either(True, False))
-        yield Candidate(first, GAUSSIAN, prior / 3)
+        yield Candidate(first, NARROW, prior / 3)
         yield Candidate(first, WIDE, prior / 3)
         yield Candidate(first, LINEAR, prior / 3)
         for view in others:
-            yield Candidate(view, GAUSSIAN)
+            yield Candidate(view, NARROW)
 
     def _in_time(self) -> Iterator[Candidate]:
         sample, stretched = self._sample, self._is_ragged
         _, n_sensors, n_times = by_sensor(sample).shape
         for each in {False, stretched}:
             yield Candidate(self._words(None, each), LINEAR, 1.0)
-        sensors = Sensors.learn(sample)
-
-        def view(name: str, features: Any) -> View:
-            return View(name, None, features, stretched=stretched)
-
-        prior = 0.5 * (n_sensors > 1)
-        yield Candidate(view("spectra", Spectra.learn(sensors, sample)), LINEAR, prior)
+        yield from self._rhythms()
         if n_sensors > 1:
-            covariances = view("band covariances", BandCovariances.learn(sensors, sample))
-            yield Candidate(covariances, GAUSSIAN / 2, prior)
-            yield Candidate(
-                view("smoothed signals", WindowMeans.learn(sensors, sample, False)), GAUSSIAN / 2
-            )
-            yield Candidate(
-                view("smoothed, whitened signals", WindowMeans.learn(sensors, sample, True)), WIDE
-            )
-        if n_sensors == 1 or n_times <= _MOST_STEPS_AS_CHANNELS:
+            for whiten, name in enumerate(["smoothed signals", "smoothed, whitened signals"]):
+                means = WindowMeans.learn(self._sensors, sample, bool(whiten))
+                yield Candidate(
+                    View(name, None, means, stretched=stretched), WIDE if whiten else USUAL
+                )
+        if n_sensors == 1 or n_times < _FEWEST_SURELY_TIME:
             signals = self._plain(self._either(True)[0])
-            yield from (Candidate(signals, GAUSSIAN), Candidate(signals, LINEAR))
+            yield from (Candidate(signals, NARROW), Candidate(signals, LINEAR))
         # With more nodes than steps, the last axis may well be channels on a surface.
         is_wide = sample.ndim == 4 and sample.shape[1] > n_times
         if is_wide and self._graph is not None and self._layout is not None and self._varies:
-            yield Candidate(
-                self._scattered(PooledHaarScattering(), self._either(False)[0]), GAUSSIAN
-            )
+            yield Candidate(self._scattered(PooledHaarScattering(), self._either(False)[0]), NARROW)
+
+    def _rhythms(self) -> Iterator[Candidate]:
+        """These read series at their own sampling rate, since resampling would move a frequency."""
+        sample = self._own_rate_sample
+        _, n_sensors, n_times = by_sensor(sample).shape
+        whole, *parts = islice(Spectra.learn(self._sensors, sample), 1 if n_sensors == 1 else None)
+        prior = 0.5 * (n_sensors > 1) / (1 + len(parts))
+        yield Candidate(View("spectra", None, whole), LINEAR, prior)
+        for part in parts:
+            cycles = f"{part.frequencies.start} to {part.frequencies.stop} cycles a recording"
+            yield Candidate(View(f"spectra, {cycles}", None, part), LINEAR, prior)
+        if n_sensors > 1:
+            covariances = BandCovariances.learn(self._sensors, sample)
+            yield Candidate(View("band covariances", None, covariances), USUAL, 0.5)
+            for one in covariances.band_by_band() if n_times >= _FEWEST_FOR_ONE_BAND else ():
+                name = f"covariances at a scale of {2 ** one.bands[0]} steps"
+                yield Candidate(View(name, None, one), LINEAR)
 
     def _in_space(self, tries_order: bool) -> Iterator[Candidate]:
         layout, order = self._layout, column_order(self._sample)
@@ -151,21 +172,15 @@ class Views:
         is_mixed = self._sample.shape[1] >= FEWEST_TIMES and not order.has_one_unit
         for number, transformer in enumerate(self._scatterings()):
             view = self._scattered(transformer, self._either(is_mixed)[0])
-            yield Candidate(view, GAUSSIAN / 2, float(is_lattice and not number))
+            yield Candidate(view, USUAL, float(is_lattice and not number))
         is_plane = layout is not None and layout.domain.dimension == 2
         if layout is not None and layout.is_regular and not is_plane:
             words = self._words(layout)
-            yield Candidate(words, LINEAR if layout.domain.dimension == 1 else GAUSSIAN / 2, 2.0)
-        elif (
-            tries_order
-            and self._graph is None
-            and order.has_one_unit
-            and not (is_lattice and is_plane)
-        ):
-            if self._sample.shape[1] >= (
-                FEWEST_TIMES if order.is_smooth else _FEWEST_COLUMNS_IN_ORDER
-            ):
-                yield Candidate(self._words(None), LINEAR, float(order.is_smooth))
+            yield Candidate(words, LINEAR if layout.domain.dimension == 1 else USUAL, 2.0)
+        elif tries_order and self._graph is None and order.has_one_unit and not is_lattice:
+            fewest = FEWEST_TIMES if order.is_smooth else _FEWEST_COLUMNS_IN_ORDER
+            if self._sample.shape[1] >= fewest:
+                yield Candidate(self._words(None), LINEAR, 1.0)
         yield from self._signals(0.0 if is_lattice else 1.0)
 
     def _scatterings(self) -> Iterator[CircuitTransformer]:
@@ -191,7 +206,7 @@ class Views:
 
     def _words(self, layout: Layout | None, stretched: bool = False) -> View:
         words = HaarWords(random_state=self._random_state, n_jobs=self._data.n_jobs)
-        sample = self._sample if stretched == self._is_ragged else self._data.sample(_FEW_VALUES)
+        sample = self._sample if stretched else self._own_rate_sample
         words.fit_layout(sample, layout, self._graph)
         name = f"sign words on the {'time axis' if layout is None else layout.domain.name}"
         return View(name + ", resampled" * stretched, None, words, stretched=stretched)

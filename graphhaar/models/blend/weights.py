@@ -8,7 +8,7 @@ from scipy.optimize import nnls
 
 from graphhaar.models.blend.targets import Targets
 
-_PRIOR_SAMPLES = 2.0  # how firmly the weights hold to the prior, in samples' worth of error
+_PRIOR_SAMPLES = 4.0  # how firmly the weights hold to the prior, in samples' worth of error
 
 
 class Weights(NamedTuple):
@@ -18,7 +18,11 @@ class Weights(NamedTuple):
 
 
 def weigh(
-    predictions: Sequence[np.ndarray], targets: Targets, mean: np.ndarray, prior: np.ndarray, least_gain: float
+    predictions: Sequence[np.ndarray],
+    targets: Targets,
+    mean: np.ndarray,
+    prior: np.ndarray,
+    least_gain: float,
 ) -> Weights:
     """Start from ``prior``, which suits the kind of data, and let the predictions move it.
 

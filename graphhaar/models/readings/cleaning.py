@@ -27,7 +27,9 @@ class Cleaning:
     usual_steps: int  # the median length if lengths are unequal; otherwise 0
 
     @classmethod
-    def learn(cls, sample: np.ndarray, graph: GraphArrays | None, in_time: bool, kinds: np.ndarray) -> Self:
+    def learn(
+        cls, sample: np.ndarray, graph: GraphArrays | None, in_time: bool, kinds: np.ndarray
+    ) -> Self:
         sensors = _as_sensors(sample, in_time).astype(float_type(sample), copy=False)
         limits = learn_limits(sensors, kinds)
         # A sensor that was never seen taught nothing, so it must not start to vary.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Self
 
@@ -16,7 +16,8 @@ _MOST_COVARIED = 24  # sensors; more are reduced to their principal components
 _MOST_MIXED = 128
 _MOST_BANDS = 5
 _COVARIANCE_FLOOR = 0.1  # of the usual variance: a short recording does not fill its matrix
-_SPECTRAL_BINS = 64
+_SPECTRAL_BANDS = 64
+_SPECTRAL_PARTS = (0, 1), (0, 0.5), (0.1, 0.4), (0.01, 0.12)  # of the highest frequency
 _SPECTRAL_FLOOR = 0.2  # of the usual power: the logarithm of next to nothing is noise
 _SPECTRAL_SHRINKAGE = 0.05
 _TAPER = 0.125  # of the length, at each end
@@ -40,6 +41,12 @@ class BandCovariances:
         bands = tuple(range(min(_MOST_BANDS, max(1, scaled.shape[2].bit_length() - 2))))
         rows = [whitening(band, _MOST_COVARIED) for band in _haar_bands(scaled, bands)]
         return cls(sensors, bands, np.array(rows))
+
+    def band_by_band(self) -> Iterator[Self]:
+        """Each wavelet band on its own."""
+        for place, band in enumerate(self.bands):
+            if band:
+                yield replace(self, bands=(band,), whitenings=self.whitenings[[place]])
 
     def coefficients(self, signals: np.ndarray) -> np.ndarray:
         first, second = np.triu_indices(self.whitenings.shape[1])
@@ -81,22 +88,35 @@ class Spectra:
 
     sensors: Sensors
     whitening: np.ndarray
+    frequencies: range  # of the discrete Fourier transform
+    n_bands: int  # at most
     usual: np.ndarray  # (whitened sensors, bands)
 
     @classmethod
-    def learn(cls, sensors: Sensors, sample: np.ndarray) -> Self:
+    def learn(cls, sensors: Sensors, sample: np.ndarray) -> Iterator[Self]:
+        """The whole spectrum, then each part of it that holds frequencies enough.
+
+        A rhythm seldom fills the spectrum, and ridge cannot ignore the rest as a blend can.
+        """
         spectra = _fourier(sensors(sample))
         # Every frequency gets the same say in the whitening, or slow drifts would decide it.
         levels = np.sqrt(np.median((abs(spectra) ** 2).mean(axis=1), axis=0))
         flat = (spectra / np.where(levels > 0, levels, np.inf)).view(np.float32)
-        rows = whitening(flat, _MOST_MIXED, _SPECTRAL_SHRINKAGE)
-        usual = np.median(_band_powers(rows, spectra), axis=0)
-        return cls(sensors, rows, usual + (1e-12 * usual.max() or 1))
+        rows, count = whitening(flat, _MOST_MIXED, _SPECTRAL_SHRINKAGE), spectra.shape[2]
+        for number, (low, high) in enumerate(_SPECTRAL_PARTS):
+            frequencies, n_bands = range(int(low * count), int(high * count)), _SPECTRAL_BANDS
+            if number and len(frequencies) < (n_bands := n_bands // 2):
+                continue
+            usual = np.median(_band_powers(rows, spectra, frequencies, n_bands), axis=0)
+            yield cls(sensors, rows, frequencies, n_bands, usual + (1e-12 * usual.max() or 1))
 
     def coefficients(self, signals: np.ndarray) -> np.ndarray:
-        powers = _band_powers(self.whitening, _fourier(self.sensors(signals)))
-        return np.log(powers / self.usual + _SPECTRAL_FLOOR, dtype=np.float32).reshape(
-            len(powers), -1
+        spectra = _fourier(self.sensors(signals))
+        powers = _band_powers(self.whitening, spectra, self.frequencies, self.n_bands)
+        return (
+            np.log(powers / self.usual + _SPECTRAL_FLOOR)
+            .astype(np.float32)
+            .reshape(len(powers), -1)
         )
 
     @property
@@ -117,13 +137,16 @@ def _fourier(scaled: np.ndarray) -> np.ndarray:
     return fft.rfft((scaled - scaled.mean(axis=2, keepdims=True)) * taper.astype(np.float32))
 
 
-def _band_powers(rows: np.ndarray, spectra: np.ndarray) -> np.ndarray:
+def _band_powers(
+    rows: np.ndarray, spectra: np.ndarray, frequencies: range, n_bands: int
+) -> np.ndarray:
     """Sums over even bands, which overlap if there are frequencies enough."""
-    squares = np.square(rows @ spectra.view(np.float32), dtype=np.float64)
+    parts = spectra.view(np.float32)[:, :, 2 * frequencies.start : 2 * frequencies.stop]
+    squares = np.square(rows @ parts, dtype=np.float64)
     powers = squares[:, :, ::2] + squares[:, :, 1::2]
-    if powers.shape[2] <= _SPECTRAL_BINS:
+    if powers.shape[2] <= n_bands:
         return powers
-    halves = np.add.reduceat(powers, _starts(powers.shape[2], 2 * _SPECTRAL_BINS), axis=2)
+    halves = np.add.reduceat(powers, _starts(powers.shape[2], 2 * n_bands), axis=2)
     for _ in range(2):
         halves = halves[:, :, 1:] + halves[:, :, :-1]
     return halves[:, :, ::2]

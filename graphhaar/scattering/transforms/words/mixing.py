@@ -1,6 +1,5 @@
 """The signals that letters are read from: the sensors, their Haar pairs, and whitened mixes."""
 
-
 import numpy as np
 
 from graphhaar.graphs import GraphArrays

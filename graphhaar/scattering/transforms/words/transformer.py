@@ -154,13 +154,17 @@ class HaarWords(CircuitTransformer):
         """Draw the letters, read their thresholds off ``sample`` by a first circuit, and count."""
         _, n_signals, n_nodes = sample.shape
         space = Workspace(sites.shape, sites.closed, n_signals)
-        reading = Stage(Sums.of(sites.from_nodes[space.lattice_sites()]).repeated(n_signals, n_nodes))
+        reading = Stage(
+            Sums.of(sites.from_nodes[space.lattice_sites()]).repeated(n_signals, n_nodes)
+        )
         probes, drawn = [reading], []
         for group in word_groups(sites.shape, n_signals):
             own = draw_signals(n_signals, random)
             signals, maps, is_learned = draw_letters(group, len(own), random)
             preparation = list(space.prepare(group))
-            tiles = [(tile, cells[signals, maps].ravel()) for tile, cells in space.tiles(group, own)]
+            tiles = [
+                (tile, cells[signals, maps].ravel()) for tile, cells in space.tiles(group, own)
+            ]
             probes += [*preparation, _probing(*tiles[random.integers(len(tiles))], random)]
             words = Words(group, space.windows(group), own[signals], maps, is_learned)
             drawn.append((words, preparation, tiles))
@@ -214,7 +218,9 @@ class HaarWords(CircuitTransformer):
 def _probing(tile: Stage, taps: np.ndarray, random: np.random.Generator) -> Stage:
     """The stage that outputs each letter's map at one random position."""
     positions = tile.windows.terms[random.integers(len(tile.windows.terms), size=len(taps))]
-    return tile._replace(taps=taps + positions, windows=Stage().windows, rooted=False, carried=False)
+    return tile._replace(
+        taps=taps + positions, windows=Stage().windows, rooted=False, carried=False
+    )
 
 
 def _counting(stage: Stage, taps: np.ndarray, limits: np.ndarray) -> Stage:

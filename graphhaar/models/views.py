@@ -65,10 +65,6 @@ class Views:
         return self._data.sample(_FEW_VALUES) if self._is_ragged else self._sample
 
     @cached_property
-    def _sensors(self) -> Sensors:
-        return Sensors.learn(self._sample)
-
-    @cached_property
     def _scalings(self) -> dict[bool, Any]:
         data = self._data
         clean = partial(data.cleaning, stretched=self._is_ragged)
@@ -101,9 +97,10 @@ class Views:
             return
         transformers = [scattering] if scattering != "auto" else self._scatterings()
         for transformer in transformers:
-            for standardize in self._either(False, True):
+            is_words = isinstance(transformer, HaarWords)  # they have their own scaling
+            for standardize in self._either(False) if is_words else self._either(False, True):
                 yield (view := self._scattered(transformer, standardize))
-                if beside and len(self._data) < SELECTION_PAYS:
+                if beside and not is_words and len(self._data) < SELECTION_PAYS:
                     yield self._with_signals(view)
 
     def _with_signals(self, view: View) -> View:
@@ -136,8 +133,9 @@ class Views:
             yield Candidate(self._words(None, each), LINEAR, 1.0)
         yield from self._rhythms()
         if n_sensors > 1:
+            sensors = Sensors.learn(sample)
             for whiten, name in enumerate(["smoothed signals", "smoothed, whitened signals"]):
-                means = WindowMeans.learn(self._sensors, sample, bool(whiten))
+                means = WindowMeans.learn(sensors, sample, bool(whiten))
                 yield Candidate(
                     View(name, None, means, stretched=stretched), WIDE if whiten else USUAL
                 )
@@ -152,15 +150,16 @@ class Views:
     def _rhythms(self) -> Iterator[Candidate]:
         """These read series at their own sampling rate, since resampling would move a frequency."""
         sample = self._own_rate_sample
+        sensors = Sensors.learn(sample)
         _, n_sensors, n_times = by_sensor(sample).shape
-        whole, *parts = islice(Spectra.learn(self._sensors, sample), 1 if n_sensors == 1 else None)
+        whole, *parts = islice(Spectra.learn(sensors, sample), 1 if n_sensors == 1 else None)
         prior = 0.5 * (n_sensors > 1) / (1 + len(parts))
         yield Candidate(View("spectra", None, whole), LINEAR, prior)
         for part in parts:
             cycles = f"{part.frequencies.start} to {part.frequencies.stop} cycles a recording"
             yield Candidate(View(f"spectra, {cycles}", None, part), LINEAR, prior)
         if n_sensors > 1:
-            covariances = BandCovariances.learn(self._sensors, sample)
+            covariances = BandCovariances.learn(sensors, sample)
             yield Candidate(View("band covariances", None, covariances), USUAL, 0.5)
             for one in covariances.band_by_band() if n_times >= _FEWEST_FOR_ONE_BAND else ():
                 name = f"covariances at a scale of {2 ** one.bands[0]} steps"

@@ -177,7 +177,9 @@ RECORDS = {
     "BandCovariances": Record(
         BandCovariances, ("sensors", "bands", "whitenings"), models.check_covariances
     ),
-    "Spectra": Record(Spectra, ("sensors", "whitening", "usual"), models.check_spectra),
+    "Spectra": Record(
+        Spectra, ("sensors", "whitening", "frequencies", "n_bands", "usual"), models.check_spectra
+    ),
     "WindowMeans": Record(
         WindowMeans, ("sensors", "starts", "whitening"), models.check_window_means
     ),

@@ -11,7 +11,7 @@ from graphhaar.scattering.transforms.sensors import Sensors, whitening
 
 LEARNERS = {
     "covariances": BandCovariances.learn,
-    "spectra": Spectra.learn,
+    "spectra": lambda sensors, sample: next(Spectra.learn(sensors, sample)),
     "means": lambda sensors, X: WindowMeans.learn(sensors, X, False),
     "whitened means": lambda sensors, X: WindowMeans.learn(sensors, X, True),
 }

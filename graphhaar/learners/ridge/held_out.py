@@ -50,6 +50,22 @@ class HeldOut:
             [np.array([np.isin(*fold) for fold in alike]) for alike in by_size],
         )
 
+    def where_learnable(self, classes: NDArray[np.intp]) -> Self:
+        """Score no sample whose whole class leaves with it: its error says nothing of the model.
+
+        If that is most samples, score none, or the model would be tuned to the other classes.
+        """
+        totals, blocks, masks = np.bincount(classes), [], []
+        for block, mask in zip(self.blocks, self.is_scored, strict=True):
+            keys = classes[block] + len(totals) * np.arange(len(block))[:, None]
+            _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
+            mask = mask & (counts[places].reshape(block.shape) < totals[classes[block]])
+            if (is_used := mask.any(axis=1)).any():
+                blocks.append(block[is_used])
+                masks.append(mask[is_used])
+        kept = type(self)(blocks, masks)
+        return kept if 2 * len(kept.rows) >= len(self.rows) else type(self)([], [])
+
     @property
     def rows(self) -> NDArray[np.intp]:
         """The sample behind each held-out prediction."""

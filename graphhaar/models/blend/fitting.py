@@ -96,19 +96,21 @@ def _split_off(data: TrainingSet) -> tuple[np.ndarray, np.ndarray, str]:
     if data.folds:
         (train, test), name = data.folds[-1], "the last of the given folds"
         is_out = ~np.isin(samples, train)
-    elif data.has_groups:
-        is_out, name = _some_groups(data.together, strata, n_wanted), "some groups"
+    elif data.has_groups and (is_out := _some_groups(data.together, strata, n_wanted)).any():
+        name = "some groups"
     else:  # a few stretches of each class, so that neighbours in time leave together
         period = len(data) // n_wanted
         is_out = stretches(strata, 4 * period) % period == period // 2
-        is_out, name = np.isin(data.together, data.together[is_out]), "some stretches of samples"
+        name = "some stretches of samples"
+        if not data.has_groups:  # copies follow
+            is_out = np.isin(data.together, data.together[is_out])
     is_out &= np.isin(strata, strata[~is_out])  # every class has to be learned
     test = test if data.folds else samples[is_out] if is_out.any() else samples
     return samples[~is_out], test[spread_rows(strata[test], 2 * _MOST_HELD_OUT)], name
 
 
 def _some_groups(groups: np.ndarray, strata: np.ndarray, n_wanted: int) -> np.ndarray:
-    """Mark whole groups, until each class has its share of ``n_wanted`` samples or half its groups."""
+    """Mark whole groups, for each class its share of ``n_wanted`` samples, or half its groups."""
     groups = np.random.default_rng(0).permutation(groups.max() + 1)[groups]
     out = [groups[:0]]
     for stratum in np.unique(strata):

@@ -18,7 +18,7 @@ from graphhaar.learners.ridge.held_out import Fold
 from graphhaar.models.blend.targets import Targets
 
 _FEWEST_OF_A_CLASS = 5  # in a subsample
-_FEWEST_TO_SEE_RUNS = 30  # samples
+_FEWEST_TO_SEE_RUNS, _ENOUGH_TO_SEE_RUNS = 30, 500  # samples
 _RUNS = 0.25  # the share of samples, beyond chance, that resemble the next or last one most
 
 
@@ -96,10 +96,11 @@ def come_in_runs(products: np.ndarray, strata: np.ndarray) -> bool:
     """
     if len(strata) < _FEWEST_TO_SEE_RUNS:
         return False
-    closeness = 2 * products - products.diagonal()
-    np.fill_diagonal(closeness, -np.inf)
+    some = np.arange(0, len(strata), len(strata) // _ENOUGH_TO_SEE_RUNS + 1)
+    closeness = 2 * products[some] - products.diagonal()
+    closeness[np.arange(len(some)), some] = -np.inf
     nearest, ranks = closeness.argmax(axis=1), np.argsort(np.argsort(strata, stable=True))
-    is_next = (abs(ranks[nearest] - ranks) == 1) & (strata[nearest] == strata)
+    is_next = (abs(ranks[nearest] - ranks[some]) == 1) & (strata[nearest] == strata[some])
     return bool(is_next.mean() - np.mean(2 / np.bincount(strata)[strata]) > _RUNS)
 
 

@@ -90,7 +90,7 @@ def fit_svm(data: TrainingSet, view: View, settings: SvmSettings, rows: np.ndarr
         )
     else:
         table = blocks.gather(n_jobs=data.n_jobs, progress=data.progress("Computing features"))
-    spread = Spread.of(table, normalize=settings.normalize)
+    spread = Spread.of(table, None if ols else view.column_groups(), settings.normalize)
     svm = GaussianSVC(
         settings.C, settings.gamma, class_weight=targets.class_weight(), break_ties=True, **running
     )

@@ -77,16 +77,19 @@ def try_candidates(data: TrainingSet, candidates: Sequence[Candidate], rows: np.
 
 
 def _hold_out(data: TrainingSet, rows: np.ndarray, products: np.ndarray) -> tuple[HeldOut, str]:
+    strata = data.targets.strata[rows]
     if data.folds is not None:
         folds = folds_within(data.folds, rows, data.targets)
-        return HeldOut.by_fold(folds, len(rows)), "the given folds"
+        return HeldOut.by_fold(folds, len(rows)).where_learnable(strata), "the given folds"
     _, first, labels = np.unique(data.together[rows], return_index=True, return_inverse=True)
-    name, strata = "groups" if data.has_groups else "single samples", data.targets.strata[rows]
-    if not data.has_groups and come_in_runs(
-        products[np.ix_(first, first)] if len(first) < len(rows) else products, strata[first]
-    ):
-        labels, name = (
-            stretches(strata[first], _STRETCHES)[labels],
-            "stretches of consecutive samples",
-        )
-    return HeldOut.by_label(labels if labels.any() else np.arange(len(rows))), name
+    held_out = HeldOut.by_label(labels).where_learnable(strata)
+    if not held_out.blocks:  # groups that are the classes leave nothing to learn
+        first = labels = np.arange(len(rows))
+        held_out = HeldOut.by_label(labels).where_learnable(strata)
+    elif data.has_groups:
+        return held_out, "groups"
+    distinct = products if len(first) == len(rows) else products[np.ix_(first, first)]
+    if not come_in_runs(distinct, strata[first]):
+        return held_out, "single samples"
+    held_out = HeldOut.by_label(stretches(strata[first], _STRETCHES)[labels])
+    return held_out.where_learnable(strata), "stretches of consecutive samples"

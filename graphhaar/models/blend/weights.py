@@ -26,8 +26,8 @@ def weigh(
 ) -> Weights:
     """Start from ``prior``, which suits the kind of data, and let the predictions move it.
 
-    The blend shrinks toward ``mean``, that of all training targets. A member must lower the error by the share ``least_gain``
-    to earn its time at prediction.
+    The blend shrinks toward ``mean``, that of all training targets. A member must lower the error
+    by the share ``least_gain`` to earn its time at prediction.
     """
     values, weights = targets.matrix(), prior / prior.sum()
     if not len(values):

@@ -12,8 +12,8 @@ def learn_limits(sensors: np.ndarray, kinds: np.ndarray) -> np.ndarray:
     """The lowest and highest value to allow for each sensor of (samples, sensors, times).
 
     Where training shows a glitch, the limit is one range beyond the sound values. Otherwise it is
-    far out, where it only catches what the sample missed. Far values are no glitches if they come from
-    few ``kinds`` of sample, such as classes: they may be the very alarm that is to be predicted.
+    far out, where it only catches what the sample missed. Far values are no glitches if they come
+    from few ``kinds`` of sample, such as classes: they may be the very alarm to be predicted.
     """
     highs, lows = np.fmax.reduce(sensors, axis=2), -np.fmin.reduce(sensors, axis=2)
     tops, bottoms = _outermost(highs), _outermost(lows)

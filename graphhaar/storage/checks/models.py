@@ -172,6 +172,10 @@ def check_spectra(spectra: Spectra) -> None:
     require_floats(spectra.whitening, (None, len(spectra.sensors.offset)), "whitening")
     require_floats(spectra.usual, (len(spectra.whitening), None), "usual")
     require(spectra.usual.min() > 0, "usual")
+    require(
+        isinstance(spectra.frequencies, range) and spectra.frequencies.start >= 0, "frequencies"
+    )
+    require(spectra.usual.shape[1] <= spectra.n_bands <= 1 << 16, "n_bands")
 
 
 def check_window_means(means: WindowMeans) -> None:

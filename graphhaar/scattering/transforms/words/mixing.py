@@ -10,6 +10,7 @@ from graphhaar.scattering.transforms.sensors import whitening
 _MOST_SENSORS = 512  # as they are; more are reached through their sums
 _MOST_PAIRS = 128
 _MOST_WHITENED = 16
+_LEADING = 4  # principal components
 _SHRINKAGE = 1e-3
 _MOST_TO_PAIR = 2048  # without a graph; pairing is quadratic in them
 _READINGS_TO_PAIR = 1000
@@ -24,7 +25,9 @@ def learn_mix(
     alone = random.permutation(n_sensors)[:_MOST_SENSORS, None] == np.arange(n_sensors)
     whitened = whitening(sample - sample.mean(axis=2, keepdims=True), _MOST_WHITENED, _SHRINKAGE)
     pairs = _pair_signals(sample, n_nodes, graph, random)
-    return np.vstack([alone, *pairs, whitened], dtype=np.float32)
+    # What many sensors share is the clearest signal of all, and would seldom be drawn among them.
+    leading = np.repeat(whitened[:_LEADING], min(n_sensors, _MOST_SENSORS) // 32, axis=0)
+    return np.vstack([alone, *pairs, whitened, leading], dtype=np.float32)
 
 
 def _pair_signals(

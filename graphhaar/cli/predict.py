@@ -29,10 +29,10 @@ def run(options: Namespace) -> str:
     if not (isinstance(notes, dict) and notes.keys() >= {"columns", "set_aside"}):
         notes = {"columns": _training_columns(model), "set_aside": []}
     layout = notes["columns"], notes["set_aside"], notes.get("cutting")
-    new = read_new_signals(options.signals, *layout, options.header, options.decimal)
+    X, others = read_new_signals(options.signals, *layout, options.header, options.decimal)
 
     # The columns are in the training order by now, and a model that saw no names warns of any.
-    X = new.X if hasattr(model, "feature_names_in_") else np.asarray(new.X)
+    X = X if hasattr(model, "feature_names_in_") else np.asarray(X)
     model.set_params(verbose=shows_progress())
     with errors_about(options.signals):
         if options.probabilities:
@@ -44,10 +44,10 @@ def run(options: Namespace) -> str:
             results = _named_predictions(model.predict(X), notes.get("targets"))
 
     if options.output:
-        write_table(options.output, new.others + results)
+        write_table(options.output, others + results)
         return f"Wrote {counted(len(X), 'row')} to {options.output}."
     if options.table or options.probabilities:
-        return as_csv(new.others + results).removesuffix("\n")
+        return as_csv(others + results).removesuffix("\n")
     rows = zip(*(as_names(cells.tolist()) for _, cells in results), strict=True)
     return "\n".join(map(",".join, rows))
 

@@ -65,7 +65,6 @@ def test_a_name_may_start_like_a_comment(write, first):
     ("name", "cells"),
     [
         *((name, COUNTS[:, 0]) for name in ("PatientID", "SUBJECT", "trial_no", "Sample Index")),
-        ("mouse", RANDOM.permutation(30) // 3 + 100),
         ("tick", np.arange(30) / 250),
         ("Time (s)", np.arange(30) % 5 / 100),
     ],
@@ -83,8 +82,9 @@ def test_measurements_stay_whatever_their_name_or_trend(write):
     assert read_signals(write(csv(X, names, humid=COUNTS[:, 0]))).columns == [*names, "humid"]
 
 
-def test_whole_numbers_in_runs_are_asked_about(write):
-    path = write(csv(NOISE, NAMES, cage=np.repeat([17, 4, 90, 31, 8], 6)))
+@pytest.mark.parametrize("cages", [np.repeat([17, 4, 90, 31, 8], 6), RANDOM.permutation(30) // 3])
+def test_whole_numbers_in_runs_or_in_equal_shares_are_asked_about(write, cages):
+    path = write(csv(NOISE, NAMES, cage=cages))
     with pytest.raises(ValueError, match="'cage': these whole numbers may be ids or readings"):
         read_signals(path)
     assert read_signals(path, group="cage").columns == NAMES
@@ -111,13 +111,17 @@ def test_thousands_beside_a_decimal_mark_are_read(write, row):
         ("a,b,y\nmV,°C,-\n0.5,1,on\n2.5,3,off\n", "line 2: .* row of units"),
         ("Rooms,,\n\na,b,y\n0.5,1,on\n2.5,3,off\n", "line 1: .* as a title"),
         ("Exported by,Ana\nMarch\na,b,y\n0.5,1,on\n2.5,3,off\n", r"2 row\(s\) are left out"),
-        ("Rooms,Rooms,Result\na,b,y\n0.5,1,on\n2.5,3,off\n", "as a title"),
     ],
 )
 def test_what_is_set_aside_is_reported(write, text, reason):
     with pytest.warns(UserWarning, match=reason):
         signals = read_signals(write(text), -1)
     assert signals.X.to_dict("list") == {"a": [0.5, 2.5], "b": [1, 3]}
+
+
+def test_names_of_groups_above_the_header_are_pointed_out(write):
+    with pytest.raises(ValueError, match="remove any rows above the header"):
+        read_signals(write("Rooms,Rooms,Result\na,b,y\n0.5,1,on\n2.5,3,off\n"), "y")
 
 
 @pytest.mark.parametrize("last", ["Total,4,", "Source: our survey,,"])

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from graphhaar.datasets import read_matching_signals, read_signals
-from graphhaar.datasets.files.tables import large_text
+from graphhaar.datasets.files.tables import opening
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -21,8 +21,8 @@ NOISE = np.random.default_rng(0).uniform(1, 70, (30, 8)).round(3)
 def size(request, monkeypatch):
     """Large files go another way, which must give the same results and errors."""
     if request.param == "large":
-        monkeypatch.setattr(large_text, "_FEWEST_BYTES", 1)
-        monkeypatch.setattr(large_text, "_FIRST_BYTES", 1)
+        monkeypatch.setattr(opening, "_LARGE_BYTES", 1)
+        monkeypatch.setattr(opening, "_MORE_BYTES", 1)
 
 
 @pytest.mark.parametrize(
@@ -73,6 +73,22 @@ def test_what_pandas_writes_comes_back(write, seed, marks, header, place, labels
     assert_allclose(signals.X, X, rtol=1e-7)
     assert signals.labels.tolist() == labels
     assert signals.columns == (list("abcdef") if header else 6)
+
+
+@pytest.mark.parametrize("width", [3, 120])
+@pytest.mark.parametrize("late", ["007", "1e3", "NA", ' "a,b"', ' "on"'])
+@pytest.mark.parametrize("usual", ["8", "off", "0.50"])
+def test_a_late_label_stays_as_written_in_a_table_of_any_width(write, width, usual, late):
+    rows = ["0.5," * width + label for label in [usual] * 60 + [late]]
+    assert read_signals(write("\n".join(rows)), -1).labels[-2:].tolist() == [
+        usual,
+        late.strip(' "'),
+    ]
+
+
+def test_a_class_called_average_is_no_summary(write):
+    text = "a,y\n0.001,average\n0.002,good\n0.003,average\n"
+    assert len(read_signals(write(text), "y").X) == 3
 
 
 def test_the_ucr_layout(write):

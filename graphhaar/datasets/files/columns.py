@@ -32,8 +32,7 @@ _FEWEST_FOR_A_PATTERN = 5  # fewer numbers fall into even steps by chance
 class FirstRow(Enum):
     """What the first row looks like, beside those under it."""
 
-    WORDS = auto()
-    POSITIONS = auto()  # 0, 1, 2, ...
+    NAMES = auto()
     IDS = auto()  # large whole numbers above fractions
     SCALE = auto()  # evenly spaced or sorted numbers, as of wavelengths
     UNUSUAL = auto()
@@ -46,7 +45,7 @@ def look_at_first_row(table: Table) -> FirstRow:
     above = [cell for cell, is_numeric in zip(first, has_numbers, strict=True) if is_numeric]
     n_words, n_numbers = sum(map(is_word, above)), sum(map(is_numeral, above))
     if table.has_header or not above or n_words >= max(1, n_numbers):
-        return FirstRow.WORDS
+        return FirstRow.NAMES
 
     numbers = np.array([list(map(table.number, row)) for row in table.head])
     top, below = np.split(numbers[:, np.isfinite(numbers[0])], [1])
@@ -59,7 +58,7 @@ def look_at_first_row(table: Table) -> FirstRow:
     if top[0] in (0, 1) and (steps == 1).all() and not (np.diff(below[0]) == 1).all():
         # A few small counts, such as ratings, may well be 1, 2, 3, 4, 5.
         is_sure = has_words or not first[0] or (is_long and is_over_fractions) or len(top) >= 10
-        return FirstRow.POSITIONS if is_sure else FirstRow.SCALE
+        return FirstRow.NAMES if is_sure else FirstRow.SCALE
     is_whole = not any(re.search(r"\d[.,eE]", cell) for cell in above)
     is_large = is_whole and top.min() > 2 * np.abs(np.nan_to_num(below)).max()
     if is_large and (has_words or is_over_fractions and (is_long or top.min() >= 10_000)):
@@ -67,7 +66,7 @@ def look_at_first_row(table: Table) -> FirstRow:
     is_even = is_long and np.allclose(steps, steps[0], rtol=0.05)
     is_sorted = len(top) > 7 and abs(np.sign(steps).sum()) == len(steps)
     if (is_even or is_sorted) and not (np.diff(below) * steps[0] > 0).all(axis=1).any():
-        return FirstRow.WORDS if has_words else FirstRow.SCALE
+        return FirstRow.NAMES if has_words else FirstRow.SCALE
     is_unusual = is_large or has_words or (is_whole and is_over_fractions and len(top) > 2)
     return FirstRow.UNUSUAL if is_unusual else FirstRow.SAMPLE
 
@@ -87,7 +86,7 @@ def _holds_numbers(cells: Sequence[str]) -> bool:
 def _has_lone_label(table: Table, has_numbers: list[bool]) -> bool:
     """Whether a word stands above labels that repeat, and is never one of them."""
     return any(
-        is_word(top) and 4 * len(set(below)) <= len(below) and table.count_rows_with(top) == 1
+        is_word(top) and 4 * len(set(below)) <= len(below) and not table.is_in_a_later_row(top)
         for (top, *below), is_numeric in zip(
             zip(*table.head, strict=True), has_numbers, strict=True
         )
@@ -117,10 +116,9 @@ def find_column(
     return position % width
 
 
-def transposed_hint(table: Table, name: str) -> str:
-    if any(row[0] == name for row in (*table.head[1:], table.row(-1))):
-        return " A row starts with that name: if the file is transposed, give each sample a row."
-    return ""
+def later_row_hint(table: Table, name: str) -> str:
+    hint = " A later row has that name: remove any rows above the header, or, if the file is "
+    return f"{hint}transposed, give each sample a row." if table.is_in_a_later_row(name) else ""
 
 
 def non_signal_columns(
@@ -130,7 +128,7 @@ def non_signal_columns(
 
     One that may be either is an error if we ``may_ask``.
     """
-    rows = table.head[: max(_FEWEST_FOR_A_PATTERN, 5000 // table.width)][:8]
+    rows = table.head[: np.clip(5000 // table.width, _FEWEST_FOR_A_PATTERN, 8)]
     head = np.array([[table.number(row[column]) for column in columns] for row in rows])
     has_fractions = (head % 1 > 0).any(axis=0)
     # Among counts, or among columns that all rise, a counter does not stand out.
@@ -153,9 +151,7 @@ def non_signal_columns(
                 found[column] = "ids" if is_id else "times"
             elif may_be_clock[place] and _has_even_steps(values):
                 found[column] = "a row count or a clock"
-            elif is_whole and among_fractions and _is_counter(values):
-                found[column] = "a counter"
-            elif is_whole and among_fractions and may_ask and _comes_in_order(values):
+            elif is_whole and among_fractions and may_ask and _may_be_ids(values):
                 raise table.error(
                     "these whole numbers may be ids or readings. Set the ignore, group or keep "
                     "option (--ignore, --group or --keep).",
@@ -192,19 +188,12 @@ def _has_even_steps(values: np.ndarray) -> bool:
     return len(values) >= _FEWEST_FOR_A_PATTERN and np.allclose(steps, steps[0], rtol=0.01)
 
 
-def _is_counter(values: np.ndarray) -> bool:
-    """Whether whole numbers fill a range, each as often as the others."""
+def _may_be_ids(values: np.ndarray) -> bool:
+    """Whether whole numbers never fall, come in runs, or fill a range equally often."""
     kinds, counts = np.unique(values, return_counts=True)
-    is_long = len(kinds) >= _FEWEST_FOR_A_PATTERN and len(values) >= 20
-    return bool(
-        is_long and np.isfinite(kinds).all() and np.ptp(kinds) < len(kinds) and not np.ptp(counts)
-    )
-
-
-def _comes_in_order(values: np.ndarray) -> bool:
-    """Whether whole numbers never fall, or never come back once they have changed."""
-    n_kinds = len(np.unique(values))
-    if n_kinds < _FEWEST_FOR_A_PATTERN or len(values) < 20 or not np.isfinite(values).all():
+    if len(kinds) < _FEWEST_FOR_A_PATTERN or len(values) < 20 or not np.isfinite(kinds).all():
         return False
     steps = np.diff(values)
-    return bool((steps >= 0).all() or np.count_nonzero(steps) < n_kinds <= len(values) / 2)
+    are_runs = np.count_nonzero(steps) < len(kinds) <= len(values) / 2
+    fill_range = np.ptp(kinds) < len(kinds) and not np.ptp(counts)
+    return bool((steps >= 0).all() or are_runs or fill_range)

@@ -1,7 +1,6 @@
 """Signals to predict from. The training columns decide what is a header and what is a signal."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,9 @@ from graphhaar.datasets.files.columns import (
     FirstRow,
     as_position,
     header_doubt,
+    later_row_hint,
     look_at_first_row,
     non_signal_columns,
-    transposed_hint,
 )
 from graphhaar.datasets.files.recordings import cut, run_bounds
 from graphhaar.datasets.files.signals import readings, refuse_empty_rows, with_names
@@ -24,16 +23,6 @@ from graphhaar.datasets.files.tables.delimited import COMMENT_MARK
 from graphhaar.datasets.files.tables.opening import open_table
 from graphhaar.datasets.files.tables.table import Table
 from graphhaar.names import as_positions, places_by_name, some_of
-
-Others = list[tuple[str, np.ndarray]]
-
-
-@dataclass(frozen=True, eq=False)
-class NewSignals:
-    """``X``, and what tells its samples apart: the name and the cells of each other column."""
-
-    X: Any
-    others: Others
 
 
 def read_matching_signals(
@@ -63,7 +52,7 @@ def read_matching_signals(
     X : DataFrame or ndarray
         A DataFrame when ``columns`` are names, unless it holds recordings.
     """
-    return read_new_signals(path, columns, set_aside, cutting, header, decimal).X
+    return read_new_signals(path, columns, set_aside, cutting, header, decimal)[0]
 
 
 def read_new_signals(
@@ -73,56 +62,41 @@ def read_new_signals(
     cutting: dict[str, Any] | None,
     header: bool | None,
     decimal: str | None,
-) -> NewSignals:
-    """As :func:`read_matching_signals`, with the other columns too."""
+) -> tuple[Any, list[tuple[str, np.ndarray]]]:
+    """As :func:`read_matching_signals`, with the name and the cells of each other column."""
     count = columns if isinstance(columns, int) else len(columns)
     if is_array_file(path):
         arrays = read_arrays(path)
         X = pop_signals(path, arrays)
-        aside = _aside_by_position(path, X.shape[:2], count, set_aside)
-        others = [(name, a) for name, a in arrays.items() if np.shape(a) == X.shape[:1]]
-        others += [(_unnamed(column), X[:, column]) for column in aside if X.ndim == 2]
-        X, width = np.delete(X, aside, axis=1) if aside else X, X.shape[1]
+        aside, width = _aside_by_position(path, X.shape[:2], count, set_aside), X.shape[1]
+        others = [(f"column {column}", X[:, column]) for column in aside if X.ndim == 2]
+        others += [(name, a) for name, a in arrays.items() if np.shape(a) == X.shape[:1]]
+        X = np.delete(X, aside, axis=1) if aside else X
     else:
         table = open_table(path, decimal)
         kept = _parse(table, columns, count, set_aside, header)
         X, width = readings(table, kept), table.width
-        aside = sorted(set(range(width)).difference(kept))
-        names = [(table.names and table.names[column]) or _unnamed(column) for column in aside]
-        others = [(name, table.cells(c)) for name, c in zip(names, aside, strict=True)]
-        if n_empty := table.count_empty_rows():
+        aside, names = sorted(set(range(width)).difference(kept)), table.names or [""] * width
+        others = [(names[c] or f"column {c}", table.text(c, may_be_empty=True)) for c in aside]
+        if n_empty := table.n_empty_rows:
             table.warn(f"{n_empty} row(s) of empty cells are left out, and get no prediction.")
         if cutting is None:
             refuse_empty_rows(table, X)
     if cutting is None or X.ndim > 2:  # recordings that are cut already
-        return NewSignals(with_names(X, columns), others)
+        return with_names(X, columns), others
 
-    def find(column: Column | None) -> np.ndarray | None:
+    def find(column: Column | None) -> list[np.ndarray]:
         (place,) = places_by_name([str(column)], [name for name, _ in others])
-        if place is None and column is not None and (position := as_position(column)) is not None:
-            place = (
-                aside.index(position % width) - len(aside) if position % width in aside else None
-            )
-        return None if column is None or place is None else others[place][1]
+        if place is None and (position := as_position(str(column))) is not None:
+            place = aside.index(position % width) if position % width in aside else None
+        return [] if column is None or place is None else [others[place][1]]
 
-    return _cut(path, X, others, cutting, find)
-
-
-def _cut(
-    path: FilePath,
-    steps: np.ndarray,
-    others: Others,
-    cutting: dict[str, Any],
-    find: Callable[[Column | None], np.ndarray | None],
-) -> NewSignals:
     trials, groups = find(cutting["trial"]), find(cutting["group"])
-    if trials is None and cutting["window"] is None:
+    if not trials and cutting["window"] is None:
         raise file_error(path, f"it lacks the column {cutting['trial']!r}, which marks the trials.")
-    bounds = run_bounds(len(steps), [key for key in (trials, groups) if key is not None])
-    cuts = cut(path, bounds, cutting["window"], cutting["step"])
-    rows = [("first row", cuts.starts), ("last row", cuts.stops - 1)]
+    cuts = cut(path, run_bounds(len(X), trials + groups), cutting["window"], cutting["step"])
     others = [(name, cells[cuts.starts]) for name, cells in others]
-    return NewSignals(cuts.recordings(steps), others + rows)
+    return cuts.recordings(X), [*others, ("first row", cuts.starts), ("last row", cuts.stops - 1)]
 
 
 def _parse(
@@ -144,7 +118,7 @@ def _parse(
         if missing := [name for name, place in zip(names, places, strict=True) if place is None]:
             raise table.error(
                 f"the header lacks {len(missing)} of the training columns: [{some_of(missing)}]."
-                + transposed_hint(table, missing[0])
+                + later_row_hint(table, missing[0])
                 + " If the first row is a sample, say so (--no-header)." * is_numeral(first[-1])
             )
         table.parse(True, set(range(table.width)).difference(kept))
@@ -169,7 +143,7 @@ def _has_header(table: Table, names: list[str], n_found: int) -> bool:
     if names and n_found >= needed:
         return True
     look = look_at_first_row(table)
-    if look in (FirstRow.WORDS, FirstRow.POSITIONS):
+    if look == FirstRow.NAMES:
         return True
     # Where the model's names are words, a row of numbers can only be a sample.
     if look in (FirstRow.IDS, FirstRow.SCALE) and (not names or any(map(is_numeral, names))):
@@ -189,7 +163,3 @@ def _aside_by_position(
 
 def _without_mark(name: str) -> str:
     return name[mark.end() :] or name if (mark := COMMENT_MARK.match(name)) else name
-
-
-def _unnamed(column: int) -> str:
-    return f"column {column}"

@@ -14,9 +14,9 @@ from graphhaar.datasets.files.columns import (
     as_position,
     find_column,
     header_doubt,
+    later_row_hint,
     look_at_first_row,
     non_signal_columns,
-    transposed_hint,
 )
 from graphhaar.datasets.files.labels import labels_in_array, labels_in_table, targets_in_array
 from graphhaar.datasets.files.recordings import cut, group_windows, run_bounds
@@ -51,6 +51,22 @@ class Signals:
     columns: list[str] | int
     set_aside: list[int]
     cutting: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class _Roles:
+    """The columns that the caller has named, by what they are for."""
+
+    label: Column | None
+    group: Column | None
+    trial: Column | None
+    targets: Sequence[Column]
+    ignore: Sequence[Column]
+    keep: Sequence[Column]
+
+    def columns(self) -> list[Column]:
+        named = self.label, self.group, self.trial, *self.targets, *self.ignore, *self.keep
+        return [column for column in named if column is not None]
 
 
 def read_signals(
@@ -110,30 +126,26 @@ def read_signals(
     """
     if label is not None and targets:
         raise ValueError("Give a label or targets, not both.")
-    if (window is None and step is not None) or any(
-        n is not None and n < 1 for n in (window, step)
-    ):
+    if min(1 if n is None else n for n in (window, step)) < 1 or (step and not window):
         raise ValueError("A window and its step are 1 row or more, and a step needs a window.")
+    roles, names = _Roles(label, group, trial, targets, ignore, keep), None
     is_cut = trial is not None or window is not None
     if is_array_file(path):
-        signals, trials = _from_arrays(path, label, group, trial, targets, ignore)
-        names = None
+        signals, trials = _from_arrays(path, roles)
     else:
         table = open_table(path, decimal)
-        names = _decide_header(table, header, [label, group, trial, *targets, *ignore, *keep])
-        signals, trials = _from_table(table, names, label, group, trial, targets, ignore, keep)
+        if _has_header(table, roles) if header is None else header:
+            names = table.head[0]
+        signals, trials = _from_table(table, names, roles)
         if not is_cut:
             refuse_empty_rows(table, signals.X)
     if not is_cut:
         return replace(signals, X=with_names(signals.X, signals.columns))
-
-    def remembered(column: Column | None) -> Column | None:
-        if names is None or column is None:
-            return column
-        return names[find_column(path, column, names, len(names))]
-
-    cutting = {"trial": remembered(trial), "group": remembered(group)}
-    return _cut(path, signals, trials, bool(targets), cutting | {"window": window, "step": step})
+    cutting: dict[str, Any] = {"trial": trial, "group": group, "window": window, "step": step}
+    for role in "trial", "group":  # new files may have their columns in another order
+        if names and cutting[role] is not None:
+            cutting[role] = names[find_column(path, cutting[role], names, len(names))]
+    return _cut(path, signals, trials, bool(targets), cutting)
 
 
 def readings(table: Table, columns: list[int]) -> np.ndarray:
@@ -164,42 +176,30 @@ def with_names(X: np.ndarray, columns: Sequence[str] | int) -> Any:
     return pd.DataFrame(X, columns=columns, copy=False) if is_named else X
 
 
-def _decide_header(
-    table: Table, header: bool | None, asked: Sequence[Column | None]
-) -> list[str] | None:
-    first = table.head[0]
-    if header is None:
-        words = [str(name) for name in asked if name is not None and as_position(name) is None]
-        header = any(
-            place is not None and all(row[place] != first[place] for row in table.head[1:])
-            for place in places_by_name(words, first)
-        )
-        look = FirstRow.WORDS if header else look_at_first_row(table)
-        if look in (FirstRow.SCALE, FirstRow.UNUSUAL):
-            raise header_doubt(table)
-        header = look != FirstRow.SAMPLE
-    return first if header else None
+def _has_header(table: Table, roles: _Roles) -> bool:
+    first, *rest = table.head
+    words = [str(column) for column in roles.columns() if as_position(column) is None]
+    places = [place for place in places_by_name(words, first) if place is not None]
+    if any(all(row[place] != first[place] for row in rest) for place in places):
+        return True
+    if (look := look_at_first_row(table)) in (FirstRow.SCALE, FirstRow.UNUSUAL):
+        raise header_doubt(table)
+    return look != FirstRow.SAMPLE
 
 
 def _from_table(
-    table: Table,
-    names: list[str] | None,
-    label: Column | None,
-    group: Column | None,
-    trial: Column | None,
-    targets: Sequence[Column],
-    ignore: Sequence[Column],
-    keep: Sequence[Column],
+    table: Table, names: list[str] | None, roles: _Roles
 ) -> tuple[Signals, np.ndarray | None]:
     def find(column: Column) -> int:
-        return find_column(table.path, column, names or [], table.width, hint(column))
-
-    def hint(column: Column) -> str:
         is_known = as_position(column) is not None or column in (names or [])
-        return "" if is_known else transposed_hint(table, str(column))
+        hint = "" if is_known else later_row_hint(table, str(column))
+        return find_column(table.path, column, names or [], table.width, hint)
 
-    texts = {find(column) for column in (label, group, trial, *ignore) if column is not None}
-    asked, protected = texts | set(map(find, targets)), set(map(find, keep))
+    place = {column: find(column) for column in roles.columns()}
+    protected, targets = {place[c] for c in roles.keep}, [place[c] for c in roles.targets]
+    keys = roles.label, roles.group, roles.trial, *roles.ignore
+    texts = {place[column] for column in keys if column is not None}
+    asked = texts.union(targets)
     table.parse(names is not None, texts)
 
     others = [column for column in range(table.width) if column not in asked]
@@ -208,30 +208,25 @@ def _from_table(
     if names and (nameless := [column for column in kept if not names[column]]):
         raise table.error("the header gives it no name.", column=nameless[0])
     X = readings(table, kept)
-    labels = None if label is None else labels_in_table(table, find(label))
+    labels = None if roles.label is None else labels_in_table(table, place[roles.label])
     if targets:
-        labels = _flat_if_one(table.numbers(list(map(find, targets))))
-    groups, trials = (None if c is None else table.text(find(c)) for c in (group, trial))
+        labels = _flat_if_one(table.numbers(targets))
+    groups, trials = (
+        None if c is None else table.text(place[c]) for c in (roles.group, roles.trial)
+    )
     for column, content in skipped.items():
-        advice = "If it is a signal, keep it (--keep)"
-        table.warn(f"it is left out, as it holds {content}. {advice}.", column=column)
+        message = f"it is left out, as it holds {content}. If it is a signal, keep it (--keep)."
+        table.warn(message, column=column)
     if labels is None and not names:
         _warn_of_labels(table, X, kept)
     columns = [names[column] for column in kept] if names else len(kept)
     return Signals(X, labels, groups, columns, sorted({*asked, *skipped})), trials
 
 
-def _from_arrays(
-    path: FilePath,
-    label: Column | None,
-    group: Column | None,
-    trial: Column | None,
-    targets: Sequence[Column],
-    ignore: Sequence[Column],
-) -> tuple[Signals, np.ndarray | None]:
+def _from_arrays(path: FilePath, roles: _Roles) -> tuple[Signals, np.ndarray | None]:
     others = read_arrays(path)
     X = pop_signals(path, others)
-    set_aside = set()
+    set_aside, label, targets = set(), roles.label, roles.targets
     if ending(path) == ".ts" and "y" in others:  # it has one label, whatever that is called
         label, targets = (None, ["y"]) if targets else ("y", ())
 
@@ -243,12 +238,12 @@ def _from_arrays(
 
     labels, groups, trials = (
         None if column is None else labels_in_array(path, column, take(column), len(X))
-        for column in (label, group, trial)
+        for column in (label, roles.group, roles.trial)
     )
     if targets:
         values = [targets_in_array(path, column, take(column), len(X)) for column in targets]
         labels = _flat_if_one(np.hstack(values))
-    for column in ignore:
+    for column in roles.ignore:
         take(column)
     if len(set_aside) == X.shape[1]:
         raise file_error(path, "no column is left to be a signal.")
@@ -286,13 +281,14 @@ def _flat_if_one(targets: np.ndarray) -> np.ndarray:
 
 def _refuse_totals(table: Table, X: np.ndarray, others: set[int]) -> None:
     """A spreadsheet's summary row would pass for a sample."""
-    last_cells = " ".join(map(table.last_cell, others))
-    word = re.search(r"\b(totals?|sum|mean|average)\b", last_cells, re.IGNORECASE)
-    if word and len(X) > 2 and table.count_rows_with(word[0]) == 1:
-        is_given = ~np.isnan(X[-1])
-        sums, last = np.nansum(X[:-1, is_given], axis=0), X[-1, is_given]
-        if any(np.allclose(last, sums / n, 0.01, 0.01) for n in (1, len(X) - 1)):
-            raise table.error(f"{word[0]!r} marks a summary, not a sample. Remove the row.", -1)
+    for column in others:
+        cell = table.last_cell(column).strip()
+        word = re.search(r"\b(totals?|sum|mean|average)\b", cell, re.IGNORECASE)
+        if word and len(X) > 2 and cell not in table.text(column, may_be_empty=True)[:-1]:
+            is_given = ~np.isnan(X[-1])
+            sums, last = np.nansum(X[:-1, is_given], axis=0), X[-1, is_given]
+            if any(np.allclose(last, sums / n, 0.01, 0.01) for n in (1, len(X) - 1)):
+                raise table.error(f"{cell!r} marks a summary, not a sample. Remove the row.", -1)
 
 
 def _warn_of_labels(table: Table, X: np.ndarray, columns: list[int]) -> None:

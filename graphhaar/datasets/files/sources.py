@@ -55,6 +55,15 @@ def file_error(path: FilePath, cause: object, *place: str) -> ValueError:
     return ValueError(" ".join(f"{', '.join([name, *place])}: {cause}".splitlines()))
 
 
+@contextmanager
+def blaming(path: FilePath) -> Iterator[None]:
+    """Put the file's name before the errors of code that does not know it."""
+    try:
+        yield
+    except ValueError as error:
+        raise file_error(path, error) from None
+
+
 def warn_about(path: FilePath, message: str, *place: str) -> None:
     warnings.warn(str(file_error(path, message, *place)), stacklevel=3)
 

@@ -1,12 +1,14 @@
 """Tables of node coordinates: x, y and z, or latitude and longitude."""
 
 import re
+from functools import partial
+from typing import Any
 
 import networkx as nx
 import numpy as np
 
 from graphhaar.datasets.files.graphs.node_names import NodeMatcher
-from graphhaar.datasets.files.sources import FilePath, file_error
+from graphhaar.datasets.files.sources import blaming
 from graphhaar.datasets.files.tables.table import Table
 from graphhaar.graphs.coordinates import graph_from_coordinates, latitude_and_longitude
 
@@ -43,43 +45,32 @@ def read_points(
     counts = {
         column: count
         for column in others
-        if (count := nodes.count_names(table.cells(column).tolist()))
+        if (count := nodes.count_names(table.text(column, may_be_empty=True).tolist()))
         or column < min(columns)
         or not table.is_number(table.head[0][column])
     }
     if not counts:
         return points, nodes.require_count(len(points))
     naming = max(counts, key=counts.__getitem__)
-    return points, nodes.match_list(
-        table.text(naming).tolist(),
-        lambda cause, row: table.error(cause, row, naming),
-        may_have_more=True,
-    )
+    names = table.text(naming).tolist()
+    return points, nodes.match_list(names, partial(table.error, column=naming), may_have_more=True)
 
 
 def link_points(
-    path: FilePath,
-    nodes: NodeMatcher,
-    places: np.ndarray,
-    points: np.ndarray,
-    metric: str,
-    n_neighbors: int,
-    radius: float | None = None,
+    nodes: NodeMatcher, places: np.ndarray, points: np.ndarray, metric: str, **linking: Any
 ) -> nx.Graph:
     """The neighbour graph on the columns, where column ``places[i]`` lies at ``points[i]``."""
     ordered = np.full((len(nodes.labels), points.shape[1]), np.nan)
     ordered[places[places >= 0]] = points[places >= 0]
-    try:
-        graph = graph_from_coordinates(ordered, n_neighbors, radius, metric)
-    except ValueError as error:
-        raise file_error(path, error) from None
+    with blaming(nodes.path):
+        graph = graph_from_coordinates(ordered, metric=metric, **linking)
     return nx.relabel_nodes(graph, dict(enumerate(nodes.labels)))
 
 
 def _degrees(table: Table, column: int, sides: str) -> np.ndarray:
     """Angles written as ``-3.5``, ``3.5W`` or ``3°30'00"W``; ``sides`` is "NS" or "EW"."""
     angles = table.numbers_or_nan(column)
-    cells = table.cells(column).tolist()
+    cells = table.text(column, may_be_empty=True).tolist()
     for row in np.flatnonzero(np.isinf(angles)).tolist():
         if match := _ANGLE.fullmatch(cells[row].upper()):
             minus, *parts, side = match.groups("0")

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from graphhaar.datasets.files.graphs.node_names import NodeMatcher
-from graphhaar.datasets.files.sources import FilePath, file_error
+from graphhaar.datasets.files.sources import blaming, file_error
 from graphhaar.datasets.files.tables.table import Table
 from graphhaar.graphs.convert import order_of_rows
 from graphhaar.graphs.weights import Meaning, find_edge_values, meaning_of
@@ -20,9 +20,9 @@ _NETWORKX_EDGE = re.compile(rf"{_NODE}[\s,;|]+{_NODE}[\s,;|]+(\{{.*\}})")
 
 
 def read_edge_list(
-    table: Table, nodes: NodeMatcher, ends: list[int], has_header: bool, meaning: Meaning | None
+    table: Table, nodes: NodeMatcher, ends: list[int], meaning: Meaning | None
 ) -> nx.Graph:
-    table.parse(has_header, ends)
+    """The edges of a table that is parsed, with ``ends`` as text."""
     others = [column for column in range(table.width) if column not in ends]
     numeric = [
         c for c in others if c > max(ends) and any(table.is_number(r[c]) for r in table.head)
@@ -49,9 +49,7 @@ def is_networkx_edge_list(text: str) -> bool:
     return text.rstrip().endswith("}") and not text.lstrip().startswith("{")
 
 
-def read_networkx_edge_list(
-    path: FilePath, text: str, nodes: NodeMatcher, meaning: Meaning | None
-) -> nx.Graph:
+def read_networkx_edge_list(text: str, nodes: NodeMatcher, meaning: Meaning | None) -> nx.Graph:
     graph = nx.MultiGraph()
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         if line and not line.startswith("#"):
@@ -60,7 +58,7 @@ def read_networkx_edge_list(
                 graph.add_edges_from([(*edge[:2], dict(ast.literal_eval(edge[2])))])
             except (ValueError, SyntaxError, TypeError):
                 cause = "it is not two nodes and a dictionary of plain values."
-                raise file_error(path, cause, f"line {number}") from None
+                raise file_error(nodes.path, cause, f"line {number}") from None
     return nodes.graph_like(graph, nodes.match_mentions(list(graph)), meaning)
 
 
@@ -89,19 +87,17 @@ def read_adjacency(table: Table, nodes: NodeMatcher, meaning: Meaning | None) ->
     matrix = _not_negative(table, list(range(has_row_names, table.width)))
     if has_both:
         meaning = meaning or meaning_of(corner)
-        try:
+        with blaming(table.path):
             matrix = matrix[order_of_rows(row_names, names) or slice(None)]
-        except ValueError as error:
-            raise table.error(error) from None
-    return from_matrix(table.path, matrix, names, nodes, meaning)
+    return from_matrix(matrix, names, nodes, meaning)
 
 
 def from_matrix(
-    path: FilePath, matrix: Any, names: list[str], nodes: NodeMatcher, meaning: Meaning | None
+    matrix: Any, names: list[str], nodes: NodeMatcher, meaning: Meaning | None
 ) -> nx.Graph:
     if matrix.shape != matrix.shape[:1] * 2 or matrix.dtype.kind not in "biuf":
-        found = f"{matrix.dtype} of shape {matrix.shape}"
-        raise file_error(path, f"an adjacency matrix is a square of real numbers, not {found}.")
+        cause = f"an adjacency matrix is a square of numbers, not {matrix.dtype} {matrix.shape}."
+        raise file_error(nodes.path, cause)
     places = nodes.match_list(names) if names else nodes.require_count(matrix.shape[0])
     first, second, values = sparse.find(sparse.coo_array(matrix, dtype=np.float64))
     return nodes.graph(places[np.column_stack([first, second])], values, meaning)

@@ -3,6 +3,7 @@
 networkx's reader refuses a file for attributes that we never need, so this one takes only text.
 """
 
+import re
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -30,13 +31,11 @@ def read_graphml(path: FilePath, nodes: NodeMatcher, meaning: Meaning | None) ->
     keys = sorted({key for _, attributes in graph.nodes(data=True) for key in attributes})
     if coordinates := coordinate_columns(keys):
         columns, metric = coordinates
-        if metric == "euclidean" and any(
-            code in graph.graph["crs"] for code in ("4326", "longlat")
-        ):
+        if metric == "euclidean" and re.search("4326|longlat", graph.graph["crs"]):
             columns, metric = columns[1::-1], "haversine"
         cells = [[graph.nodes[node].get(keys[i], "") for i in columns] for node in graph]
         points = np.array([[as_number(cell) for cell in row] for row in cells])
-        placed = link_points(path, nodes, places, points, metric, n_neighbors=1)
+        placed = link_points(nodes, places, points, metric, n_neighbors=1)
         nx.set_node_attributes(result, nx.get_node_attributes(placed, "pos"), "pos")
     return result
 

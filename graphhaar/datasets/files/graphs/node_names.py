@@ -6,7 +6,7 @@ import networkx as nx
 import numpy as np
 
 from graphhaar.datasets.files.signals import Signals
-from graphhaar.datasets.files.sources import FilePath, file_error, warn_about
+from graphhaar.datasets.files.sources import FilePath, blaming, file_error, warn_about
 from graphhaar.graphs.convert import as_arrays, simple_graph
 from graphhaar.graphs.weights import Meaning, looks_like_distances
 from graphhaar.names import (
@@ -28,7 +28,7 @@ class NodeMatcher:
     """
 
     def __init__(self, path: FilePath, signals: Signals) -> None:
-        self._path = path
+        self.path = path
         self._n_samples = len(signals.X)
         columns = signals.columns
         self.labels: Sequence[str | int] = range(columns) if isinstance(columns, int) else columns
@@ -51,7 +51,7 @@ class NodeMatcher:
         """The columns of ``count`` nodes that have no names, and so come in the columns' order."""
         if count != len(self.labels):
             cause = f"the graph has {count} nodes, but the signals have {len(self.labels)} columns."
-            raise file_error(self._path, cause + self._transposed_hint(count))
+            raise file_error(self.path, cause + self._transposed_hint(count))
         return np.arange(count)
 
     def match_list(
@@ -69,9 +69,10 @@ class NodeMatcher:
         if may_have_more and len(names) > len(self.labels) and self.count_names(names):
             places = places_by_name(names, self._names)
             extra = [name for name, place in zip(names, places, strict=True) if place is None]
-            self._warn(
+            warn_about(
+                self.path,
                 f"{len(extra)} nodes have no column in the signals and are left out: "
-                f"{some_of(extra)}."
+                f"{some_of(extra)}.",
             )
             self._warn_of_absent(places)
             return np.array([-1 if place is None else place for place in places])
@@ -94,31 +95,29 @@ class NodeMatcher:
                 mentions.index(unknown[0]),
             )
         if self._names and not (is_by_name or are_positions):
-            self._warn("no node is named like a column, so the numbers are read as positions.")
+            warn_about(
+                self.path, "no node is named like a column, so the numbers are read as positions."
+            )
         self._warn_of_absent(places)
         column_of = dict(zip(names, places, strict=True))
         return np.array([column_of[name] for name in mentions], dtype=np.int64)
 
     def graph_like(self, graph: nx.Graph, places: np.ndarray, meaning: Meaning | None) -> nx.Graph:
         """The same graph on the columns, where its node ``i`` is column ``places[i]``."""
-        try:
+        with blaming(self.path):
             arrays = as_arrays(graph, meaning)
-        except ValueError as error:
-            raise file_error(self._path, error) from None
         return self.graph(places[arrays.edges], arrays.weights, "weight")
 
     def graph(self, edges: np.ndarray, values: np.ndarray, meaning: Meaning | None) -> nx.Graph:
         """The simple graph on the columns that has these pairs of column indices as its edges."""
         if meaning is None and looks_like_distances(len(self.labels), edges, values):
             raise file_error(
-                self._path,
+                self.path,
                 "these numbers look like distances, but a weight is closeness. Set the holds "
                 "option (--graph-holds) to distances or weights.",
             )
-        try:
+        with blaming(self.path):
             arrays = simple_graph(list(self.labels), edges, values, meaning=meaning or "weight")
-        except ValueError as error:
-            raise file_error(self._path, error) from None
         graph = nx.Graph()
         graph.add_nodes_from(self.labels)
         ends = ([self.labels[end] for end in side] for side in arrays.edges.T.tolist())
@@ -135,9 +134,10 @@ class NodeMatcher:
     def _warn_of_absent(self, places: list[int | None]) -> None:
         found = set(places)
         if absent := [label for place, label in enumerate(self.labels) if place not in found]:
-            self._warn(
+            warn_about(
+                self.path,
                 f"{len(absent)} column(s) are not in the graph and become isolated nodes: "
-                f"{some_of(as_names(absent))}."
+                f"{some_of(as_names(absent))}.",
             )
 
     def _transposed_hint(self, count: int) -> str:
@@ -145,7 +145,4 @@ class NodeMatcher:
         return " The signals may be transposed: give each sample a row." if is_likely else ""
 
     def _error(self, cause: str, index: int) -> ValueError:
-        return file_error(self._path, cause)
-
-    def _warn(self, message: str) -> None:
-        warn_about(self._path, message)
+        return file_error(self.path, cause)

@@ -90,7 +90,7 @@ def read_graph(
     if not is_text_file(source):
         table = open_table(source, decimal)
     elif edges.is_networkx_edge_list(text := read_text(source)):
-        return edges.read_networkx_edge_list(source, text, nodes, meaning)
+        return edges.read_networkx_edge_list(text, nodes, meaning)
     else:
         table = TextTable(source, text, decimal)
 
@@ -99,7 +99,8 @@ def read_graph(
     names = ["" if nodes.is_name(cell) else cell.lower() for cell in first]
     ends = [next((i for i, name in enumerate(names) if name in end), -1) for end in _END_NAMES]
     if -1 not in ends:
-        return edges.read_edge_list(table, nodes, ends, True, meaning)
+        table.parse(True, ends)
+        return edges.read_edge_list(table, nodes, ends, meaning)
     has_header = table.has_header or not any(table.is_number(c) or nodes.is_name(c) for c in first)
     if coordinates := coordinate_columns(names) or _unnamed_coordinates(table, nodes, holds):
         columns, metric = coordinates
@@ -108,7 +109,7 @@ def read_graph(
         if lost := [str(nodes.labels[i]) for i in places[np.isnan(points).any(axis=1)] if i >= 0]:
             message = f"{len(lost)} node(s) lack a coordinate and get no edges: {some_of(lost)}."
             warn_about(source, message)
-        return link_points(source, nodes, places, points, metric, n_neighbors, radius)
+        return link_points(nodes, places, points, metric, n_neighbors=n_neighbors, radius=radius)
     if not meaning_of(names[-1]) and edges.is_adjacency(table, nodes):
         return edges.read_adjacency(table, nodes, meaning)
     return _read_unnamed_edges(table, nodes, has_header, meaning)
@@ -135,7 +136,7 @@ def _read_matrix(path: FilePath, nodes: NodeMatcher, meaning: Meaning | None) ->
     if len(names) != 1:
         cause = f"one array must have a row and a column for each node; found {shapes_of(arrays)}."
         raise file_error(path, cause)
-    return edges.from_matrix(path, arrays[names[0]], [], nodes, meaning or meaning_of(names[0]))
+    return edges.from_matrix(arrays[names[0]], [], nodes, meaning or meaning_of(names[0]))
 
 
 def _unnamed_coordinates(
@@ -160,27 +161,28 @@ def _read_unnamed_edges(
     first = table.head[0]
     has_index = not first[0] and sum(map(nodes.is_name, first)) <= 3  # as pandas writes it
     has_header, ends = has_header or has_index, [1, 2] if has_index else [0, 1]
-    if table.width > ends[1] and not meaning and _may_be_points(table, nodes, has_header, ends):
-        raise table.error(
-            "with a row for each node, this may be coordinates or edges. Name the columns (x, y or "
-            "latitude, longitude or source, target), or set the holds option (--graph-holds) to "
-            "xy, latlon, weights or distances."
-        )
-    if table.width <= ends[1] or (table.width > 3 and not has_header):
+    if is_wide_enough := table.width > ends[1]:
+        table.parse(has_header, ends)
+        if not meaning and _may_be_points(table, nodes, ends):
+            raise table.error(
+                "with a row for each node, this may be coordinates or edges. Name the columns (x, "
+                "y or latitude, longitude or source, target), or set the holds option "
+                "(--graph-holds) to xy, latlon, weights or distances."
+            )
+    if not is_wide_enough or (table.width > 3 and not has_header):
         raise table.error(
             f"{table.n_rows} rows of {table.width} cells are neither an edge list, a square "
             "adjacency table, nor coordinates under a header with x, y or latitude, longitude."
         )
-    return edges.read_edge_list(table, nodes, ends, has_header, meaning)
+    return edges.read_edge_list(table, nodes, ends, meaning)
 
 
-def _may_be_points(table: Table, nodes: NodeMatcher, has_header: bool, ends: list[int]) -> bool:
+def _may_be_points(table: Table, nodes: NodeMatcher, ends: list[int]) -> bool:
     """Whether there is a row for each node, and it is not plainly an edge of a ring or a tree."""
     count = len(nodes.labels)
-    if table.n_rows - has_header != count or count < 4:
+    if table.n_rows != count or count < 4:
         return False
-    rows = [table.row(row) for row in range(-count, 0)]
-    firsts, seconds = ({cell for row in rows for cell in row[end : end + 1]} for end in ends)
+    firsts, seconds = (set(table.distinct(end)[0]) for end in ends)
     if not all(map(table.is_number, seconds)):
         return False
     is_list_of_nodes = table.width > ends[1] + 1 and len(firsts) == count

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 MISSING = {"", "na", "nan", "n/a", "#n/a", "null", "none", "?", "-"}
 MISSING_SPELLINGS = [case(mark) for mark in MISSING for case in (str, str.upper, str.title)]
@@ -44,30 +44,29 @@ def is_word(cell: str) -> bool:
     return not (stand_in or cell.lower() in MISSING or is_numeral(cell))
 
 
-def decimal_mark(rows: Sequence[Sequence[str]], lines: Sequence[str], separator: str) -> str | None:
+def decimal_mark(
+    rows: Sequence[Sequence[str]], cells_with: Callable[[str], Iterable[str]], separator: str
+) -> str | None:
     """The decimal mark of a table with these first ``rows``; None if it may mark thousands."""
     cells = [cell for row in rows for cell in row[:_MOST_COLUMNS_TO_JUDGE]]
     # A label such as 1.5 or 1,5 may have the other mark, so the majority decides.
-    points, commas = (
-        [cell for cell in cells if mark in cell and not math.isnan(as_number(cell, mark))]
-        for mark in ".,"
-    )
-    if sum(not _may_be_thousands(cell) for cell in points) > len(commas):
+    n_commas = sum("," in cell and not math.isnan(as_number(cell, ",")) for cell in cells)
+    if sum(_is_fraction(cell, ".") for cell in cells) > n_commas:
         return "."
-    if _has_fraction(lines, ",", '"' if separator == "," else ""):
+    if any(_is_fraction(cell, ",") for cell in cells_with(",")):
         return ","
     # 1.099 is a fraction, unless it stands above 999 or in a file of the decimal comma's lands.
-    is_doubtful = separator == ";" or any(
-        any(map(_may_be_thousands, column)) and any(re.fullmatch(r"-?\d{3}", c) for c in column)
+    is_doubtful = any(
+        any(_may_be_thousands(cell, ".") for cell in column)
+        and (separator == ";" or any(re.fullmatch(r"-?\d{3}", cell) for cell in column))
         for column in zip(*rows, strict=True)
     )
-    return None if points and is_doubtful and not _has_fraction(lines, ".", "") else "."
+    return None if is_doubtful and not any(_is_fraction(c, ".") for c in cells_with(".")) else "."
 
 
 def why_no_number(cell: str, advice: str = "") -> str:
     if cell.lower() in MISSING:
-        found = f"{cell!r} is a missing value" if cell else "the cell is empty"
-        return f"{found}. Fill it in, or remove the row."
+        return "the cell is empty, or marks a missing value. Fill it in, or remove the row."
     if re.fullmatch(r"[+-]?\d+([.,'\s]\d+)+", cell):
         return (
             f"{cell!r} is ambiguous as a number. Set the decimal option (--decimal) to the "
@@ -76,14 +75,10 @@ def why_no_number(cell: str, advice: str = "") -> str:
     return f"{cell!r} is not a finite number. {advice}".strip()
 
 
-def _may_be_thousands(cell: str) -> bool:
-    return bool(re.fullmatch(_GROUPED.format("."), cell))
+def _may_be_thousands(cell: str, mark: str) -> bool:
+    return bool(re.fullmatch(_GROUPED.format(mark), cell))
 
 
-def _has_fraction(lines: Sequence[str], mark: str, quote: str) -> bool:
-    """Whether any cell is like 1,5 or 0,125 or 1.234,5; 1,234 may as well be a thousand."""
-    number = rf"(?![1-9]\d{{0,2}}[{mark}]\d{{3}}\b)\d+(?:[. ]\d{{3}})*[{mark}]\d+(?:[eE][+-]?\d+)?"
-    start = f"{quote}[+-]?" if quote else r"(?<![\w.:])" + (r"(?<!,)" if mark == "," else "")
-    end = quote or r"(?![\w.])" + (r"(?!,)" if mark == "," else "")
-    pattern, sign = re.compile(start + number + end), quote or mark
-    return any(sign in line and pattern.search(line) for line in lines)
+def _is_fraction(cell: str, mark: str) -> bool:
+    """Like 1,5 or 0,125 or 1.234,5; but 1,234 may as well be a thousand."""
+    return mark in cell and not (_may_be_thousands(cell, mark) or math.isnan(as_number(cell, mark)))

@@ -110,6 +110,7 @@ def test_thousands_beside_a_decimal_mark_are_read(write, row):
         ('"a" "b" "y"\n"1" 0.5 1 "on"\n"2" 2.5 3 "off"\n', "holds ids"),
         ("a,b,y\nmV,°C,-\n0.5,1,on\n2.5,3,off\n", "line 2: .* row of units"),
         ("Rooms,,\n\na,b,y\n0.5,1,on\n2.5,3,off\n", "line 1: .* as a title"),
+        ("sep=,\na,b,y\n0.5,1,on\n2.5,3,off\n", "as a title"),
         ("Exported by,Ana\nMarch\na,b,y\n0.5,1,on\n2.5,3,off\n", r"2 row\(s\) are left out"),
     ],
 )

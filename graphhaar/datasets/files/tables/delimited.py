@@ -44,9 +44,10 @@ class TextTable(Table):
         first_rows = range(min(len(self._rows), 40, 5 + 50_000 // len(self._line(-1))))
         self._separator = _separator([self._line(row) for row in first_rows])
         self.head = [self._cells(row) for row in first_rows]
-        self.has_header = self._take_header_from(comment) or self._name_row_names()
+        self.has_header = self._take_header_from(comment)
         if not self.has_header:
             self._drop_title()
+            self.has_header = self._name_row_names()
         self._measure()
         self.is_decimal_given = decimal is not None
         self.decimal = decimal or self._find_decimal_mark()

@@ -48,7 +48,10 @@ def refused(run):
         (f"{FIT} --plot picture", "picture: end it in one of .png"),
         (f"{FIT} --target a", "not allowed with argument --label"),
         (f"{FIT} --folds 1", "--folds must be 2 or more"),
-        ("fit rooms.csv --target heating -o model.npz", "line 2, column 'heating': 'NA' is a miss"),
+        (
+            "fit rooms.csv --target heating -o model.npz",
+            "line 2, column 'heating': the cell is empty",
+        ),
         (f"{FIT} --step 2", "--step needs --window"),
         (f"{FIT} --window 0", "'0' is not a whole number from 1 up"),
         ("fit - --label 0 --graph - -o model.npz", "only one of the signals and the graph"),

@@ -7,9 +7,9 @@ import numpy as np
 from graphhaar.analysis import count_connected
 from graphhaar.cli.console import counted, errors_about, shows_progress, table
 from graphhaar.cli.files import check_outputs, read_inputs, write_outputs
+from graphhaar.cli.pairing import signals_to_pair
 from graphhaar.graphs import as_arrays
 from graphhaar.scattering import learn_partition
-from graphhaar.signals import check_signals
 
 
 def run(options: Namespace) -> str:
@@ -17,7 +17,7 @@ def run(options: Namespace) -> str:
     inputs, true_graph = read_inputs(options)
     graph = as_arrays(true_graph)
     with errors_about(options.signals):
-        signals = check_signals(inputs.X, graph.image_shape)
+        signals = signals_to_pair(inputs.X, graph)
         varies = (signals != signals[0]).any(axis=(0, 2))
         if varies.sum() < 2:
             raise ValueError("fewer than two columns vary, so there is nothing to pair.")
@@ -33,7 +33,7 @@ def run(options: Namespace) -> str:
 
         write_outputs(options, draw_connectivity(partition, graph, varies))
 
-    title = f"Paired {len(varies):,} nodes from {len(signals):,} samples, without the graph."
+    title = f"Paired {len(varies):,} nodes from {len(inputs.X):,} samples, without the graph."
     if not varies.all():
         title += f" Not counted: {counted(np.sum(~varies), 'constant node')}."
     return f"{title}\n\n{connectivity_table(count_connected(partition, graph, varies))}"

@@ -8,24 +8,18 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from graphhaar import analysis
+from graphhaar.cli.pairing import signals_to_pair
 from graphhaar.datasets import Signals
 from graphhaar.geometry import learn_graph
 from graphhaar.graphs import GraphArrays, as_arrays
 from graphhaar.scattering import Partition, learn_partition
-from graphhaar.signals import check_signals, spread_sample
+from graphhaar.signals import spread_sample
 
 
 def geometry_to_draw(inputs: Signals, given: nx.Graph | None) -> tuple[GraphArrays, np.ndarray]:
     """The graph, given or learned, and a sample of the signals on it, with no gaps."""
     graph = None if given is None else as_arrays(given)
-    shape = graph.image_shape if graph else None
-    is_time = "auto" if np.ndim(inputs.X) < 4 or shape else True
-    signals = spread_sample(check_signals(inputs.X, shape, finite=False, time=is_time))
-    if signals.ndim == 4:  # each moment of a recording is a signal on the sensors
-        signals = np.moveaxis(signals, 3, 1).reshape(-1, *signals.shape[1:3])
-    if (is_missing := np.isnan(signals)).any():
-        means = np.nansum(signals, axis=0) / np.maximum(1, (~is_missing).sum(axis=0))
-        signals = np.where(is_missing, means, signals)
+    signals = spread_sample(signals_to_pair(inputs.X, graph))
     if graph is None:
         graph = as_arrays(learn_graph(signals))
         if not isinstance(inputs.columns, int):

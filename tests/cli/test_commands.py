@@ -135,6 +135,18 @@ def test_connectivity_counts_connected_sets(run, rooms):
     ]
 
 
+def test_connectivity_allows_for_missing_readings_and_padding(run, rooms):
+    X = rooms.drop(columns="heating").to_numpy(copy=True)
+    X[3, 2] = np.nan
+    np.save("table.npy", X)
+    recordings = np.stack([X.T, X.T[:, ::-1]])
+    recordings[1, :, 10:] = np.nan
+    np.save("recordings.npy", recordings)
+    for name in "table.npy", "recordings.npy":
+        out = run(f"connectivity {name} --graph path --depth 1").out
+        assert out.split()[-4:] == ["1", "2", "4", "100.0%"]
+
+
 def test_connectivity_does_not_count_constant_nodes(run, rooms):
     rooms.assign(g=50, h=60).to_csv("rooms.csv", index=False)
     out = run("connectivity rooms.csv --ignore heating --graph path --depth 1").out

@@ -38,6 +38,7 @@ _MOST_CHANNELS_TO_MIX = 16  # mixing is quadratic in them
 _MOST_TEXTURE_NODES = 128 * 128  # invariant patches take four times the memory
 _MOST_TEXTURE_SAMPLES = 2500
 _FEWEST_COLUMNS_IN_ORDER = 32  # for words on columns that show no sign of being a series
+_MANY_SENSORS, _LEADING = 32, 4
 _FEWEST_SURELY_TIME = 32  # steps; a shorter last axis may still be channels
 _FEWEST_FOR_ONE_BAND = 128  # steps; with fewer, one band says too little
 
@@ -131,6 +132,8 @@ class Views:
         _, n_sensors, n_times = by_sensor(sample).shape
         for each in {False, stretched}:
             yield Candidate(self._words(None, each), LINEAR, 1.0)
+        if n_sensors >= _MANY_SENSORS:  # what they share would seldom be drawn among them all
+            yield Candidate(self._words(None, stretched, _LEADING), LINEAR, 0.5)
         yield from self._rhythms()
         if n_sensors > 1:
             sensors = Sensors.learn(sample)
@@ -203,11 +206,14 @@ class Views:
         is_even = (factors.max(axis=0) <= 4 * factors.min(axis=0)).all()
         return bool(is_small and is_even and layout.is_regular)
 
-    def _words(self, layout: Layout | None, stretched: bool = False) -> View:
+    def _words(
+        self, layout: Layout | None, stretched: bool = False, n_leading: int | None = None
+    ) -> View:
         words = HaarWords(random_state=self._random_state, n_jobs=self._data.n_jobs)
         sample = self._sample if stretched else self._own_rate_sample
-        words.fit_layout(sample, layout, self._graph)
+        words.fit_layout(sample, layout, self._graph, n_leading)
         name = f"sign words on the {'time axis' if layout is None else layout.domain.name}"
+        name += ", of the leading components" * bool(n_leading)
         return View(name + ", resampled" * stretched, None, words, stretched=stretched)
 
     def _scattered(self, template: CircuitTransformer, standardize: bool) -> View:

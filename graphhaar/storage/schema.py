@@ -191,7 +191,7 @@ RECORDS = {
     ),
     "Cleaning": Record(
         Cleaning,
-        ("limits", "neighbours", "is_never_flat", "n_steps", "usual_steps"),
+        ("limits", "neighbours", "bridging", "is_never_flat", "n_steps", "usual_steps"),
         models.check_cleaning,
     ),
     "Scaling": Record(Scaling, ("offset", "factor"), models.check_scaling),

@@ -53,8 +53,8 @@ def test_who_moves_with_whom_is_seen_though_each_sensor_is_noise(random):
     assert np.mean((scores(X, y) > 0) == y[30:]) > 0.95
 
 
-def test_more_sensors_than_readings_work():
-    X, y = recordings(50, 300, 16, carriers=range(100))
+def test_more_sensors_than_steps_work():
+    X, y = recordings(50, 300, 48, carriers=range(100))
     assert np.mean((scores(X, y) > 0) == y[30:]) > 0.8
 
 

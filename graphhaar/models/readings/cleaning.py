@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from graphhaar.graphs import GraphArrays
+from graphhaar.models.readings.bridging import bridge, learn_bridging
 from graphhaar.models.readings.filling import Neighbours
 from graphhaar.models.readings.glitches import learn_limits
 from graphhaar.models.readings.lengths import extend, measure_lengths, stretch
@@ -22,6 +23,7 @@ class Cleaning:
 
     limits: np.ndarray  # (2, sensors)
     neighbours: Neighbours
+    bridging: np.ndarray | None  # None if there is no time
     is_never_flat: np.ndarray  # in training; a recording in which such a sensor is flat lost it
     n_steps: int  # 0 if there is no time
     usual_steps: int  # the median length if lengths are unequal; otherwise 0
@@ -35,17 +37,20 @@ class Cleaning:
         # A sensor that was never seen taught nothing, so it must not start to vary.
         is_missing = np.isnan(sensors)
         limits[:, is_missing.all(axis=(0, 2))] = 0
-        n_steps, usual_steps = sensors.shape[2] * in_time, 0
-        if in_time and is_missing.any():
-            lengths = measure_lengths(is_missing)
-            if np.mean(lengths < n_steps) >= _OFTEN_SHORT:
-                usual_steps = int(np.median(lengths))
+        n_steps, lengths = sensors.shape[2] * in_time, measure_lengths(is_missing)
+        is_unequal = in_time and np.mean(lengths < n_steps) >= _OFTEN_SHORT
+        usual_steps = int(np.median(lengths)) if is_unequal else 0
         is_never_flat = np.zeros(sensors.shape[1], bool)
         if n_steps > 1 and sensors.shape[1] >= _FEWEST_TO_OUTLIVE:
             is_never_flat = ~_is_flat(sensors).any(axis=0)
         graph = None if in_time and sample.ndim == 3 else graph  # it is then a graph on the steps
-        neighbours = Neighbours.learn(sensors.clip(*limits[:, :, None]), graph)
-        return cls(limits, neighbours, is_never_flat, n_steps, usual_steps)
+        sensors = sensors.clip(*limits[:, :, None])
+        neighbours, bridging = Neighbours.learn(sensors, graph), None
+        if in_time:
+            if is_missing.any():
+                neighbours.fill(sensors := np.ascontiguousarray(sensors), lengths)
+            bridging = learn_bridging(sensors, is_missing, neighbours)
+        return cls(limits, neighbours, bridging, is_never_flat, n_steps, usual_steps)
 
     @property
     def n_values(self) -> int:
@@ -65,6 +70,8 @@ class Cleaning:
         if (is_missing := np.isnan(sensors)).any():
             lengths = measure_lengths(is_missing)
             self.neighbours.fill(sensors, lengths)
+            if self.bridging is not None:
+                bridge(sensors, is_missing, self.neighbours, self.bridging)
         if not self.n_steps:
             return sensors.reshape(signals.shape)
         if stretched:

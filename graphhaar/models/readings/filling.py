@@ -9,7 +9,7 @@ from graphhaar.graphs import GraphArrays
 from graphhaar.runtime.kernel import kernel
 from graphhaar.runtime.parallel import slices
 
-_NEIGHBOURS = 4
+_NEIGHBOURS = 7
 _MOST_TO_CORRELATE = 4096  # sensors; past it, only the graph names neighbours
 _READINGS = 256  # of each sensor, to correlate
 
@@ -58,13 +58,14 @@ class Neighbours:
 
 def _choose_others(scores: np.ndarray, graph: GraphArrays | None) -> np.ndarray:
     n_sensors = len(scores)
-    others = np.repeat(np.arange(n_sensors)[:, None], _NEIGHBOURS, axis=1)
+    n_most = min(_NEIGHBOURS, max(1, n_sensors - 1))
+    others = np.repeat(np.arange(n_sensors)[:, None], n_most, axis=1)
     if graph is not None:
         n_channels = n_sensors // graph.n_nodes
         first, second = np.concatenate([graph.edges, graph.edges[:, ::-1]]).T
         order = np.lexsort((-np.tile(graph.weights, 2), first))
         ranks = np.arange(len(order)) - np.searchsorted(first[order], first[order])
-        kept, ranks = order[ranks < _NEIGHBOURS], ranks[ranks < _NEIGHBOURS]
+        kept, ranks = order[ranks < n_most], ranks[ranks < n_most]
         for channel in range(n_channels):
             others[first[kept] * n_channels + channel, ranks] = second[kept] * n_channels + channel
     alone = np.flatnonzero(others[:, 0] == np.arange(n_sensors))
@@ -72,7 +73,7 @@ def _choose_others(scores: np.ndarray, graph: GraphArrays | None) -> np.ndarray:
         own, rows = alone[block], np.arange(len(alone[block]))
         likeness = abs(scores[own] @ scores.T)
         likeness[rows, own] = -1
-        for rank in range(min(_NEIGHBOURS, n_sensors - 1)):
+        for rank in range(n_most):
             others[own, rank] = likeness.argmax(axis=1)
             likeness[rows, others[own, rank]] = -1
     return others

@@ -60,8 +60,8 @@ class Sensors:
 def whitening(sample: np.ndarray, n_most: int, shrinkage: float = 1e-5) -> np.ndarray:
     """Rows that mix the sensors into uncorrelated signals, of unit variance in a usual sample.
 
-    If all are kept, each stays as close as it can to one sensor. ``shrinkage``, a share of the
-    mean variance, keeps rounding or a common reference from being blown up.
+    If all are kept, each stays as close as it can to one sensor; otherwise those that hold only
+    noise are zero. ``shrinkage``, a share of the mean variance, keeps rounding or a common reference from being blown up.
     """
     n_samples, n_sensors, n_times = sample.shape
     powers = np.einsum("ijk,ijk->i", sample, sample, dtype=np.float64)
@@ -77,4 +77,9 @@ def whitening(sample: np.ndarray, n_most: int, shrinkage: float = 1e-5) -> np.nd
         variances, axes = np.linalg.eigh(readings @ readings.T)
         variances, axes = variances[::-1][:n_most].clip(0), axes[:, ::-1][:, :n_most]
     rows = (axes / np.sqrt(variances + (shrinkage * variances.mean() or 1))).T
-    return (axes @ rows if len(rows) == n_sensors else rows).astype(np.float32)
+    if len(rows) == n_sensors:
+        return (axes @ rows).astype(np.float32)
+    # Noise alone reaches this far (Marchenko and Pastur), and would be weaker in new samples.
+    rest = (np.vdot(readings, readings) - variances.sum()) / (n_sensors - len(rows))
+    rows[1:][variances[1:] < rest * (1 + np.sqrt(n_sensors / readings.shape[1])) ** 2] = 0
+    return rows.astype(np.float32)

@@ -8,6 +8,7 @@ import numpy as np
 from graphhaar.learners import GaussianSVC, OrthogonalLeastSquares
 from graphhaar.learners.ridge.kernels import LinearRidge
 from graphhaar.models.blend.members import Blend, Features, Learner, Member, Spread, View
+from graphhaar.models.readings.bridging import N_OWN_CLUES
 from graphhaar.models.readings.cleaning import Cleaning
 from graphhaar.models.readings.filling import Neighbours
 from graphhaar.models.readings.scaling import Scaling
@@ -146,6 +147,9 @@ def check_cleaning(cleaning: Cleaning) -> None:
     n_sensors, limits = len(cleaning.neighbours.means), cleaning.limits
     require_shape(limits, (2, n_sensors), "limits")
     require(limits.dtype.kind == "f" and (limits[0] <= limits[1]).all(), "limits")
+    if cleaning.bridging is not None:
+        n_clues = N_OWN_CLUES + cleaning.neighbours.others.shape[1]
+        require_floats(cleaning.bridging, (n_sensors, n_clues), "bridging")
     require_shape(cleaning.is_never_flat, (n_sensors,), "is_never_flat")
     require(cleaning.is_never_flat.dtype == bool, "is_never_flat")
     require_count(cleaning.n_steps, 0, np.inf, "n_steps")

@@ -10,7 +10,6 @@ from graphhaar.scattering.transforms.sensors import whitening
 _MOST_SENSORS = 512  # as they are; more are reached through their sums
 _MOST_PAIRS = 128
 _MOST_WHITENED = 16
-_LEADING = 4  # principal components
 _SHRINKAGE = 1e-3
 _MOST_TO_PAIR = 2048  # without a graph; pairing is quadratic in them
 _READINGS_TO_PAIR = 1000
@@ -23,11 +22,15 @@ def learn_mix(
     if (n_sensors := sample.shape[1]) == 1:
         return np.ones((1, 1), np.float32)
     alone = random.permutation(n_sensors)[:_MOST_SENSORS, None] == np.arange(n_sensors)
-    whitened = whitening(sample - sample.mean(axis=2, keepdims=True), _MOST_WHITENED, _SHRINKAGE)
+    whitened = leading_components(sample, _MOST_WHITENED)
     pairs = _pair_signals(sample, n_nodes, graph, random)
-    # What many sensors share is the clearest signal of all, and would seldom be drawn among them.
-    leading = np.repeat(whitened[:_LEADING], min(n_sensors, _MOST_SENSORS) // 32, axis=0)
-    return np.vstack([alone, *pairs, whitened, leading], dtype=np.float32)
+    return np.vstack([alone, *pairs, whitened], dtype=np.float32)
+
+
+def leading_components(sample: np.ndarray, count: int) -> np.ndarray:
+    """Whitening rows, which are principal components if ``count`` is less than the sensors."""
+    rows = whitening(sample - sample.mean(axis=2, keepdims=True), count, _SHRINKAGE)
+    return rows[: max(1, np.count_nonzero(rows.any(axis=1)))]
 
 
 def _pair_signals(

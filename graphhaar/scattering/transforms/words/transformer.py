@@ -26,7 +26,7 @@ from graphhaar.scattering.transforms.words.families import (
     draw_signals,
     word_groups,
 )
-from graphhaar.scattering.transforms.words.mixing import learn_mix
+from graphhaar.scattering.transforms.words.mixing import leading_components, learn_mix
 from graphhaar.scattering.transforms.words.stages import Workspace
 from graphhaar.signals import by_sensor, spread_sample
 
@@ -122,18 +122,33 @@ class HaarWords(CircuitTransformer):
                     "HaarWords needs a graph that is a line, ring, plane, volume or a product of "
                     "them. Use PooledHaarScattering on a sphere, and HaarScattering on any graph."
                 )
-        self._learn(signals, graph, layout)
+        self._learn(signals, graph, layout, None)
         return self
 
     @all_or_nothing
     def fit_layout(
-        self, signals: np.ndarray, layout: Layout | None, graph: GraphArrays | None = None
+        self,
+        signals: np.ndarray,
+        layout: Layout | None,
+        graph: GraphArrays | None,
+        n_leading: int | None = None,
     ) -> Self:
-        """Like :meth:`fit`, for checked signals whose layout has been found already."""
-        self._learn(self._fit_signals(signals, None, signals.ndim == 4)[0], graph, layout)
+        """Like :meth:`fit`, for checked signals whose layout has been found already.
+
+        With ``n_leading``, letters are read from that many principal components alone.
+        """
+        self._learn(
+            self._fit_signals(signals, None, signals.ndim == 4)[0], graph, layout, n_leading
+        )
         return self
 
-    def _learn(self, signals: np.ndarray, graph: GraphArrays | None, layout: Layout | None) -> None:
+    def _learn(
+        self,
+        signals: np.ndarray,
+        graph: GraphArrays | None,
+        layout: Layout | None,
+        n_leading: int | None,
+    ) -> None:
         random, sample = (
             as_generator(self.random_state),
             spread_sample(signals, _VALUES_TO_MIX_FROM),
@@ -142,12 +157,16 @@ class HaarWords(CircuitTransformer):
             sites = lattice_sites(layout := Layout.line(by_sensor(sample).shape[2]))
         assert sites is not None
         self.layout_, self.sensors_ = layout, Sensors.learn(sample)
+        # The graph of signals that are no recordings is on their steps, not on their channels.
         n_nodes, graph = (
             (signals.shape[1], graph) if signals.ndim == 4 else (signals.shape[2], None)
         )
         rows = np.sort(random.permutation(len(signals))[:_THRESHOLD_SAMPLES])
         with single_threaded_blas():
-            self.mix_ = learn_mix(self.sensors_(sample), n_nodes, graph, random)
+            if n_leading is None:
+                self.mix_ = learn_mix(self.sensors_(sample), n_nodes, graph, random)
+            else:
+                self.mix_ = leading_components(self.sensors_(sample), n_leading)
             self._draw_words(sites, self._mixed(signals[rows]), random)
 
     def _draw_words(self, sites: Sites, sample: np.ndarray, random: np.random.Generator) -> None:

@@ -59,7 +59,7 @@ def lower_limits(monkeypatch, regime):
     """Make a few hundred samples so many that they are "refitted", or go to the "svm" or "sums"."""
     limits = {"fitting._MOST_TO_TRY": 150, "fitting._SUBSAMPLE": 150}
     if regime != "refitted":
-        limits |= {"fitting._MOST_GAUSSIAN": 200, "fitting._MOST_LINEAR": 200}
+        limits |= {"fitting.MOST_GAUSSIAN": 200, "fitting._MOST_LINEAR": 200}
         limits |= {"large._LANDMARKS": 200, "large._SUMMED_ROWS": 128}
     if regime == "sums":
         limits |= {"large.MOST_FOR_SVM": 200, "training_set.MOST_FOR_SVM": 200}

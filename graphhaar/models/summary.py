@@ -46,9 +46,7 @@ def summarise(model: Any) -> Summary:
             if hasattr(model, "classes_")
             else f"R² {training.score:.3f}"
         )
-        lines.append(
-            f"Holding out {training.held_out_by} gave {score}. See gh.validate for a fair score."
-        )
+        lines.append(f"Holding out {training.held_out_by} gave {score}.")
     return Summary("\n".join(lines))
 
 
@@ -87,7 +85,7 @@ def _what_was_read(model: Any, training: Training | None) -> list[str]:
 def _describe(member: Member) -> str:
     features = _counted(member.view.n_columns, "feature")
     if member.ols is not None:
-        features = f"{member.ols.n_components_:,} selected from {features}"
+        features = f"{len(set(member.ols.selected_.tolist())):,} selected from {features}"
     if isinstance(member.learner, GaussianSVC):
         learner = f"Gaussian SVM with C = {member.learner.C:g}"
     else:

@@ -13,7 +13,7 @@ from graphhaar.geometry import Layout
 from graphhaar.geometry.domains import SPHERE
 from graphhaar.geometry.recovery.order import column_order
 from graphhaar.graphs import GraphArrays
-from graphhaar.models.blend.fitting import SELECTION_PAYS
+from graphhaar.models.blend.fitting import MOST_GAUSSIAN, SELECTION_PAYS
 from graphhaar.models.blend.members import View
 from graphhaar.models.blend.training_set import TrainingSet
 from graphhaar.models.blend.weighing import Candidate
@@ -169,21 +169,23 @@ class Views:
                 yield Candidate(View(name, None, one), LINEAR)
 
     def _in_space(self, tries_order: bool) -> Iterator[Candidate]:
-        layout, order = self._layout, column_order(self._sample)
-        is_lattice = layout is not None and (layout.is_regular or layout.domain == SPHERE)
-        is_mixed = self._sample.shape[1] >= FEWEST_TIMES and not order.has_one_unit
+        layout, order, n_nodes = self._layout, column_order(self._sample), self._sample.shape[1]
+        is_image = layout is not None and (layout.is_regular or layout.domain == SPHERE)
+        standardize = self._either(n_nodes >= FEWEST_TIMES and not order.has_one_unit)[0]
         for number, transformer in enumerate(self._scatterings()):
-            view = self._scattered(transformer, self._either(is_mixed)[0])
-            yield Candidate(view, USUAL, float(is_lattice and not number))
-        is_plane = layout is not None and layout.domain.dimension == 2
-        if layout is not None and layout.is_regular and not is_plane:
-            words = self._words(layout)
-            yield Candidate(words, LINEAR if layout.domain.dimension == 1 else USUAL, 2.0)
-        elif tries_order and self._graph is None and order.has_one_unit and not is_lattice:
-            fewest = FEWEST_TIMES if order.is_smooth else _FEWEST_COLUMNS_IN_ORDER
-            if self._sample.shape[1] >= fewest:
-                yield Candidate(self._words(None), LINEAR, 1.0)
-        yield from self._signals(0.0 if is_lattice else 1.0)
+            prior = float(is_image and not number)
+            yield Candidate(self._scattered(transformer, standardize), WIDE, prior)
+        if layout is not None and layout.is_regular:
+            if layout.domain.dimension == 1:
+                yield Candidate(self._words(layout), LINEAR, 2.0)
+            # With many pictures, words add little to selected scattering, and double its time.
+            elif layout.domain.dimension > 2 or len(self._data) <= MOST_GAUSSIAN:
+                yield Candidate(self._words(layout), WIDE, 0.5)
+        is_settled = is_image and layout and (layout.domain.dimension > 1 or layout.placed.all())
+        may_be_series = tries_order and self._graph is None and order.has_one_unit
+        if may_be_series and not is_settled and n_nodes >= _FEWEST_COLUMNS_IN_ORDER:
+            yield Candidate(self._words(None), LINEAR, 1.0)
+        yield from self._signals(0.0 if is_image else 1.0)
 
     def _scatterings(self) -> Iterator[CircuitTransformer]:
         _, n_nodes, n_channels = _flat(self._sample).shape

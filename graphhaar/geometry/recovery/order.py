@@ -7,8 +7,9 @@ from scipy import fft
 
 from graphhaar.signals import FEWEST_TIMES, sample_size, spread_sample
 
-_SAMPLES = 64
-_MOST_VALUES = 1 << 18
+_SAMPLES, _FEWEST_VALUES, _MOST_VALUES = 64, 1 << 15, 1 << 18
+_FAINT = 0.04  # of the usual difference between columns
+_BEYOND_CHANCE = 5  # standard errors
 _NEARER = 0.75  # neighbours differ by less than this share of what other columns do
 _SHORTEST_ROW = 4
 _OTHER_UNIT = 6  # times the spread of the column before
@@ -29,7 +30,9 @@ def column_order(signals: np.ndarray) -> ColumnOrder:
     """Judge the order of the nodes by how the differences between them grow with distance."""
     if (n_nodes := signals.shape[1]) < FEWEST_TIMES:
         return ColumnOrder(False, False, False)
-    sample = spread_sample(signals, min(_MOST_VALUES, _SAMPLES * sample_size(signals)))
+    sample = spread_sample(
+        signals, min(_MOST_VALUES, max(_FEWEST_VALUES, _SAMPLES * sample_size(signals)))
+    )
     ordered = np.sort(sample, axis=0).astype(np.float64)  # missing readings come last
     counts = np.maximum(1, (~np.isnan(ordered)).sum(axis=0, keepdims=True))
     low, middle, high = (np.take_along_axis(ordered, counts * q // 10, 0)[0] for q in (1, 5, 9))
@@ -40,7 +43,11 @@ def column_order(signals: np.ndarray) -> ColumnOrder:
     power = (abs(fft.rfft(signs, 2 * n_nodes, axis=1)) ** 2).sum(axis=(0, 2))
     likeness = fft.irfft(power)[:n_nodes] / np.arange(n_nodes, 0, -1)
     gaps = likeness[0] - likeness
-    is_smooth = gaps[1] < _NEARER * np.median(gaps[2 : n_nodes // 2 + 1])
+    usual = np.median(gaps[2 : n_nodes // 2 + 1])
+    margin = usual * max(_FAINT, _BEYOND_CHANCE / np.sqrt(signs.size))
+    # A faint likeness counts too, if it is sure and no far column has as much.
+    is_faint = gaps[1] + margin < gaps[_SHORTEST_ROW : n_nodes // 2 + 1].min()
+    is_smooth = gaps[1] < _NEARER * usual or is_faint
     widths = np.arange(_SHORTEST_ROW, n_nodes // _SHORTEST_ROW + 1)
     widths = widths[n_nodes % widths == 0]
     is_dip = gaps[widths] < np.minimum(_NEARER * gaps[widths // 2], 3 * gaps[1])

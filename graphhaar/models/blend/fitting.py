@@ -17,7 +17,7 @@ from graphhaar.runtime.executor import map_rows
 # The closed form takes time cubic in the samples.
 _MOST_TO_TRY = 1200  # with every candidate; past it they are tried on a subsample
 _SUBSAMPLE = 1000
-_MOST_GAUSSIAN = 6000  # with the survivors; past it the SVM does as well, and predicts sooner
+MOST_GAUSSIAN = 6000  # with the survivors; past it the SVM does as well, and predicts sooner
 _MOST_LINEAR = 12_000
 _MOST_VALUES = 300_000_000  # in one view's table
 # The share of the error that a member must save, as its cost rises.
@@ -75,7 +75,7 @@ def _fit_in_closed_form(data: TrainingSet, candidates: list[Candidate]) -> bool:
     is_wide_linear = all(each.gamma is None and each.view.n_columns > 2048 for each in candidates)
     n_values = len(data) * max(each.view.n_columns for each in candidates)
     return (
-        len(data) <= (_MOST_LINEAR if is_wide_linear else _MOST_GAUSSIAN)
+        len(data) <= (_MOST_LINEAR if is_wide_linear else MOST_GAUSSIAN)
         and n_values <= _MOST_VALUES
     )
 

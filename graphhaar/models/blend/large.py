@@ -16,6 +16,7 @@ from graphhaar.models.blend.weighing import Candidate
 from graphhaar.models.readings.cleaning import Cleaning
 from graphhaar.runtime.executor import sum_rows
 from graphhaar.runtime.parallel import slices
+from graphhaar.scattering import HaarWords
 
 MOST_UNSELECTED_VALUES = 2_000_000_000
 _WORTH_SELECTING = 400_000_000  # values of plain signals
@@ -66,7 +67,7 @@ def fit_large(
     is_linear = candidate.gamma is None and view.n_columns <= _MOST_SUMMED
     if targets.classes is None or len(data) > MOST_FOR_SVM or is_linear:
         return _fit_from_sums(data, candidate, train, tuning)
-    selects = view.features is not None or len(data) * view.n_columns > _WORTH_SELECTING
+    selects = view.transformer is not None or len(data) * view.n_columns > _WORTH_SELECTING
     settings = SvmSettings.usual(candidate, targets, selects)
     return fit_svm(
         data, view, settings._replace(gamma=1.0 if selects else candidate.gamma or 1.0), train
@@ -90,7 +91,8 @@ def fit_svm(data: TrainingSet, view: View, settings: SvmSettings, rows: np.ndarr
         )
     else:
         table = blocks.gather(n_jobs=data.n_jobs, progress=data.progress("Computing features"))
-    spread = Spread.of(table, None if ols else view.column_groups(), settings.normalize)
+    is_words = ols is None and isinstance(view.features, HaarWords)
+    spread = Spread.of(table, view.column_groups() if is_words else None, settings.normalize)
     svm = GaussianSVC(
         settings.C, settings.gamma, class_weight=targets.class_weight(), break_ties=True, **running
     )

@@ -64,9 +64,12 @@ class View:
         return self.features if isinstance(self.features, CircuitTransformer) else None
 
     def column_groups(self) -> tuple[np.ndarray, np.ndarray] | None:
-        """For :meth:`Spread.of`: counts of words differ in variance for no good reason."""
-        is_words = isinstance(self.features, HaarWords) and not self.signal_weight
-        return self.features.column_groups() if is_words else None  # type: ignore[union-attr]
+        """For :meth:`Spread.of`: a circuit's columns differ in variance for no good reason."""
+        if self.transformer is None or self.signal_weight:
+            return None
+        if isinstance(self.transformer, HaarWords):
+            return self.transformer.column_groups()
+        return np.array([self.n_columns]), np.zeros(1, np.intp)
 
 
 @dataclass(frozen=True, eq=False)

@@ -56,6 +56,8 @@ def bridge(
     places = np.nonzero(is_missing & (after - before <= _LONGEST_GAP + 1))
     gaps = _Gaps(places[0], places[1], places[2], before[places], after[places])
     offsets = np.vecdot(_clues(filled, neighbours, gaps), weights[gaps.sensors])
+    # A level stretch stays level: words would read the least bump in it as a shape.
+    offsets *= filled[*places[:2], gaps.before] != filled[places]
     filled[places] += offsets * neighbours.deviations[gaps.sensors]
 
 

@@ -112,13 +112,21 @@ def _fill(
 
 @kernel(allocates=False)
 def _interpolate(series: np.ndarray, length: int) -> bool:
-    """Bridge gaps by straight lines, and hold the ends. Return whether there was any reading."""
+    """Bridge gaps by straight lines, and hold the ends. Return whether there was any reading.
+
+    A series that mostly stays level, as a switch or a set point does, holds its value instead.
+    """
+    n_level = n_moving = 0
+    for step in range(1, length):
+        change = abs(series[step] - series[step - 1])
+        n_level, n_moving = n_level + (change == 0), n_moving + (change > 0)
     last = -1
     for step in range(length):
         if not np.isnan(series[step]):
             start = series[step if last < 0 else last]
+            rise = 0 if n_level > n_moving else series[step] - start
             for gap in range(last + 1, step):
-                series[gap] = start + (series[step] - start) * (gap - last) / (step - last)
+                series[gap] = start + rise * (gap - last) / (step - last)
             last = step
     for gap in range(last + 1, length if last >= 0 else 0):
         series[gap] = series[last]

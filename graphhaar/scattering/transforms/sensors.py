@@ -61,7 +61,8 @@ def whitening(sample: np.ndarray, n_most: int, shrinkage: float = 1e-5) -> np.nd
     """Rows that mix the sensors into uncorrelated signals, of unit variance in a usual sample.
 
     If all are kept, each stays as close as it can to one sensor; otherwise those that hold only
-    noise are zero. ``shrinkage``, a share of the mean variance, keeps rounding or a common reference from being blown up.
+    noise are zero. ``shrinkage``, a share of the mean variance, keeps rounding or a common
+    reference from being blown up.
     """
     n_samples, n_sensors, n_times = sample.shape
     powers = np.einsum("ijk,ijk->i", sample, sample, dtype=np.float64)

@@ -39,18 +39,26 @@ class Trial:
 
 
 def try_candidates(data: TrainingSet, candidates: Sequence[Candidate], rows: np.ndarray) -> Trial:
-    """Fit each candidate on ``rows``. The first one's view decides whether samples come in runs."""
-    targets, problem, held_out_by = data.targets.at(rows), None, ""
+    """Fit each candidate on ``rows``."""
+
+    def prepare(view: View) -> tuple[Spread, Kernels]:
+        table = data.table(view, rows)
+        spread = Spread.of(table, view.column_groups())
+        return spread, Kernels(spread(table, in_place=True), data.n_jobs)
+
+    # Neighbouring samples may be alike in their features, or only in the signals themselves.
+    plain = [each.view for each in candidates if each.view.features is None]
+    ready = {view: prepare(view) for view in dict.fromkeys([candidates[0].view, *plain[:1]])}
+    held_out, held_out_by = _hold_out(
+        data, rows, [each.centred(None) for _, each in ready.values()]
+    )
+    targets = data.targets.at(rows)
+    problem = RidgeProblem(targets.matrix(), targets.weights, held_out, data.n_jobs)
     members: list[Member] = []
     solutions: list[Solution] = []
     with progress_bar(data.progress("Weighing views"), len(candidates)) as advance:
         for view, alike in groupby(candidates, lambda each: each.view):
-            table = data.table(view, rows)
-            spread = Spread.of(table, view.column_groups())
-            kernels = Kernels(spread(table, in_place=True), data.n_jobs)
-            if problem is None:
-                held_out, held_out_by = _hold_out(data, rows, kernels.centred(None))
-                problem = RidgeProblem(targets.matrix(), targets.weights, held_out, data.n_jobs)
+            spread, kernels = ready.pop(view, None) or prepare(view)
             for _, gamma, _, penalty in alike:
                 solve = problem.search if penalty is None else problem.solve
                 solutions.append(
@@ -62,7 +70,6 @@ def try_candidates(data: TrainingSet, candidates: Sequence[Candidate], rows: np.
                 else:
                     members.append(Member(view, None, spread, learner))
                 advance(1)
-    assert problem is not None
     return Trial(
         [
             each._replace(penalty=found.penalty)
@@ -76,7 +83,9 @@ def try_candidates(data: TrainingSet, candidates: Sequence[Candidate], rows: np.
     )
 
 
-def _hold_out(data: TrainingSet, rows: np.ndarray, products: np.ndarray) -> tuple[HeldOut, str]:
+def _hold_out(
+    data: TrainingSet, rows: np.ndarray, products: list[np.ndarray]
+) -> tuple[HeldOut, str]:
     strata = data.targets.strata[rows]
     if data.folds is not None:
         folds = folds_within(data.folds, rows, data.targets)
@@ -88,8 +97,10 @@ def _hold_out(data: TrainingSet, rows: np.ndarray, products: np.ndarray) -> tupl
         held_out = HeldOut.by_label(labels).where_learnable(strata)
     elif data.has_groups:
         return held_out, "groups"
-    distinct = products if len(first) == len(rows) else products[np.ix_(first, first)]
-    if not come_in_runs(distinct, strata[first]):
+    distinct = (
+        each if len(first) == len(rows) else each[np.ix_(first, first)] for each in products
+    )
+    if not any(come_in_runs(each, strata[first]) for each in distinct):
         return held_out, "single samples"
     held_out = HeldOut.by_label(stretches(strata[first], _STRETCHES)[labels])
     return held_out.where_learnable(strata), "stretches of consecutive samples"

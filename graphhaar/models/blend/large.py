@@ -77,7 +77,7 @@ def fit_large(
 def fit_svm(data: TrainingSet, view: View, settings: SvmSettings, rows: np.ndarray) -> Member:
     """The paper's pipeline: selection if there is to be any, scaling, and a Gaussian SVM."""
     blocks, targets, ols = data.blocks(view, rows), data.targets.at(rows), None
-    running = {"n_jobs": data.n_jobs, "verbose": data.verbose}
+    running: dict[str, Any] = {"n_jobs": data.n_jobs, "verbose": data.verbose}
     if settings.n_components is not None and view.can_vary:
         ols = OrthogonalLeastSquares(settings.n_components, **running).set_output(
             transform="default"

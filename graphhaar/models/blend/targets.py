@@ -37,7 +37,7 @@ class Targets:
         if self.classes is not None:
             return self.values
         norms = np.vecdot(self.values, self.values)
-        return np.searchsorted(np.quantile(norms, np.linspace(0.1, 0.9, 9)), norms)
+        return np.digitize(norms, np.quantile(norms, np.linspace(0.1, 0.9, 9)), right=True)
 
     def mean(self) -> np.ndarray:
         """The weighted mean of the rows of :meth:`matrix`."""

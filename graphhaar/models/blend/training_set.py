@@ -57,7 +57,7 @@ class TrainingSet:
             map_rows, block_rows=max(1, _VALUES_PER_BLOCK // sample_size(signals)), n_jobs=n_jobs
         )
         copies = copies_of(by_blocks(fingerprints, signals), spread_sample(signals, 1 << 18))
-        rows, counts = np.arange(len(signals)), np.ones(len(signals))
+        rows, counts = np.arange(len(signals)), np.ones(len(signals), np.intp)
         if merge_copies and (copies != rows).any():
             pairs = fingerprints(np.column_stack([copies, fingerprints(targets.values)]))
             _, first, repeats = np.unique(pairs, return_index=True, return_counts=True)

@@ -58,7 +58,7 @@ def try_candidates(data: TrainingSet, candidates: Sequence[Candidate], rows: np.
     solutions: list[Solution] = []
     with progress_bar(data.progress("Weighing views"), len(candidates)) as advance:
         for view, alike in groupby(candidates, lambda each: each.view):
-            spread, kernels = ready.pop(view, None) or prepare(view)
+            spread, kernels = ready.pop(view) if view in ready else prepare(view)
             for _, gamma, _, penalty in alike:
                 solve = problem.search if penalty is None else problem.solve
                 solutions.append(

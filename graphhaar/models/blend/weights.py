@@ -34,7 +34,7 @@ def weigh(
         return Weights(weights, np.zeros(values.shape[1]), values)
     centred = np.array([*predictions, values]) - mean
     columns = (centred * np.sqrt(targets.weights)[:, None]).reshape(len(centred), -1)
-    factor = np.linalg.qr(columns.T, mode="r")  # as good as the columns, and small
+    factor = np.asarray(np.linalg.qr(columns.T, mode="r"))  # as good as the columns, and small
     pull = np.sqrt(
         _PRIOR_SAMPLES * ((columns[:-1] - columns[-1]) ** 2).sum(axis=1).min() / len(values)
     )

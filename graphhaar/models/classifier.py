@@ -167,14 +167,14 @@ class HaarScatteringClassifier(ClassifierMixin, BlendModel):
     def decision_function(self, X: Any) -> np.ndarray:
         """Return a score for each signal and class, or for the second class of two.
 
-        A model that is one SVM returns that SVM's own.
+        The paper's pipeline returns its SVM's own.
         """
         return self._scores(X, _decisions)
 
 
 def _decisions(blend: Blend, signals: np.ndarray) -> np.ndarray:
     first, *others = blend.members
-    if not others and isinstance(first.learner, GaussianSVC):
+    if isinstance(first.learner, GaussianSVC) and not (others or blend.intercept.any()):
         return first.learner.decision_function(first.inputs(blend.tables(signals)(first.view)))
     scores = blend.scores(signals)
     return (scores[:, 1] - scores[:, 0]) / 2 if scores.shape[1] == 2 else scores

@@ -6,7 +6,13 @@ from typing import Any
 import numpy as np
 
 from graphhaar.models.blend.folds import folds_within, make_folds, spread_rows, stretches
-from graphhaar.models.blend.large import SvmSettings, fit_large, fit_svm, usual_components
+from graphhaar.models.blend.large import (
+    MOST_SUMMED,
+    SvmSettings,
+    fit_large,
+    fit_svm,
+    usual_components,
+)
 from graphhaar.models.blend.members import Blend, Member
 from graphhaar.models.blend.targets import Targets
 from graphhaar.models.blend.training_set import TrainingSet
@@ -22,6 +28,7 @@ _MOST_LINEAR = 12_000
 _MOST_VALUES = 300_000_000  # in one view's table
 # The share of the error that a member must save, as its cost rises.
 _GAIN_SMALL, _GAIN_REFITTED, _GAIN_LARGE = 0.003, 0.01, 0.05
+_DOUBTFUL_PENALTY = 5
 _MOST_HELD_OUT = 2000
 _HELD_OUT_SHARE = 0.04
 SELECTION_PAYS = 2500  # samples; with fewer, OLS fits noise
@@ -42,21 +49,17 @@ def fit_blend(data: TrainingSet, candidates: list[Candidate]) -> Fitted:
     """Weigh the candidates, on a subsample if need be, and fit the survivors on everything."""
     first = trial = _first_trial(data, candidates)
     priors, kept = np.array([each.prior for each in candidates]), np.arange(len(candidates))
-    is_whole, mean = len(data) <= _MOST_TO_TRY, data.targets.mean()
-    weights = weigh(
-        trial.held_out, trial.targets, mean, priors, _GAIN_SMALL if is_whole else _GAIN_REFITTED
-    )
-    if not is_whole:
-        kept = np.flatnonzero(weights.members)
-        if _fit_in_closed_form(data, [candidates[each] for each in kept]):
-            trial = try_candidates(
-                data, [first.candidates[each] for each in kept], np.arange(len(data))
-            )
-        else:
-            weights = weigh(trial.held_out, trial.targets, mean, priors, _GAIN_LARGE)
-            kept = np.flatnonzero(weights.members)
-            trial = _try_large(data, [first.candidates[each] for each in kept])
-        weights = weigh(trial.held_out, trial.targets, mean, weights.members[kept], _GAIN_SMALL)
+    mean = data.targets.mean()
+    if len(data) > _MOST_TO_TRY:
+        for least_gain in _GAIN_REFITTED, _GAIN_LARGE:
+            found = weigh(first.held_out, first.targets, mean, priors, least_gain).members
+            kept = np.flatnonzero(found)
+            survivors = [first.candidates[each] for each in kept]
+            if is_closed := _fits_closed_form(data, survivors):
+                break
+        trial = _try_all(data, survivors) if is_closed else _try_large(data, survivors)
+        priors = found[kept]
+    weights = weigh(trial.held_out, trial.targets, mean, priors, _GAIN_SMALL)
 
     shares = np.zeros(len(candidates))
     shares[kept] = weights.members
@@ -71,13 +74,19 @@ def _first_trial(data: TrainingSet, candidates: list[Candidate]) -> Trial:
     return try_candidates(data, candidates, spread_rows(data.targets.strata, n_rows))
 
 
-def _fit_in_closed_form(data: TrainingSet, candidates: list[Candidate]) -> bool:
-    is_wide_linear = all(each.gamma is None and each.view.n_columns > 2048 for each in candidates)
-    n_values = len(data) * max(each.view.n_columns for each in candidates)
-    return (
-        len(data) <= (_MOST_LINEAR if is_wide_linear else MOST_GAUSSIAN)
-        and n_values <= _MOST_VALUES
-    )
+def _fits_closed_form(data: TrainingSet, candidates: list[Candidate]) -> bool:
+    widths = [each.view.n_columns for each in candidates]
+    is_linear = all(each.gamma is None for each in candidates)
+    most = _MOST_LINEAR if is_linear and max(widths) > MOST_SUMMED else MOST_GAUSSIAN
+    return len(data) <= most and len(data) * max(widths) <= _MOST_VALUES
+
+
+def _try_all(data: TrainingSet, candidates: list[Candidate]) -> Trial:
+    """Penalties carry over, but for a high one: the subsample may just have been too small."""
+    again = [
+        c if (c.penalty or 0) < _DOUBTFUL_PENALTY else c._replace(penalty=None) for c in candidates
+    ]
+    return try_candidates(data, again, np.arange(len(data)))
 
 
 def _try_large(data: TrainingSet, candidates: list[Candidate]) -> Trial:

@@ -22,7 +22,7 @@ MOST_UNSELECTED_VALUES = 2_000_000_000
 _WORTH_SELECTING = 400_000_000  # values of plain signals
 _FEWEST_TO_NORMALIZE = 64  # selected columns; in fewer, the norm is much of what they say
 _HIGH_PENALTY = 0.5  # of ridge, from which the SVM is held more firmly too
-_MOST_SUMMED = 2048  # columns; the sums take time quadratic in them
+MOST_SUMMED = 2048  # columns; the sums take time quadratic in them
 _SELECTED_FOR_SUMS = 1200
 _SAMPLES_TO_SELECT = 8000
 _VALUES_TO_SELECT = 100_000_000
@@ -64,7 +64,7 @@ def fit_large(
 ) -> Member:
     """Fit on ``train``; ridge chooses its penalty on ``tuning``."""
     view, targets = candidate.view, data.targets
-    is_linear = candidate.gamma is None and view.n_columns <= _MOST_SUMMED
+    is_linear = candidate.gamma is None and view.n_columns <= MOST_SUMMED
     if targets.classes is None or len(data) > MOST_FOR_SVM or is_linear:
         return _fit_from_sums(data, candidate, train, tuning)
     selects = view.transformer is not None or len(data) * view.n_columns > _WORTH_SELECTING
@@ -131,7 +131,7 @@ def _fit_from_sums(
     n_rows = min(_SAMPLES_TO_SELECT, max(_LANDMARKS, _VALUES_TO_SELECT // view.n_columns))
     rows = train[spread_rows(targets.strata[train], n_rows)]
     table, kept = data.table(view, rows), np.arange(view.n_columns)
-    if candidate.gamma is None and view.n_columns > _MOST_SUMMED and np.ptp(table, axis=0).any():
+    if candidate.gamma is None and view.n_columns > MOST_SUMMED and np.ptp(table, axis=0).any():
         numeric, n_components = targets.classes is None, min(_SELECTED_FOR_SUMS, len(rows) // 4)
         ols = OrthogonalLeastSquares(n_components, numeric=numeric, n_jobs=data.n_jobs)
         kept = np.unique(ols.fit(table, targets.at(rows).labels).selected_)

@@ -137,7 +137,9 @@ class Member:
 
     def scores(self, table: np.ndarray) -> np.ndarray:
         if isinstance(self.learner, GaussianSVC):
-            return self.learner.class_margins(self.inputs(table))
+            # Like ridge, about 1 for a winner and -1 for a clear loser. Winning by more adds
+            # nothing, since the runner-up's loss has said that already.
+            return 1 + 2 * np.minimum(self.learner.class_margins(self.inputs(table)), 0)
         return self.learner.scores(self.inputs(table))
 
 

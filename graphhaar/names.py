@@ -9,7 +9,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -68,8 +68,8 @@ def as_positions(labels: Sequence[Hashable]) -> np.ndarray | None:
     (array([2, 0, 1]), None)
     """
     counting = list(range(len(labels)))
-    if set(map(type, labels)) <= {int} and list(labels) == counting:
-        return np.arange(len(labels))
+    if set(map(type, labels)) <= {int}:
+        return np.array(labels, np.int64) if sorted(cast(Any, labels)) == counting else None
     numbers = []
     for label in labels:
         spelling = plain_spelling(str(label))
@@ -77,6 +77,30 @@ def as_positions(labels: Sequence[Hashable]) -> np.ndarray | None:
             return None
         numbers.append(int(spelling))
     return np.array(numbers, np.int64) if sorted(numbers) == counting else None
+
+
+def nodes_in_order(nodes: Iterable[Hashable]) -> list[Hashable]:
+    """The node of each column: node ``i`` if the nodes are 0 to n - 1, else the order given.
+
+    >>> nodes_in_order([2, 0, 1]), nodes_in_order([3, 1, 2])
+    ([0, 1, 2], [3, 1, 2])
+    """
+    nodes = list(nodes)
+    if counts_up(nodes) or (order := order_by_number(nodes)) is None:
+        return nodes
+    return [nodes[index] for index in order.tolist()]
+
+
+def counts_up(nodes: list[Hashable]) -> bool:
+    """Whether each node is the number of its own place."""
+    return not nodes or (type(nodes[0]) is int and nodes == list(range(len(nodes))))
+
+
+def order_by_number(nodes: list[Hashable]) -> np.ndarray | None:
+    """The place of node 0, node 1 and so on, or None if the nodes are not 0 to n - 1."""
+    # Text is a name even if it spells a number: the header "2,0,1" of a file lists its columns.
+    numbers = None if nodes and isinstance(nodes[0], str) else as_positions(nodes)
+    return None if numbers is None else np.argsort(numbers)
 
 
 def order_by_name(columns: Sequence[str] | None, nodes: Sequence[str] | None) -> np.ndarray | None:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from graphhaar.learners.moments import moments_from, sums_about
 from graphhaar.runtime.parallel import run_blocks, slices
 from graphhaar.scattering.pairing.partition import Partition
 from graphhaar.scattering.pairing.table import top_table
@@ -69,16 +70,14 @@ def variance_by_order(X: Any, partition: Partition, *, n_jobs: int | None = None
 def _moments(X: Any, partition: Partition, n_jobs: int | None) -> tuple[np.ndarray, np.ndarray]:
     """The mean and variance of each coefficient, without holding those of all samples."""
     signals = signals_on(partition, X)
-    # Measured from the first sample, so that an offset does not cancel the variance's digits.
     origin = scatter(signals[:1].astype(np.float64), partition)[0]
 
     def sum_block(rows: slice) -> np.ndarray:
-        deviations = scatter(signals[rows].astype(np.float64), partition, n_jobs=1) - origin
-        return np.array([deviations.sum(axis=0), np.einsum("ij,ij->j", deviations, deviations)])
+        coefficients = scatter(signals[rows].astype(np.float64), partition, n_jobs=1)
+        return sums_about(origin, coefficients, np.float64)
 
     blocks = slices(len(signals), max(32, _VALUES_PER_BLOCK // len(origin)))
-    shifts, squares = np.sum(run_blocks(sum_block, blocks, n_jobs), axis=0) / len(signals)
-    return origin + shifts, (squares - shifts**2).clip(0)
+    return moments_from(np.sum(run_blocks(sum_block, blocks, n_jobs), axis=0), origin, len(signals))
 
 
 def _sum_by_order(values: np.ndarray, partition: Partition) -> np.ndarray:

@@ -12,8 +12,6 @@ from scipy import sparse
 
 from graphhaar.graphs.from_networkx import (
     node_positions,
-    nodes_in_order,
-    order_by_number,
     read_edges,
 )
 from graphhaar.graphs.weights import (
@@ -22,7 +20,7 @@ from graphhaar.graphs.weights import (
     find_edge_values,
     looks_like_distances,
 )
-from graphhaar.names import as_names, as_positions, places_by_name
+from graphhaar.names import as_names, as_positions, nodes_in_order, order_by_number, places_by_name
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,7 +92,7 @@ def as_arrays(graph: Any, meaning: Meaning | None = None) -> GraphArrays:
 
     The graph is read as undirected and simple: self-loops are dropped, and edges that join the
     same two nodes become one with the largest of their weights. Nodes numbered 0 to n - 1 come in
-    that order, and others in the order of ``list(graph)``.
+    that order, and others in the order in which they were added.
 
     Parameters
     ----------

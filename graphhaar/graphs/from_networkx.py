@@ -12,29 +12,7 @@ import networkx as nx
 import numpy as np
 
 from graphhaar.graphs.weights import Meaning, find_edge_values, meaning_of
-from graphhaar.names import as_positions
-
-
-def nodes_in_order(nodes: Iterable[Hashable]) -> list[Hashable]:
-    """The node of each column: node ``i`` if the nodes are 0 to n - 1, else the order given.
-
-    >>> nodes_in_order(nx.Graph([(2, 0), (0, 1)])), nodes_in_order(nx.Graph([(3, 1), (1, 2)]))
-    ([0, 1, 2], [3, 1, 2])
-    """
-    nodes = list(nodes)
-    if _counts_up(nodes) or (order := order_by_number(nodes)) is None:
-        return nodes
-    return [nodes[index] for index in order.tolist()]
-
-
-def _counts_up(nodes: list[Hashable]) -> bool:
-    return not nodes or (type(nodes[0]) is int and nodes == list(range(len(nodes))))
-
-
-def order_by_number(nodes: list[Hashable]) -> np.ndarray | None:
-    # Text is a name even if it spells a number: the header "2,0,1" of a file lists its columns.
-    numbers = None if nodes and isinstance(nodes[0], str) else as_positions(nodes)
-    return None if numbers is None else np.argsort(numbers)
+from graphhaar.names import counts_up, nodes_in_order
 
 
 def read_edges(
@@ -46,7 +24,7 @@ def read_edges(
 
 
 def _edges_and_attributes(graph: nx.Graph, nodes: list[Hashable]) -> tuple[np.ndarray, list[dict]]:
-    place = {} if _counts_up(nodes) else {node: index for index, node in enumerate(nodes)}
+    place = {} if counts_up(nodes) else {node: index for index, node in enumerate(nodes)}
 
     def places(labels: Iterable[Hashable]) -> np.ndarray:
         return np.fromiter(map(place.__getitem__, labels) if place else labels, np.int64)

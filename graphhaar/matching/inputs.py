@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from graphhaar.matching.blossom.state import kernel_entry, kernel_step
+from graphhaar.names import nodes_in_order
 from graphhaar.runtime.kernel import kernel_input
 
 # Mirror entries may differ by this share, as products and distances in float32 do.
@@ -94,12 +95,8 @@ def _read_graph(graph: Any) -> EdgeList:
 
 
 def graph_edges(graph: Any, weight: Any) -> tuple[list[Any], np.ndarray, list[Any]]:
-    """The nodes in order, each edge but self-loops as places ``i < j``, and its weight as given.
-
-    Nodes that are exactly 0 to n - 1 keep their numbers; others follow the graph's order.
-    """
-    is_numbered = all(number in graph for number in range(len(graph)))
-    nodes = sorted(graph) if is_numbered else list(graph)
+    """The nodes in order, each edge but self-loops as places ``i < j``, and its weight as given."""
+    nodes = nodes_in_order(graph)
     places = {node: place for place, node in enumerate(nodes)}
     ends: list[int] = []
     weights = []

@@ -22,6 +22,7 @@ _CHUNK_ROWS = 2560  # sums run in float32 within a chunk, and in float64 across 
 _CHUNKS_AT_ONCE = 8
 _TILE_COLUMNS = 512
 _MOMENT_ROWS = 32
+_VALUES_PER_LOAD = 1 << 17
 _SMALL_TABLE_VALUES = 1 << 21  # float64 costs nothing up to here
 
 
@@ -94,7 +95,7 @@ class UnitColumns:
 
         for rows in slices(self.n_samples, len(unit)):
             chunk = self.X[rows]
-            blocks = slices(len(chunk), max(1, (1 << 17) // self.n_features))
+            blocks = slices(len(chunk), max(1, _VALUES_PER_LOAD // self.n_features))
             run_blocks(partial(load, chunk), blocks, self.n_jobs)
             run_blocks(partial(add, len(chunk)), tiles, self.n_jobs)
         for first, second in tiles:
@@ -112,9 +113,8 @@ class UnitColumns:
 
         flat_ends = np.cumsum([len(group) ** 2 for group in groups])[:-1]
         flat = np.split(self._sum_over_chunks(grams_of), flat_ends)
-        return [
-            gram.reshape(len(group), len(group)) for gram, group in zip(flat, groups, strict=True)
-        ]
+        sides = map(len, groups)
+        return [gram.reshape(side, side) for gram, side in zip(flat, sides, strict=True)]
 
     def _unit(self, values: NDArray, features: slice | NDArray[np.intp]) -> NDArray[np.float64]:
         unit = values - self.mean[features]
@@ -146,7 +146,11 @@ class UnitColumns:
 def _add_moments(
     chunk: NDArray, origin: NDArray, numbers: NDArray, values: NDArray, moments: NDArray
 ) -> None:
-    """The rows of ``moments`` are products with each target, then sums, then sums of squares."""
+    """The rows of ``moments`` are products with each target, then sums, then sums of squares.
+
+    The last two are those of :func:`graphhaar.learners.moments.sums_about`. They are fused with
+    the products so that the table is read from memory only once.
+    """
     n_samples, n_columns = chunk.shape
     for first in range(0, n_samples, _MOMENT_ROWS):
         for left in range(0, n_columns, _TILE_COLUMNS):  # sums that stay in the nearest cache

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphhaar.learners.svm.gaussian import Placement, Points, kernel_block
+from graphhaar.runtime.executor import map_rows
 from graphhaar.runtime.kernel import kernel, kernel_input
-from graphhaar.runtime.parallel import is_distributed, run_blocks, run_tasks, slices
+from graphhaar.runtime.parallel import single_threaded_blas, slices
 
 _BLOCK_ROWS = 512
 _BLOCK_MARGINS = 1 << 21
 _BLOCK_SUPPORT = 1024
-_BLOCKS_PER_TASK = 16
 _TINY = np.finfo(np.float64).tiny
 
 
@@ -39,14 +40,11 @@ class PairModels:
     ) -> NDArray:
         """Return ``summarise(margins)`` for the rows of ``table``, computed in blocks."""
         block_rows = max(1, min(_BLOCK_ROWS, _BLOCK_MARGINS // len(self.n_support) ** 2))
-        if is_distributed():
-            parts = slices(len(table), block_rows * _BLOCKS_PER_TASK)
-            tasks = [(table[rows], summarise) for rows in parts]
-            return np.concatenate(run_tasks(self.score, tasks, n_jobs, progress))
-        blocks = [table[rows] for rows in slices(len(table), block_rows)]
-        return np.concatenate(
-            run_blocks(lambda block: summarise(self._margins(block)), blocks, n_jobs, progress)
-        )
+        return map_rows(partial(self._score_block, summarise), table, block_rows, n_jobs, progress)
+
+    def _score_block(self, summarise: Callable[[NDArray], NDArray], block: NDArray) -> NDArray:
+        with single_threaded_blas():
+            return summarise(self._margins(block))
 
     def _margins(self, block: NDArray) -> NDArray[np.float64]:
         """Return ``margins[sample, a, b]``, which is positive when class a beats class b."""

@@ -174,9 +174,8 @@ class _Swaps:
         # the same pairs, and few samples have to be scored intact.
         pairs = np.arange(n_draws) // -(-n_places // group_size)
         used = random.permutation(len(signals))[: pairs[-1] + 1]
-        intact, samples = (
-            np.resize(each, pairs[-1] + 1) for each in (self._merits(signals[used], used), used)
-        )
+        intact = np.resize(self._merits(signals[used], used), pairs[-1] + 1)
+        samples = np.resize(used, pairs[-1] + 1)
         donors = _from_other_strata(self._strata, samples, random)
         centres = np.resize(random.permutation(n_places), n_draws)
 

@@ -25,10 +25,8 @@ def run(options: Namespace) -> str:
         raise file_error(options.signals, "the file has no labels to learn from.")
     if not options.target:
         _warn_of_lone_labels(signals.labels, options.signals)
-    model, samples = (
-        _new_model(options, signals, graph),
-        (signals.X, signals.labels, signals.groups),
-    )
+    model = _new_model(options, signals, graph)
+    samples = signals.X, signals.labels, signals.groups
     figure, report = None, ""
     with errors_about(options.signals):
         if options.plot:

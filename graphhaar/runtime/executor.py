@@ -46,7 +46,8 @@ def map_rows(
         return np.concatenate(run_tasks(task, parts, n_jobs, progress))
     if block_rows is None or (len(samples) <= block_rows and not progress):
         return work(samples)
-    output, lock = [], threading.Lock()
+    output: list[np.ndarray] = []  # made once the first block shows its shape and type
+    lock = threading.Lock()
 
     def fill(rows: slice) -> None:
         result = work(samples[rows])

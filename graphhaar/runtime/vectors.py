@@ -39,7 +39,7 @@ def aligned(
 
 
 class Vector(types.Type):
-    def __init__(self, dtype: types.Float | types.Integer) -> None:
+    def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
         self.lanes = 8 * VECTOR_BYTES // dtype.bitwidth
         super().__init__(f"Vector({dtype})")

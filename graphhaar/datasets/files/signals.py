@@ -211,9 +211,8 @@ def _from_table(
     labels = None if roles.label is None else labels_in_table(table, place[roles.label])
     if targets:
         labels = _flat_if_one(table.numbers(targets))
-    groups, trials = (
-        None if c is None else table.text(place[c]) for c in (roles.group, roles.trial)
-    )
+    groups = None if roles.group is None else table.text(place[roles.group])
+    trials = None if roles.trial is None else table.text(place[roles.trial])
     for column, content in skipped.items():
         message = f"it is left out, as it holds {content}. If it is a signal, keep it (--keep)."
         table.warn(message, column=column)

@@ -20,6 +20,8 @@ _HOPELESS_STRESS = 0.3  # no caller accepts this much, so the other nodes need n
 _N_LANDMARKS = 96  # half as many in a large graph, where each search is slow
 _LARGE = 20_000  # nodes
 _AS_GOOD = 0.05  # agreement within which the simpler domain wins
+_RING_GAIN, _SPHERE_GAIN = 2, 3  # the factors by which a round domain must lower the stress
+_STRESS_SLACK = 0.04  # a sketch stays in the running within twice the least stress, and this
 
 
 class Embedding(NamedTuple):
@@ -56,9 +58,8 @@ def embed(
     A plane whose stress is within ``tolerance`` yields only to a far better sphere.
     """
     n_nodes = lengths.shape[0]
-    landmarks = rng.choice(
-        n_nodes, min(n_nodes, _N_LANDMARKS // (1 if n_nodes < _LARGE else 2)), replace=False
-    )
+    n_landmarks = _N_LANDMARKS if n_nodes < _LARGE else _N_LANDMARKS // 2
+    landmarks = rng.choice(n_nodes, min(n_nodes, n_landmarks), replace=False)
     batches = slices(len(landmarks), 8)  # Ctrl-C is seen between them
     paths = np.vstack([dijkstra(lengths, indices=landmarks[batch]) for batch in batches])
     unit = float(np.median(lengths.data))
@@ -90,14 +91,13 @@ def _plausible(sketches: dict[Domain, Embedding], tolerance: float) -> list[Embe
     """Keep at most one of line and ring, then at most one of plane and sphere."""
     stress = {domain: sketch.stress for domain, sketch in sketches.items()}
     if {LINE, RING} <= stress.keys():
-        del stress[LINE if 2 * stress[RING] < stress[LINE] else RING]  # an arc is a line
+        del stress[LINE if _RING_GAIN * stress[RING] < stress[LINE] else RING]  # an arc is a line
     if {PLANE, SPHERE} <= stress.keys():
         # Noise lengthens short paths most, which makes a flat graph look slightly curved.
-        most_if_flat = np.clip(tolerance, stress[SPHERE], 3 * stress[SPHERE])
+        most_if_flat = np.clip(tolerance, stress[SPHERE], _SPHERE_GAIN * stress[SPHERE])
         del stress[PLANE if stress[PLANE] > most_if_flat else SPHERE]
-    return [
-        sketches[domain] for domain in stress if stress[domain] < 2 * min(stress.values()) + 0.04
-    ]
+    most = 2 * min(stress.values()) + _STRESS_SLACK
+    return [sketches[domain] for domain in stress if stress[domain] < most]
 
 
 def _sketch(domain: Domain, paths: np.ndarray, unit: float, rng: np.random.Generator) -> Embedding:
@@ -112,9 +112,8 @@ def _sketch(domain: Domain, paths: np.ndarray, unit: float, rng: np.random.Gener
     pairs = rng.permutation(np.column_stack(np.triu_indices(len(paths), 1)))
     first, second = np.ascontiguousarray(pairs.T)
     lengths = paths[first, second]
-    points = _settle(
-        domain, start, Springs(first, second, lengths), unit, max(unit, paths.mean() / 3)
-    )
+    reach = max(unit, paths.mean() / 3)
+    points = _settle(domain, start, Springs(first, second, lengths), unit, reach)
     found = distances(points, first, second, domain.is_round)
     errors = found * lengths.sum() / found.sum() - lengths
     stress = np.sqrt(np.sum(errors**2 / np.maximum(lengths, unit)) / lengths.sum())

@@ -29,6 +29,11 @@ LONGEST_EDGE = 1.5  # just over the diagonal of a square
 _AROUND = [complex(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
 _READINESS = [0, 0.4, 0.8, 1, 1, 1, 1, 1, 1]  # by the number of taken sites around
 _LEAST_SUPPORT = 0.15  # of a node's weight: less than one of four true neighbours gives
+_LEAST_ALIGNED = 0.25  # edges with less of a common direction than this form no lattice
+_TOLERANCES = 0.5, 0.4, 0.3, 0.2, 0.15, 0.1, 0.05, 0.02  # in steps, for each round of snapping
+_ROUGH = 0.3  # above this tolerance, only the direction of an edge is believed
+_COLLAPSED_TRUST = 1e-3  # in an edge that rounds to no step at all
+_SETTLED, _EXACT = 0.01, 0.05  # how far all edges, and one, may be from a whole step
 
 
 def best_patch(guess: sparse.csr_array, size: int) -> np.ndarray:
@@ -61,26 +66,26 @@ def _snap(points: np.ndarray, mesh: sparse.csr_array) -> np.ndarray:
     identity = sparse.eye_array(len(points), format="csr")
     difference = identity[first] - identity[second]
     steps = difference @ (points @ [1, 1j])
-    if not mesh.nnz or abs(direction := lattice_direction(steps)) < 0.25:
+    if not mesh.nnz or abs(direction := lattice_direction(steps)) < _LEAST_ALIGNED:
         return sites
     steps *= np.exp(-1j * np.angle(direction) / 4) / np.median(np.abs(steps))
     rows = np.concatenate([first, second, first, second, np.arange(len(points))])
     columns = np.concatenate([first, second, second, first, np.arange(len(points))])
-    for tolerance in (0.5, 0.4, 0.3, 0.2, 0.15, 0.1, 0.05, 0.02):
+    for tolerance in _TOLERANCES:
         # Lengths mean little until the first rounds have evened them out.
         quarter_turns = np.round(np.angle(steps) / (np.pi / 2))
-        whole = np.round(1j**quarter_turns if tolerance > 0.3 else steps)
+        whole = np.round(1j**quarter_turns if tolerance > _ROUGH else steps)
         trust = mesh.data / (1 + np.abs((steps - whole) / tolerance) ** 2) ** 2
-        trust[whole == 0] *= 1e-3
+        trust[whole == 0] *= _COLLAPSED_TRUST
         # The weighted Laplacian, in one call: for small meshes each call costs more than the solve.
         entries = np.concatenate([trust, trust, -trust, -trust, np.full(len(points), 1e-12)])
         solver = splu(sparse.csc_array((entries, (rows, columns))))
         pulls = difference.T @ (trust * whole)
         plane = solver.solve(np.column_stack([pulls.real, pulls.imag])) @ [1, 1j]
         steps = difference @ plane
-        if np.abs(steps - whole).max() < 0.01:
+        if np.abs(steps - whole).max() < _SETTLED:
             break
-    is_exact = (np.abs(steps - np.round(steps)) < 0.05) & (np.abs(np.round(steps)) == 1)
+    is_exact = (np.abs(steps - np.round(steps)) < _EXACT) & (np.abs(np.round(steps)) == 1)
     nodes = largest_component(on_short_cycles(select(mesh, is_exact)))
     rounded = np.round(plane[nodes] - plane[nodes[0]])
     _, site_of, counts = np.unique(rounded, return_inverse=True, return_counts=True)
@@ -129,6 +134,5 @@ def grow(sites: np.ndarray, edges: sparse.csr_array) -> np.ndarray:
 def closeness(sites: np.ndarray, edges: sparse.csr_array) -> float:
     """Return Σ weight / distance², as a share of what it would be with every edge one step long."""
     first, second = ends(edges)
-    return float(
-        np.nansum(edges.data / np.abs(sites[first] - sites[second]) ** 2) / edges.data.sum()
-    )
+    squares = np.abs(sites[first] - sites[second]) ** 2
+    return float(np.nansum(edges.data / squares) / edges.data.sum())

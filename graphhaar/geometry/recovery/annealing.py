@@ -9,6 +9,7 @@ from graphhaar.runtime.kernel import kernel
 _TEMPERATURE = 0.08  # of a node's total edges; a sound lattice starts to melt near 0.12
 _COHESION = 0.05  # likewise: the reward for any two adjacent nodes, which closes cracks
 _MARGIN = 4  # free sites round the lattice, for it to spread into
+_N_TEMPERATURES = 12
 
 
 def anneal(
@@ -24,7 +25,7 @@ def anneal(
     starts, owners, others = (each.astype(np.uint32) for each in (edges.indptr, *ends(edges)))
     typical_total = np.median(edges.sum(axis=1))
     cohesion = _COHESION * typical_total
-    for temperature in np.linspace(_TEMPERATURE * typical_total, 0, 12):
+    for temperature in np.linspace(_TEMPERATURE * typical_total, 0, _N_TEMPERATURES):
         moves = rng.integers(9 * edges.nnz, size=n_moves)
         least_gains = -temperature * rng.standard_exponential(n_moves)
         _try_moves(points, board, starts, others, edges.data, owners, moves, least_gains, cohesion)

@@ -8,10 +8,16 @@ from graphhaar.runtime.parallel import run_blocks, slices
 
 _MOST_ROWS = 60_000  # samples times channels; correlations are then within 0.004
 _MOST_PRODUCTS = 2e11  # rows times nodes squared: a few seconds
+_FEWEST_ROWS, _FEWEST_SAMPLES = 2000, 100  # however many nodes and channels there are
+_GLITCH = 10  # times the usual range, beyond its ends
+_UNUSUAL = 200  # one reading in this many, at each end, lies outside the usual range
+_SAMPLES_FOR_RANGE = 1000
 _CLIP = 6.0  # standard deviations; a rarely lit pixel would otherwise rest on one sample
 _LEAST_EVIDENCE = 6  # samples behind a node's variance, for its correlations to be trusted
 _MOST_LEFT_IN_PAIRS = 2.5  # standard errors; each pair was picked as the best of many
 _MOST_LEFT_OVERALL = 1.5  # chance alone leaves 1
+_MOST_FACTORS, _NODES_PER_FACTOR = 4, 5
+_MOST_SAMPLES_TRUSTED = 1000  # with more, the fit of the factors would be the larger error
 DUPLICATE = 1 - 5e-6  # a correlation of 1, up to the rounding of float32 sums
 
 
@@ -51,8 +57,8 @@ class Correlations(NamedTuple):
 def read(signals: np.ndarray, rng: np.random.Generator, n_jobs: int | None) -> Readings:
     """Standardise a bounded number of samples, with the channels end to end."""
     n_samples, n_nodes, n_channels = signals.shape
-    n_rows = np.clip(_MOST_PRODUCTS / n_nodes**2, 2000, _MOST_ROWS)
-    n_used = min(n_samples, max(int(n_rows / n_channels), 100))
+    n_rows = np.clip(_MOST_PRODUCTS / n_nodes**2, _FEWEST_ROWS, _MOST_ROWS)
+    n_used = min(n_samples, max(int(n_rows / n_channels), _FEWEST_SAMPLES))
     samples = np.sort(rng.choice(n_samples, n_used, replace=False))
     rows = np.empty((n_nodes, n_channels * n_used), np.float32)
     evidence = np.empty(n_nodes)  # roughly how many samples the variance comes from: (Σ z²)² / Σ z⁴
@@ -98,10 +104,10 @@ def _standardized(readings: np.ndarray) -> np.ndarray:
 
 def _clip_glitches(values: np.ndarray) -> None:
     """Rein in readings far outside the usual range, which would otherwise set the scale."""
-    some = np.sort(values[..., :: 1 + values.shape[2] // 1000], axis=2)
-    n_unusual = 1 + some.shape[2] // 200
+    some = np.sort(values[..., :: 1 + values.shape[2] // _SAMPLES_FOR_RANGE], axis=2)
+    n_unusual = 1 + some.shape[2] // _UNUSUAL
     low, high = some[..., n_unusual, None], some[..., -1 - n_unusual, None]
-    margin = np.where(high > low, 10 * (high - low), np.inf)  # a rarely lit node has no range
+    margin = np.where(high > low, _GLITCH * (high - low), np.inf)  # a rarely lit node has none
     np.clip(values, low - margin, high + margin, out=values)
 
 
@@ -138,15 +144,15 @@ def few_factors_explain(correlations: Correlations, first: np.ndarray, second: n
     """
     nodes, places = np.unique([first, second], return_inverse=True)
     matrix = correlations.matrix[np.ix_(nodes, nodes)].astype(np.float64)
-    n_factors = int(np.clip(len(nodes) // 5, 1, 4))
+    n_factors = int(np.clip(len(nodes) // _NODES_PER_FACTOR, 1, _MOST_FACTORS))
     unique = np.zeros(len(nodes))
     for _ in range(8):  # principal axis factoring
         values, vectors = np.linalg.eigh(matrix - np.diag(unique))
         top = vectors[:, -n_factors:]
         residual = matrix - (top * values[-n_factors:]) @ top.T
         unique = np.maximum(residual.diagonal(), 1e-4)
-    # In standard errors; with very many samples, the fit above would be the larger error.
-    scores = residual / np.sqrt(np.outer(unique, unique) / min(correlations.n_samples, 1000))
+    n_samples = min(correlations.n_samples, _MOST_SAMPLES_TRUSTED)
+    scores = residual / np.sqrt(np.outer(unique, unique) / n_samples)  # in standard errors
     between_pairs = np.median(scores[tuple(places.reshape(2, -1))])
     between_all = np.sqrt(np.mean(scores[np.triu_indices(len(nodes), 1)] ** 2))
     return bool(between_pairs < _MOST_LEFT_IN_PAIRS and between_all < _MOST_LEFT_OVERALL)

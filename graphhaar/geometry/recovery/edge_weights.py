@@ -13,6 +13,9 @@ from graphhaar.runtime.parallel import run_blocks, slices
 _N_CANDIDATES = 48  # the 7 x 7 pixels round a node
 _N_CLOSEST = 24  # the 5 x 5
 _SIGNIFICANCE = 3.5  # standard errors: chance passes for about one pair in 4,000
+_RIDGE = 0.03  # of what the best correlation lacks of 1, so noisier nodes get more
+_LEAST_RIDGE = 1e-4  # keeps the regression on near copies solvable
+DIRECT_SHARE = 0.1  # scales a correlation down to a weak regression weight
 
 
 class EdgeWeights(NamedTuple):
@@ -46,7 +49,7 @@ class EdgeWeights(NamedTuple):
     @property
     def affinities(self) -> sparse.csr_array:
         """Every hint that two nodes are neighbours, one-sided ones too."""
-        return ((self.weights + self.weights.T) / 2 + 0.1 * self.direct).tocsr()
+        return ((self.weights + self.weights.T) / 2 + DIRECT_SHARE * self.direct).tocsr()
 
     def among(self, nodes: np.ndarray) -> "EdgeWeights":
         return EdgeWeights(*(among(view, nodes) for view in self))
@@ -67,7 +70,7 @@ def weigh_edges(correlations: Correlations, n_jobs: int | None) -> EdgeWeights:
         np.fill_diagonal(negated[:, block], np.inf)
         best = np.argpartition(negated, [min(_N_CLOSEST, count) - 1, count - 1])[:, :count]
         with_node = -np.take_along_axis(negated, best, axis=1).astype(np.float64)
-        ridge = 1e-4 + 0.03 * (1 - with_node.max(axis=1))
+        ridge = _LEAST_RIDGE + _RIDGE * (1 - with_node.max(axis=1))
         between = matrix[best[:, :, None], best[:, None, :]] + ridge[:, None, None] * np.eye(count)
         candidates[block], values[block] = best, with_node
         partial[block] = np.maximum(np.linalg.solve(between, with_node[..., None])[..., 0], 0)

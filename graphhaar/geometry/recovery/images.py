@@ -42,6 +42,10 @@ _LEAST_REGULARITY = 0.74  # coarse digits have a little more
 _BEYOND_SLICES = 0.85  # regularity that the slices of a volume do not reach
 _CERTAIN_REGULARITY = 0.92  # nor do scattered points, forced onto a lattice
 _LEAST_CLOSENESS = 0.73  # the slices of a volume have about two thirds
+_FEW_NODES = 100  # n nodes may fall short of perfect regularity by only n / _FEW_NODES
+_MIRROR_DISCOUNT = 0.9  # of an edge to a node's mirror image
+_FARTHER_PULL = 0.03  # beside the affinities
+_PATCHES = 5  # a patch is one part in this many of its guess
 
 
 def recover_lattice(
@@ -54,11 +58,11 @@ def recover_lattice(
     """
     # Mirror edges are weakened, not dropped: those across the axis of symmetry are true edges.
     mirrored = mirror_edges(mutual(strongest(edges.affinities, 6)))
-    unfolded = EdgeWeights(*(view - 0.9 * view.multiply(mirrored) for view in edges))
+    unfolded = EdgeWeights(*(view - _MIRROR_DISCOUNT * view.multiply(mirrored) for view in edges))
     affinities = unfolded.affinities
     # A little pull from farther neighbours keeps growth compact, unless they are mirror images.
     farther = (edges.correlations + edges.correlations.T).power(2) / 4
-    guides = affinities if mirrored.nnz else affinities + 0.03 * farther
+    guides = affinities if mirrored.nnz else affinities + _FARTHER_PULL * farther
     strongest_four = mutual(strongest(among(unfolded.strengths, core), 4))
     allowed = min(_MOST_STRETCHED, _STRETCHED_BY_NOISE / n_samples / (1 + strongest_four.nnz / 2))
     grown, is_sound = [], False
@@ -74,9 +78,8 @@ def recover_lattice(
         sites = _best_mended(grown, affinities, max(2, _NODES_TO_MEND // len(core)), rng)
 
     placed = core[~np.isnan(sites[core])]
-    if len(placed) < _LEAST_PLACED * len(core) or not _is_borne_out(
-        sites, edges.affinities, placed
-    ):
+    is_whole = len(placed) >= _LEAST_PLACED * len(core)
+    if not (is_whole and _is_borne_out(sites, edges.affinities, placed)):
         return None, False
     points = as_points(sites)
     from_core = KDTree(points[placed]).query(np.nan_to_num(points))[0]
@@ -129,13 +132,13 @@ def _guesses(
         if len(nodes) >= _LEAST_SEED:
             yield guess, nodes
         if len(nodes) >= 6 * _LEAST_SEED:  # a patch escapes the faults that fold the whole
-            yield guess, nodes[best_patch(among(guess, nodes), len(nodes) // 5)]
+            yield guess, nodes[best_patch(among(guess, nodes), len(nodes) // _PATCHES)]
 
 
 def _is_borne_out(sites: np.ndarray, affinities: sparse.csr_array, placed: np.ndarray) -> bool:
     regularity = _regularity(sites, affinities, placed)
     # A handful of nodes can be arranged to look regular whatever their edges.
-    if regularity < max(_LEAST_REGULARITY, 1 - len(placed) / 100):
+    if regularity < max(_LEAST_REGULARITY, 1 - len(placed) / _FEW_NODES):
         return False
     # So can the slices of a volume, but they leave a third of the edges stretched.
     return regularity > _BEYOND_SLICES or closeness(sites, affinities) > _LEAST_CLOSENESS

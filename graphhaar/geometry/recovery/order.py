@@ -13,7 +13,8 @@ _BEYOND_CHANCE = 5  # standard errors
 _NEARER = 0.75  # neighbours differ by less than this share of what other columns do
 _SHORTEST_ROW = 4
 _OTHER_UNIT = 6  # times the spread of the column before
-_FEW_JUMPS = 0.1
+_FEW_JUMPS = 0.1  # of the columns
+_ROW_AS_NEAR = 3  # the pixel below differs by at most this many times what the next one does
 
 
 class ColumnOrder(NamedTuple):
@@ -30,9 +31,8 @@ def column_order(signals: np.ndarray) -> ColumnOrder:
     """Judge the order of the nodes by how the differences between them grow with distance."""
     if (n_nodes := signals.shape[1]) < FEWEST_TIMES:
         return ColumnOrder(False, False, False)
-    sample = spread_sample(
-        signals, min(_MOST_VALUES, max(_FEWEST_VALUES, _SAMPLES * sample_size(signals)))
-    )
+    n_values = min(_MOST_VALUES, max(_FEWEST_VALUES, _SAMPLES * sample_size(signals)))
+    sample = spread_sample(signals, n_values)
     ordered = np.sort(sample, axis=0).astype(np.float64)  # missing readings come last
     counts = np.maximum(1, (~np.isnan(ordered)).sum(axis=0, keepdims=True))
     low, middle, high = (np.take_along_axis(ordered, counts * q // 10, 0)[0] for q in (1, 5, 9))
@@ -50,5 +50,5 @@ def column_order(signals: np.ndarray) -> ColumnOrder:
     is_smooth = gaps[1] < _NEARER * usual or is_faint
     widths = np.arange(_SHORTEST_ROW, n_nodes // _SHORTEST_ROW + 1)
     widths = widths[n_nodes % widths == 0]
-    is_dip = gaps[widths] < np.minimum(_NEARER * gaps[widths // 2], 3 * gaps[1])
+    is_dip = gaps[widths] < np.minimum(_NEARER * gaps[widths // 2], _ROW_AS_NEAR * gaps[1])
     return ColumnOrder(bool(jumps.mean() < _FEW_JUMPS), bool(is_smooth), bool(is_dip.any()))

@@ -25,7 +25,7 @@ from graphhaar.geometry.recovery.correlation import (
     least_correlation,
     read,
 )
-from graphhaar.geometry.recovery.edge_weights import EdgeWeights, weigh_edges
+from graphhaar.geometry.recovery.edge_weights import DIRECT_SHARE, EdgeWeights, weigh_edges
 from graphhaar.geometry.recovery.first_look import FirstLook
 from graphhaar.geometry.recovery.images import recover_lattice
 from graphhaar.geometry.recovery.scattered import attach, recover_scattered
@@ -97,10 +97,10 @@ def recover(
 def _between_columns(
     edges: EdgeWeights, correlations: Correlations, n_nodes: int
 ) -> sparse.csr_array:
-    """Number the edges by column again, and edge each duplicate to its original."""
+    """Number the edges by column again, and link each duplicate to its original."""
     nodes, originals = correlations.nodes, correlations.originals
     copies = np.flatnonzero(originals != np.arange(len(nodes)))
-    strengths = edges.strengths.maximum(0.1 * edges.direct).tocoo()
+    strengths = edges.strengths.maximum(DIRECT_SHARE * edges.direct).tocoo()
     first = np.concatenate([strengths.row, copies, originals[copies]])
     second = np.concatenate([strengths.col, originals[copies], copies])
     values = np.concatenate([strengths.data, np.ones(2 * len(copies))])
@@ -124,9 +124,8 @@ def _lay_out(
             continue
         free = np.flatnonzero(is_free)
         core = np.searchsorted(free, part)
-        if layout := _lay_out_part(
-            edges.among(free), core, among(neighbours, part), correlations.n_samples, rng
-        ):
+        own_edges, own_neighbours = edges.among(free), among(neighbours, part)
+        if layout := _lay_out_part(own_edges, core, own_neighbours, correlations.n_samples, rng):
             layouts.append(layout.scattered_to(free, n_nodes))
             is_free &= ~layouts[-1].placed
     layout = side_by_side(layouts)

@@ -24,6 +24,17 @@ from graphhaar.geometry.recovery.edge_weights import EdgeWeights
 _N_NEAREST = 12  # two rings of neighbours in a plane
 _CLOSE_STRESS = 0.06  # what a layout has to beat to displace a lattice
 _MOST_STRESS = 0.22  # a whole sphere laid flat has about 0.25
+_STRESS_BY_ROOT_NODES = 0.01  # few nodes fit some layout by chance, so they have to fit it better
+_FULL_AGREEMENT = 0.9  # below this a layout is partly folded, and is allowed less stress
+_FEWEST_NODES = 8
+_LEAST_CONNECTED = 0.7  # of the nodes
+# Leaving nodes out lowers the stress, and so does a second dimension: each has its price.
+_COST_OF_LEAVING_OUT = 0.25
+_COST_OF_SURFACE = 0.03
+_RANK_OFFSET = 1.5  # the nearest neighbour, of rank 0, is not at distance 0
+_N_CALIBRATIONS = 2
+_N_ATTACHMENTS = 3  # rounds; each reaches one link further from the layout
+_LONG_LINK = 0.9  # the quantile of the links' lengths that sets how far neighbours may disagree
 
 
 def recover_scattered(
@@ -39,18 +50,17 @@ def recover_scattered(
     for measure in (_by_correlation, _by_rank):
         lengths = measure(neighbours)
         nodes = largest_component(lengths)
-        if len(nodes) < max(8, 0.7 * n_nodes):
+        if len(nodes) < max(_FEWEST_NODES, _LEAST_CONNECTED * n_nodes):
             continue
         strengths = among(edges.strengths, nodes)
-        # Few nodes fit some layout by chance, so they have to fit it better.
-        tolerance = min(_MOST_STRESS, 0.01 * np.sqrt(len(nodes)))
+        tolerance = min(_MOST_STRESS, _STRESS_BY_ROOT_NODES * np.sqrt(len(nodes)))
         found = embed(among(lengths, nodes), strengths, rng, tolerance=tolerance)
-        tolerance *= min(1, found.agreement / 0.9) ** 2
+        tolerance *= min(1, found.agreement / _FULL_AGREEMENT) ** 2
         if found.stress >= (min(tolerance, _CLOSE_STRESS) if must_be_close else tolerance):
             continue
         is_curve = found.domain.dimension == 1
-        # Leaving nodes out lowers the stress, and so does a second dimension.
-        cost = found.stress + (1 - len(nodes) / n_nodes) / 4 + (0 if is_curve else 0.03)
+        cost = found.stress + _COST_OF_LEAVING_OUT * (1 - len(nodes) / n_nodes)
+        cost += 0 if is_curve else _COST_OF_SURFACE
         if cost < least_cost:
             if measure is _by_correlation:
                 layout = _calibrated(found, among(neighbours, nodes), strengths, rng).as_layout()
@@ -70,7 +80,7 @@ def _by_correlation(neighbours: sparse.csr_array) -> sparse.csr_array:
 def _by_rank(neighbours: sparse.csr_array) -> sparse.csr_array:
     """√rank, since a disc holds a number of nodes that grows as its radius squared."""
     lengths = strongest(neighbours, _N_NEAREST)
-    lengths.data = np.sqrt(ranks(lengths) + 1.5)
+    lengths.data = np.sqrt(ranks(lengths) + _RANK_OFFSET)
     return ((lengths + lengths.T) / 2).multiply(links(mutual(lengths))).tocsr()
 
 
@@ -81,7 +91,7 @@ def _calibrated(
     rng: np.random.Generator,
 ) -> Embedding:
     """Learn from a layout how correlation falls with distance, and lay out again by that."""
-    for _ in range(2):
+    for _ in range(_N_CALIBRATIONS):
         apart = distances(found.points, *ends(neighbours), found.domain.is_round)
         order = np.argsort(-neighbours.data, kind="stable")
         lengths = neighbours.copy()
@@ -98,8 +108,9 @@ def attach(layout: Layout, edges: EdgeWeights) -> Layout:
     positions = layout.positions.copy()
     placed = np.flatnonzero(layout.placed)
     linked = among(edges.weights, placed)
-    most_spread = 2 * np.quantile(distances(positions[placed], *ends(linked), is_round=False), 0.9)
-    for _ in range(3):
+    lengths = distances(positions[placed], *ends(linked), is_round=False)
+    most_spread = 2 * np.quantile(lengths, _LONG_LINK)
+    for _ in range(_N_ATTACHMENTS):
         is_placed = ~np.isnan(positions[:, 0])
         known = np.nan_to_num(positions)
         totals = edges.weights @ is_placed

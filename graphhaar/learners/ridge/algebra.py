@@ -59,8 +59,8 @@ def invert_root(matrix: NDArray, n_jobs: int | None) -> None:
     coupling = _times_lower(first, below.T, n_jobs).T
     second -= inner_products(coupling, n_jobs)
     invert_root(second, n_jobs)
-    reversed_product = _times_lower(second, coupling, n_jobs)
-    below[:] = -_times_lower(first, reversed_product.T, n_jobs, transposed=True).T
+    half_done = _times_lower(second, coupling, n_jobs)
+    below[:] = -_times_lower(first, half_done.T, n_jobs, transposed=True).T
     matrix[:half, half:] = 0
 
 

@@ -20,6 +20,8 @@ _LARGEST_PENALTY = 1e4
 _GAIN = 1e-3  # the share by which a step must lower the error
 _ROUNDING = 30  # how far the penalty stays above the rounding of the kernel's largest eigenvalue
 _ALWAYS_PRECISE = 400  # samples, up to which float64 costs nothing
+_SAFETY = 10  # times the least penalty that float32 allows, before float32 is used
+_LARGE_BLOCK = 100  # samples; a larger block is multiplied on its own, on threads
 
 Fold = tuple[NDArray[np.intp], NDArray[np.intp]]  # the samples that train, and those scored
 
@@ -87,12 +89,8 @@ class RidgeProblem:
     def __init__(
         self, targets: NDArray, weights: NDArray, held_out: HeldOut, n_jobs: int | None
     ) -> None:
-        self.targets, self.weights, self._held_out, self._n_jobs = (
-            targets,
-            weights,
-            held_out,
-            n_jobs,
-        )
+        self.targets, self.weights = targets, weights
+        self._held_out, self._n_jobs = held_out, n_jobs
         self.rows = held_out.rows
         low, high = targets.min(axis=0), targets.max(axis=0)
         self._bounds = low - (high - low) / 2, high + (high - low) / 2
@@ -119,10 +117,9 @@ class RidgeProblem:
     def solve(self, kernel: NDArray, penalty: float) -> Solution:
         """``kernel`` must be centred."""
         penalty = max(penalty, _least_penalty(kernel, kernel.dtype))
-        is_safe = penalty >= 10 * _least_penalty(kernel, np.dtype(np.float32))
-        root = kernel.astype(
-            np.float32 if is_safe and len(kernel) > _ALWAYS_PRECISE else np.float64
-        )
+        is_safe = penalty >= _SAFETY * _least_penalty(kernel, np.dtype(np.float32))
+        dtype = np.float32 if is_safe and len(kernel) > _ALWAYS_PRECISE else np.float64
+        root: NDArray = kernel.astype(dtype)
         root.flat[:: len(root) + 1] += penalty / self.weights
         try:
             invert_root(root, self._n_jobs)
@@ -147,7 +144,7 @@ class RidgeProblem:
         if blocks.shape[1] == 1:
             diagonal = np.einsum("ij,ij->j", root, root) - level**2
             return coefficients[blocks] / diagonal[blocks, None]
-        if blocks.shape[1] > _ALWAYS_PRECISE // 4:
+        if blocks.shape[1] > _LARGE_BLOCK:
             parts = [inner_products(root.take(block, axis=1).T, self._n_jobs) for block in blocks]
             inverse = np.array(parts)
         else:

@@ -11,6 +11,7 @@ from graphhaar.learners.svm.gaussian import exponentiate
 from graphhaar.runtime.parallel import run_blocks, slices
 
 _PRECISE_MULTIPLICATIONS = 1 << 27  # up to here, float64 costs nothing
+_NARROW = 32  # columns; with fewer, the kernel has a low rank
 _PRECISE_SAMPLES = 1500
 _VALUES_PER_BLOCK = 1 << 18
 
@@ -61,7 +62,8 @@ class Kernels:
 
     def __init__(self, table: NDArray, n_jobs: int | None) -> None:
         is_small = table.size * len(table) <= _PRECISE_MULTIPLICATIONS
-        is_precise = (is_small or table.shape[1] < 32) and len(table) <= _PRECISE_SAMPLES
+        is_narrow = table.shape[1] < _NARROW
+        is_precise = (is_small or is_narrow) and len(table) <= _PRECISE_SAMPLES
         self._table = table.astype(np.float64) if is_precise else table
         self._products, self._n_jobs = inner_products(self._table, n_jobs), n_jobs
         self._means: dict[float, NDArray] = {}
@@ -80,10 +82,9 @@ class Kernels:
             kernel[rows] -= means
             kernel[rows] -= (means[rows] - means.mean())[:, None]
 
-        for work in fill, centre:
-            run_blocks(
-                work, slices(len(kernel), _VALUES_PER_BLOCK // len(kernel) + 1), self._n_jobs
-            )
+        blocks = slices(len(kernel), _VALUES_PER_BLOCK // len(kernel) + 1)
+        run_blocks(fill, blocks, self._n_jobs)
+        run_blocks(centre, blocks, self._n_jobs)
         return kernel
 
     def learner(

@@ -33,9 +33,8 @@ def solve_sums(sums: NDArray, table: NDArray, targets: NDArray, n_jobs: int | No
         except np.linalg.LinAlgError:  # the penalty has sunk below the rounding of the sums
             break
         weights = root.T @ product(root, covariances[:width, width + 1 :], n_jobs)
-        ridge = LinearRidge(
-            weights.astype(np.float32), means[width + 1 :] - means[:width] @ weights
-        )
+        intercept = means[width + 1 :] - means[:width] @ weights
+        ridge = LinearRidge(weights.astype(np.float32), intercept)
         error = float(((ridge.scores(table) - targets) ** 2).sum())
         if found and error >= found[-1][0]:
             break

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import combinations_with_replacement, product
 from typing import Self
 
 import numpy as np
@@ -51,10 +51,8 @@ class BandCovariances:
     def coefficients(self, signals: np.ndarray) -> np.ndarray:
         first, second = np.triu_indices(self.whitenings.shape[1])
         weights = np.where(first == second, 1, np.sqrt(2))  # keeps the norm of the matrix
-        parts = []
-        for band, rows in zip(
-            _haar_bands(self.sensors(signals), self.bands), self.whitenings, strict=True
-        ):
+        bands, parts = _haar_bands(self.sensors(signals), self.bands), []
+        for band, rows in zip(bands, self.whitenings, strict=True):
             mixed = rows @ band
             variances, axes = np.linalg.eigh(mixed @ mixed.mT / mixed.shape[2])
             logarithms = np.log(variances.clip(0) + _COVARIANCE_FLOOR)
@@ -67,7 +65,7 @@ class BandCovariances:
 
     def describe_columns(self) -> Iterator[Column]:
         n_rows = self.whitenings.shape[1]
-        for band, pair in product(self.bands, zip(*np.triu_indices(n_rows), strict=True)):
+        for band, pair in product(self.bands, combinations_with_replacement(range(n_rows), 2)):
             name = f"band{band}_covariance_{pair[0]}_{pair[1]}"
             yield Column(name, band, *self.sensors.behind(pair, n_rows), (band,) if band else ())
 
@@ -102,10 +100,13 @@ class Spectra:
         # Every frequency gets the same say in the whitening, or slow drifts would decide it.
         levels = np.sqrt(np.median((abs(spectra) ** 2).mean(axis=1), axis=0))
         flat = (spectra / np.where(levels > 0, levels, np.inf)).view(np.float32)
-        rows, count = whitening(flat, _MOST_MIXED, _SPECTRAL_SHRINKAGE), spectra.shape[2]
-        for number, (low, high) in enumerate(_SPECTRAL_PARTS):
-            frequencies, n_bands = range(int(low * count), int(high * count)), _SPECTRAL_BANDS
-            if number and len(frequencies) < (n_bands := n_bands // 2):
+        rows = whitening(flat, _MOST_MIXED, _SPECTRAL_SHRINKAGE)
+        count = spectra.shape[2]
+        for low, high in _SPECTRAL_PARTS:
+            is_whole = (low, high) == (0, 1)
+            frequencies = range(int(low * count), int(high * count))
+            n_bands = _SPECTRAL_BANDS if is_whole else _SPECTRAL_BANDS // 2
+            if not is_whole and len(frequencies) < n_bands:
                 continue
             usual = np.median(_band_powers(rows, spectra, frequencies, n_bands), axis=0)
             yield cls(sensors, rows, frequencies, n_bands, usual + (1e-12 * usual.max() or 1))
@@ -113,11 +114,8 @@ class Spectra:
     def coefficients(self, signals: np.ndarray) -> np.ndarray:
         spectra = _fourier(self.sensors(signals))
         powers = _band_powers(self.whitening, spectra, self.frequencies, self.n_bands)
-        return (
-            np.log(powers / self.usual + _SPECTRAL_FLOOR)
-            .astype(np.float32)
-            .reshape(len(powers), -1)
-        )
+        logarithms = np.log(powers / self.usual + _SPECTRAL_FLOOR)
+        return logarithms.astype(np.float32).reshape(len(powers), -1)
 
     @property
     def n_columns(self) -> int:
@@ -180,9 +178,8 @@ class WindowMeans:
 
     @property
     def n_columns(self) -> int:
-        return len(self.sensors.offset if self.whitening is None else self.whitening) * len(
-            self.starts
-        )
+        rows = self.sensors.offset if self.whitening is None else self.whitening
+        return len(rows) * len(self.starts)
 
     def describe_columns(self) -> Iterator[Column]:
         n_rows = self.n_columns // len(self.starts)

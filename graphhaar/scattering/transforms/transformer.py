@@ -59,9 +59,10 @@ class CircuitTransformer(SignalsMixin, TransformerMixin, BaseEstimator, ABC):
     def feature_table(self) -> "pd.DataFrame":
         """Describe each output column; the index holds :meth:`get_feature_names_out`.
 
-        ``transform`` and ``channel`` count from 0, and ``nodes`` are the node numbers (places in
-        ``list(graph)``) that the column depends on. Where defined, ``order`` is the number of
-        absolute differences behind it and ``scales`` are the levels at which they were taken.
+        ``transform`` and ``channel`` count from 0, and ``nodes`` are the numbers of the nodes that
+        the column depends on: their own if they are 0 to n - 1, else their places in the graph.
+        Where defined, ``order`` is the number of absolute differences behind it and ``scales`` are
+        the levels at which they were taken.
         """
         check_is_fitted(self)
         return column_table(self.describe_columns())

@@ -178,10 +178,8 @@ def _least_gaps(
     kept, turned = (np.inf, 0.0) if ends_turned else (0.0, np.inf)
     for node in range(len(came_from)):
         high, low = middle[node] + radius[node], middle[node] - radius[node]
-        next_low, next_high = (
-            middle[node + 1] - radius[node + 1],
-            middle[node + 1] + radius[node + 1],
-        )
+        next_low = middle[node + 1] - radius[node + 1]
+        next_high = middle[node + 1] + radius[node + 1]
         to_kept = kept + abs(high - next_low), turned + abs(low - next_low)
         to_turned = kept + abs(high - next_high), turned + abs(low - next_high)
         came_from[node, 0] = to_kept[1] < to_kept[0]

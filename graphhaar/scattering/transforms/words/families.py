@@ -9,6 +9,8 @@ MOST_DILATIONS = 10
 _FEWEST_POSITIONS = 256  # before any is skipped
 _POSITIONS_PER_DILATION = 2
 _SIGNALS_PER_GROUP = 8
+_MOST_ENVELOPES = 4  # at one dilation: those of the coarsest wavelets that fit in it
+_TO_NEAREST_POWER = 1.4  # about √2, so that rounding down gives the nearest power of two
 
 
 class Family(NamedTuple):
@@ -65,9 +67,7 @@ class Group(NamedTuple):
 def word_groups(shape: tuple[int, ...], n_signals: int) -> list[Group]:
     """The groups for a lattice, in an order in which each source is smoothed step by step."""
     families = LATTICES if len(shape) > 1 else SENSORS if n_signals > 1 else SERIES
-    groups = [
-        group for number, each in enumerate(families) for group in _groups(number, each, shape)
-    ]
+    groups = [group for each in enumerate(families) for group in _groups(*each, shape)]
     if n_signals > _SIGNALS_PER_GROUP:
         groups = [part for group in groups for part in _split(group)]
     return sorted(groups, key=lambda group: (group.source, group.scale, group.width))
@@ -84,15 +84,25 @@ def _groups(number: int, family: Family, shape: tuple[int, ...]) -> Iterator[Gro
     most_stride = max(1, int((np.prod(shape) / _FEWEST_POSITIONS) ** (1 / dimension)))
     for dilation in sorted(set(dilations.tolist())):
         stride = _power_below(min(most_stride, dilation / _POSITIONS_PER_DILATION))
-        width = _power_below(1.4 * family.smoothing * dilation)
+        width = _power_below(_TO_NEAREST_POWER * family.smoothing * dilation)
         scales = [0 if family.source == "signal" else 1]
         if family.source == "envelope":
-            scales = [1 << level for level in range(1, dilation.bit_length() + 1)][-4:]
+            levels = range(1, dilation.bit_length() + 1)
+            scales = [1 << level for level in levels[-_MOST_ENVELOPES:]]
         for scale in scales:
             yield Group(
-                number, family.source, scale, width, stride * round(dilation / stride), stride,
-                depth, *family[3:],
-            )  # fmt: skip
+                family=number,
+                source=family.source,
+                scale=scale,
+                width=width,
+                dilation=stride * round(dilation / stride),
+                stride=stride,
+                depth=depth,
+                n_words=family.n_words,
+                n_letters=family.n_letters,
+                n_windows=family.n_windows,
+                pads_zeros=family.pads_zeros,
+            )
 
 
 def _split(group: Group) -> list[Group]:

@@ -6,7 +6,7 @@ one butterfly pairs every position of every signal with its neighbour at some di
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, reduce
 from itertools import pairwise, product
 
@@ -151,12 +151,12 @@ def _spans(cuts: list[int], first: int, last: int) -> tuple[tuple[int, int, int]
     return tuple(zip(inside, inside[1:], (b - a for a, b in pairwise(cuts)), strict=False))
 
 
-def _halving(rows: list[tuple[int, ...]]) -> Butterflies:
+def _halving(rows: Sequence[tuple[int, ...]]) -> Butterflies:
     """Means and half differences: exact for equal values, and in the units of the signal."""
     return Butterflies(np.array(rows, np.int64), np.full((len(rows), 2), 0.5))
 
 
-def _strides_of(shape: list[int] | tuple[int, ...]) -> list[int]:
+def _strides_of(shape: Sequence[int]) -> list[int]:
     return [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
 
 

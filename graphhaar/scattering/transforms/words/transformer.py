@@ -32,7 +32,7 @@ from graphhaar.signals import by_sensor, spread_sample
 
 _THRESHOLD_SAMPLES = 16  # one pass of the circuit
 _VALUES_TO_MIX_FROM = 1 << 19
-_TIE = 4e-6  # in deviations: rounding must not decide which of two equal values is larger
+_MARGIN = 4e-6  # in deviations: rounding must not decide which of two equal values is larger
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,9 +137,8 @@ class HaarWords(CircuitTransformer):
 
         With ``n_leading``, letters are read from that many principal components alone.
         """
-        self._learn(
-            self._fit_signals(signals, None, signals.ndim == 4)[0], graph, layout, n_leading
-        )
+        signals, _ = self._fit_signals(signals, None, signals.ndim == 4)
+        self._learn(signals, graph, layout, n_leading)
         return self
 
     def _learn(
@@ -149,18 +148,17 @@ class HaarWords(CircuitTransformer):
         layout: Layout | None,
         n_leading: int | None,
     ) -> None:
-        random, sample = (
-            as_generator(self.random_state),
-            spread_sample(signals, _VALUES_TO_MIX_FROM),
-        )
+        random = as_generator(self.random_state)
+        sample = spread_sample(signals, _VALUES_TO_MIX_FROM)
         if layout is None or (sites := lattice_sites(layout)) is None:
-            sites = lattice_sites(layout := Layout.line(by_sensor(sample).shape[2]))
+            layout = Layout.line(by_sensor(sample).shape[2])
+            sites = lattice_sites(layout)
         assert sites is not None
         self.layout_, self.sensors_ = layout, Sensors.learn(sample)
-        # The graph of signals that are no recordings is on their steps, not on their channels.
-        n_nodes, graph = (
-            (signals.shape[1], graph) if signals.ndim == 4 else (signals.shape[2], None)
-        )
+        if signals.ndim == 4:
+            n_nodes = signals.shape[1]
+        else:  # the channels are mixed, and the graph is not on those
+            n_nodes, graph = signals.shape[2], None
         rows = np.sort(random.permutation(len(signals))[:_THRESHOLD_SAMPLES])
         with single_threaded_blas():
             if n_leading is None:
@@ -173,27 +171,24 @@ class HaarWords(CircuitTransformer):
         """Draw the letters, read their thresholds off ``sample`` by a first circuit, and count."""
         _, n_signals, n_nodes = sample.shape
         space = Workspace(sites.shape, sites.closed, n_signals)
-        reading = Stage(
-            Sums.of(sites.from_nodes[space.lattice_sites()]).repeated(n_signals, n_nodes)
-        )
+        one_signal = Sums.of(sites.from_nodes[space.lattice_sites()])
+        reading = Stage(one_signal.repeated(n_signals, n_nodes))
         probes, drawn = [reading], []
         for group in word_groups(sites.shape, n_signals):
             own = draw_signals(n_signals, random)
             signals, maps, is_learned = draw_letters(group, len(own), random)
             preparation = list(space.prepare(group))
-            tiles = [
-                (tile, cells[signals, maps].ravel()) for tile, cells in space.tiles(group, own)
-            ]
+            tiles = [(tile, at[signals, maps].ravel()) for tile, at in space.tiles(group, own)]
             probes += [*preparation, _probing(*tiles[random.integers(len(tiles))], random)]
-            words = Words(group, space.windows(group), own[signals], maps, is_learned)
-            drawn.append((words, preparation, tiles))
+            words = Words(group, space.windows(group), own[signals], maps, np.zeros(maps.shape))
+            drawn.append((words, is_learned, preparation, tiles))
         table = run_circuit(Circuit.of(probes), sample, n_jobs=1)
         values = table[random.integers(len(table), size=table.shape[1]), range(table.shape[1])]
 
         self.words_, stages = [], [reading]
-        for words, preparation, tiles in drawn:
+        for words, is_learned, preparation, tiles in drawn:
             seen, values = values[: words.maps.size], values[words.maps.size :]
-            thresholds = np.where(words.thresholds, seen.reshape(words.maps.shape), 0.0) + _TIE
+            thresholds = np.where(is_learned, seen.reshape(words.maps.shape), 0.0) + _MARGIN
             self.words_.append(replace(words, thresholds=thresholds))
             stages += preparation + [_counting(*tile, thresholds) for tile in tiles]
         self._adopt(Circuit.of(stages))
@@ -209,7 +204,8 @@ class HaarWords(CircuitTransformer):
 
     def column_groups(self) -> tuple[np.ndarray, np.ndarray]:
         """How many columns each group of words has, and the family that it belongs to."""
-        return np.array([(each.n_columns, each.group.family) for each in self.words_]).T
+        sizes, families = np.array([(each.n_columns, each.group.family) for each in self.words_]).T
+        return sizes, families
 
     def describe_columns(self) -> Iterator[Column]:
         sites = lattice_sites(self.layout_)
@@ -237,9 +233,8 @@ class HaarWords(CircuitTransformer):
 def _probing(tile: Stage, taps: np.ndarray, random: np.random.Generator) -> Stage:
     """The stage that outputs each letter's map at one random position."""
     positions = tile.windows.terms[random.integers(len(tile.windows.terms), size=len(taps))]
-    return tile._replace(
-        taps=taps + positions, windows=Stage().windows, rooted=False, carried=False
-    )
+    one_cell = Stage().windows
+    return tile._replace(taps=taps + positions, windows=one_cell, rooted=False, carried=False)
 
 
 def _counting(stage: Stage, taps: np.ndarray, limits: np.ndarray) -> Stage:

@@ -113,7 +113,7 @@ def test_a_data_frame_is_aligned_by_name(random):
 @pytest.mark.parametrize(
     ("X", "message"),
     [
-        ([[1, 2, 3], [1, np.nan, 3]], "NaN in column 1, row 1.*SimpleImputer"),
+        ([[1, 2, 3], [1, np.nan, 3]], "NaN in column 1, row 1.*fill in missing"),
         ([[1, 2, -np.inf]], "infinity in column 2"),
         (pd.DataFrame({"a": [1], "b": pd.array([None], "Int64"), "c": 2}), "NaN in column 'b'"),
         (np.ma.masked_equal([[1, 2, 3]], 3), "NaN in column 2"),

@@ -34,7 +34,7 @@ class GraphArrays:
     edges : ndarray of shape (n_edges, 2), int64
         Distinct pairs ``i < j``, sorted.
     weights : ndarray of shape (n_edges,), float64
-        Closeness: a larger weight is a closer tie.
+        Closeness: the larger the weight, the closer the nodes.
     positions : ndarray of shape (n_nodes, n_dimensions), float64, or None
         A row of NaN for a node without a position; None when no node has one.
     image_shape : tuple of two or three sides, or None

@@ -79,7 +79,7 @@ def test_threads_do_not_change_the_result(estimator):
 @each_estimator
 def test_a_missing_reading_is_named(estimator):
     X = pd.DataFrame({"left": [0.0, 1, 2, 3], "right": [0, 1, np.nan, 3]})
-    with pytest.raises(ValueError, match="NaN in column 'right', row 2.*Imputer"):
+    with pytest.raises(ValueError, match="NaN in column 'right', row 2.*fill in missing"):
         clone(estimator).fit(X, [0, 0, 1, 1])
 
 

@@ -41,7 +41,7 @@ class SignalsMixin:
         if time not in ("auto", True, False):
             raise ValueError(f"time must be 'auto', True or False, got {time!r}.")
         graph = None if graph is None else as_arrays(graph)
-        shape = getattr(X, "shape", ())
+        shape: tuple[int, ...] = getattr(X, "shape", ())
         if time and graph is not None and len(shape) == 3 and is_path(graph):
             # A path as long as the longer axis is time itself, whichever axis that is.
             if shape[1] != graph.n_nodes == shape[2]:
@@ -73,6 +73,8 @@ class SignalsMixin:
         if order is not None:
             X = self._in_training_order(X, order)
         time = self.n_times_ is not None
+        if time and getattr(X, "shape", ()) == (self.n_features_in_, self.n_times_):  # type: ignore[attr-defined]
+            raise ValueError(f"X has the shape of one recording, {X.shape}: pass X[None].")
         signals = self._validate(X, time, reset=False, is_aligned=order is not None)
         name = type(self).__name__
         if signals.ndim != 3 + time or (
@@ -96,10 +98,7 @@ class SignalsMixin:
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         """scikit-learn's own, but a graph shows its size in place of its address."""
-        brief: Any = copy(self)
-        if isinstance(graph := getattr(self, "graph", None), nx.Graph):
-            brief.graph = _Text(f"<{type(graph).__name__} of {len(graph):,} nodes>")
-        return BaseEstimator.__repr__(brief, N_CHAR_MAX)
+        return BaseEstimator.__repr__(_brief(self), N_CHAR_MAX)
 
     def _in_training_order(self, X: Any, order: np.ndarray) -> Any:
         if self.column_order_ is not None and len(order) == len(self.column_order_):
@@ -121,6 +120,15 @@ class SignalsMixin:
         shows_names = is_text and (not is_aligned or hasattr(self, "feature_names_in_"))
         validate_data(self, X if shows_names else signals, reset=reset, skip_check_array=True)
         return signals
+
+
+def _brief(estimator: Any) -> Any:
+    brief = copy(estimator)
+    if isinstance(graph := getattr(brief, "graph", None), nx.Graph):
+        brief.graph = _Text(f"<{type(graph).__name__} of {len(graph):,} nodes>")
+    if isinstance(getattr(brief, "scattering", None), SignalsMixin):
+        brief.scattering = _brief(brief.scattering)
+    return brief
 
 
 def is_path(graph: GraphArrays) -> bool:

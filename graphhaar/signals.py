@@ -77,6 +77,8 @@ def pad_unequal(X: Any, axis: int) -> np.ndarray:
                 f"Samples may differ in length only, along their {'last' if axis else 'first'} "
                 f"axis, but sample {number} has shape {np.shape(list(X)[number])} and sample 0 "
                 f"has {np.shape(list(X)[0])}."
+                + " If their first axis is time, transpose them."
+                * (axis == -1)
             )
     shape = len(series), *series[0].shape[:-1], max(each.shape[-1] for each in series)
     padded = np.full(shape, np.nan, np.result_type(*{float_type(each) for each in series}))

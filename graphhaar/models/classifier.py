@@ -10,7 +10,7 @@ from graphhaar.fitting import all_or_nothing
 from graphhaar.learners import GaussianSVC
 from graphhaar.learners.labels import class_weights, encode_labels
 from graphhaar.learners.svm.estimator import check_sample_limit
-from graphhaar.models.blend.calibration import fit_slope, probabilities
+from graphhaar.models.blend.calibration import fit_curve, probabilities
 from graphhaar.models.blend.fitting import Fitted, fit_pipeline
 from graphhaar.models.blend.members import Blend
 from graphhaar.models.blend.targets import Targets
@@ -131,7 +131,8 @@ class HaarScatteringClassifier(ClassifierMixin, BlendModel):
         if self.n_components not in ("auto", None):
             check_count("n_components", self.n_components, 1)
         fitted = self._fit(X, y, groups)
-        self.slope_: float | None = fit_slope(fitted.held_out, fitted.targets)
+        self.slope_: float | None
+        self.slope_, self.bend_ = fit_curve(fitted.held_out, fitted.targets)
         return self
 
     @property
@@ -162,7 +163,7 @@ class HaarScatteringClassifier(ClassifierMixin, BlendModel):
         """Return each class's calibrated probability; the largest is that of :meth:`predict`."""
         scores = self._scores(X)
         assert self.slope_ is not None
-        return probabilities(scores, self.slope_)
+        return probabilities(scores, self.slope_, self.bend_)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return a score for each signal and class, or for the second class of two.

@@ -9,14 +9,14 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from graphhaar.graphs import GraphArrays
+from graphhaar.graphs import GraphArrays, as_arrays
 from graphhaar.learners import GaussianSVC, OrthogonalLeastSquares
 from graphhaar.models.blend.fitting import Fitted, fit_blend
 from graphhaar.models.blend.folds import check_groups
 from graphhaar.models.blend.members import Blend, Member
 from graphhaar.models.blend.targets import Targets
 from graphhaar.models.blend.training_set import TrainingSet
-from graphhaar.models.blend.weighing import Candidate
+from graphhaar.models.blend.weighing import Candidate, held_out_score
 from graphhaar.models.readings.series import SeriesMixin
 from graphhaar.models.summary import Summary, Training, summarise
 from graphhaar.models.views import LINEAR, NARROW, Views
@@ -66,9 +66,14 @@ class BlendModel(SeriesMixin, BaseEstimator, ABC):
     def _read(self, X: Any) -> tuple[Any, GraphArrays | None, bool]:
         self._check_parameters()
         own_graph = getattr(self.scattering, "graph", None)
-        is_blend = self.scattering == "auto" and not self._is_pipeline
-        time = self.time if is_blend else getattr(self.scattering, "time", self.time is True)
-        return self._fit_series(X, self.graph if own_graph is None else own_graph, time)
+        graph = self.graph if own_graph is None else own_graph
+        graph = None if graph is None else as_arrays(graph)
+        time = self.time
+        if self.scattering != "auto" or self._is_pipeline:
+            # The paper's pipeline reads a last axis as channels, unless those have their own.
+            has_both = len(getattr(X, "shape", ())) == 4 and not (graph and graph.image_shape)
+            time = getattr(self.scattering, "time", time if has_both else time is True)
+        return self._fit_series(X, graph, time)
 
     def _check_parameters(self) -> None:
         if not isinstance(self.scattering, CircuitTransformer) and self.scattering not in (
@@ -101,7 +106,9 @@ class BlendModel(SeriesMixin, BaseEstimator, ABC):
             data.n_missing,
             None if graph is None else len(graph.edges),
             fitted.held_out_by,
-            fitted.targets.score(fitted.held_out),
+            held_out_score(
+                fitted.held_out, fitted.targets, fitted.held_out_by, fitted.weights.sum()
+            ),
         )
         trial, views = fitted.trial, [each.view for each in fitted.trial.candidates]
         self.best_index_ = int(fitted.weights.argmax())
@@ -111,7 +118,9 @@ class BlendModel(SeriesMixin, BaseEstimator, ABC):
             "standardize": [view.standardized for view in views],
             "gamma": [each.gamma for each in trial.candidates],
             "alpha": [each.penalty for each in trial.candidates],
-            "mean_test_score": [trial.targets.score(each) for each in trial.held_out],
+            "mean_test_score": [
+                held_out_score(each, trial.targets, trial.held_out_by) for each in trial.held_out
+            ],
             "weight": fitted.weights.tolist(),
         }
 

@@ -2,12 +2,14 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import RidgeClassifierCV, RidgeCV
+from sklearn.metrics import accuracy_score
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -76,6 +78,7 @@ def validate(
     A model's own held-out score is optimistic, so here it is fitted anew without each fold. The
     baselines are ``StandardScaler`` followed by a Gaussian SVM, and by ridge with a tuned penalty.
     Folds are run from the last, until the next would end more than three minutes from the start.
+    R² is measured against the variance of all of ``y``, since a fold's own may be none.
     ``model`` itself is left as it is.
 
     Parameters
@@ -114,19 +117,20 @@ def validate(
         copies = copies_of(fingerprints(signals), spread_sample(signals))
         together = copies if len(np.unique(copies)) < 0.99 * len(copies) else None
     folds = make_folds(cv, targets, together)
-    folds = [fold for fold in folds if is_classifier(model) or min(map(len, fold)) > 1]
+    folds = [(train, test) for train, test in folds if len(train) > 1]
     if not folds:
         return None
     y = targets.labels if is_classifier(model) else np.asarray(y, dtype=np.float64)
-    rows, start = [], time.monotonic()
+    metric = accuracy_score if is_classifier(model) else partial(_r_squared, y)
+    rows: list[dict[str, float]] = []
+    start = time.monotonic()
     with progress_bar("Validating" if model.verbose else None, len(folds)) as advance:
         for train, test in reversed(folds):
             fitted = clone(model).set_params(cv=model.cv if isinstance(model.cv, int) else None)
             fitted.fit(_safe_indexing(X, train), y[train], _inner_groups(groups, train))
-            scores = {"graphhaar": fitted.score(_safe_indexing(X, test), y[test])}
-            rows.insert(
-                0, scores | _baseline_scores(fitted, signals, y, targets.strata, train, test)
-            )
+            answers = {"graphhaar": fitted.predict(_safe_indexing(X, test))}
+            answers |= _baseline_answers(fitted, signals, y, targets.strata, train, test)
+            rows.insert(0, {name: metric(y[test], each) for name, each in answers.items()})
             advance(1)
             if (time.monotonic() - start) * (1 + 1 / len(rows)) > _PATIENCE:
                 break
@@ -137,14 +141,22 @@ def validate(
     )
 
 
-def _baseline_scores(
+def _r_squared(y: np.ndarray, truth: np.ndarray, predictions: np.ndarray) -> float:
+    """One fold's share: weighted by size, the folds' average is the R² of all predictions."""
+    y = y.reshape(len(y), -1)
+    errors = np.mean((truth - predictions.reshape(truth.shape)) ** 2, axis=0).reshape(-1)
+    varies = np.ptp(y, axis=0) > 0
+    return float(1 - np.mean(errors[varies] / y.var(axis=0)[varies])) if varies.any() else np.nan
+
+
+def _baseline_answers(
     model: BlendModel,
     signals: np.ndarray,
     y: np.ndarray,
     strata: np.ndarray,
     train: np.ndarray,
     test: np.ndarray,
-) -> dict[str, float]:
+) -> dict[str, np.ndarray]:
     """They get the model's clean signals, so that gaps and unequal lengths are no obstacle."""
     clean = model.blend_.cleaning
     assert clean is not None
@@ -154,15 +166,13 @@ def _baseline_scores(
     else:
         svr = SVR() if y.ndim == 1 else MultiOutputRegressor(SVR())
         svm, ridge = TransformedTargetRegressor(svr, transformer=StandardScaler()), RidgeCV(_ALPHAS)
-    scores = {}
+    answers = {}
     for name, learner in {"plain SVM": svm, "plain ridge": ridge}.items():
         n_rows = _SVR_SAMPLES if isinstance(learner, TransformedTargetRegressor) else most
         rows = train[spread_rows(strata[train], n_rows)]
         known, unseen = (clean(signals[each]).reshape(len(each), -1) for each in (rows, test))
-        scores[name] = (
-            make_pipeline(StandardScaler(), learner).fit(known, y[rows]).score(unseen, y[test])
-        )
-    return scores
+        answers[name] = make_pipeline(StandardScaler(), learner).fit(known, y[rows]).predict(unseen)
+    return answers
 
 
 def _inner_groups(groups: np.ndarray | None, train: np.ndarray) -> np.ndarray | None:

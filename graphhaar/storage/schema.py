@@ -115,7 +115,7 @@ _SIGNALS = (
     "aligns_by_name_",
 )
 _TRANSFORMER = (*_SIGNALS, "_circuit")
-_MODEL = (*_SIGNALS, "blend_", "training_", "best_index_", "cv_results_")
+_MODEL = (*_SIGNALS, "channel_names_", "blend_", "training_", "best_index_", "cv_results_")
 
 ESTIMATORS = {
     "FreeHaarScattering": Estimator(
@@ -148,7 +148,7 @@ ESTIMATORS = {
         learners.check_svm,
     ),
     "HaarScatteringClassifier": Estimator(
-        HaarScatteringClassifier, (*_MODEL, "classes_", "slope_"), models.check_classifier
+        HaarScatteringClassifier, (*_MODEL, "classes_", "slope_", "bend_"), models.check_classifier
     ),
     "HaarScatteringRegressor": Estimator(
         HaarScatteringRegressor, (*_MODEL, "target_mean_", "target_scale_"), models.check_regressor

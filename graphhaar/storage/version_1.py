@@ -75,6 +75,7 @@ def _classifier(parts: dict[str, Any]) -> Any:
         member = BUILDERS["Member"]({"view": view, **steps, "weight": 1.0})
         blend = {"cleaning": None, "members": (member,), "intercept": np.zeros(len(svm.classes_))}
         parts |= {"blend_": BUILDERS["Blend"](blend), "slope_": None, "training_": None}
+        parts |= {"bend_": 0.0, "channel_names_": None}
         # So many channels would be taken for time if the model were fitted again.
         parts |= {"n_times_": None, "time": parts["n_channels_"] < FEWEST_TIMES and "auto"}
     return BUILDERS["HaarScatteringClassifier"](parts)

@@ -192,3 +192,9 @@ def test_bad_input_is_named(parameters, arguments, message):
     X, y = textures(20)
     with pytest.raises(ValueError, match=message):
         Classifier(**parameters).fit(**{"X": X, "y": y, **arguments})
+
+
+def test_the_repr_gives_the_size_of_a_transformers_graph():
+    model = gh.HaarScatteringClassifier(scattering=gh.HaarScattering(gh.Ring(5)))
+    assert "graph=<Ring of 5 nodes>" in repr(model)
+    assert len(model.scattering.graph) == 5

@@ -92,3 +92,12 @@ def test_pure_noise_scores_at_chance_and_gets_even_odds(random):
 def test_a_missing_group_is_named(random, groups):
     with pytest.raises(ValueError, match="sample 2 has no group"):
         Classifier().fit(random.random((30, 4)), np.arange(30) % 2, groups * 10)
+
+
+def test_balanced_noise_is_reported_at_chance_and_not_below(random):
+    y = np.arange(40) % 2
+    models = [gh.HaarScatteringClassifier().fit(random.normal(size=(40, 20)), y) for _ in range(10)]
+    scores = np.array([[m.training_.score, *m.cv_results_["mean_test_score"]][:3] for m in models])
+    assert scores.min() > 0.2
+    assert scores.mean() == pytest.approx(0.5, abs=0.08)
+    assert gh.HaarScatteringClassifier().fit(np.ones((40, 3)), y).training_.score == 0.5

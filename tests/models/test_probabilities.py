@@ -45,3 +45,9 @@ def test_the_decision_function_agrees_with_predict(random, n_classes):
     scores = model.decision_function(X)
     codes = 1 * (scores > 0) if n_classes == 2 else scores.argmax(axis=1)
     assert_array_equal(model.classes_[codes], model.predict(X))
+
+
+def test_a_rare_class_stays_rare_when_the_signals_say_nothing(random):
+    X, y, _ = gaussian_classes(random, 600, [0.7, 0.29, 0.01], 0)
+    found = gh.HaarScatteringClassifier().fit(X, y).predict_proba(random.normal(size=(500, 5)))
+    assert_allclose(found.mean(axis=0), np.bincount(y) / len(y), atol=0.025)

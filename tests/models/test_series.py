@@ -1,11 +1,12 @@
 """Series and recordings, in each shape that they come in."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import graphhaar as gh
-from tests.simulated import recordings, waves
+from tests.simulated import recordings, shortened, waves
 
 Classifier = gh.HaarScatteringClassifier
 
@@ -110,3 +111,40 @@ def test_the_type_and_order_of_the_array_change_nothing(dtype):
 def test_classes_of_one_sample_are_learned_beside_a_larger_one(random):
     X, y = random.normal(size=(6, 40)).cumsum(axis=1), [0, 0, 1, 2, 3, 4]
     assert_array_equal(Classifier().fit(X, y).predict(X + random.normal(0, 0.02, X.shape)), y)
+
+
+def test_a_path_is_time_in_recordings_of_unequal_lengths_too():
+    X, y = recordings(60, 3)
+    X = shortened(X, 30)
+    assert_allclose(scores(X, y, gh.Path(48)), scores(X, y), atol=1e-4)
+    with pytest.raises(ValueError, match="transpose them"):
+        scores([each.T for each in X], y)
+    with pytest.raises(ValueError, match="graph has 4 nodes"):
+        scores(X, y, gh.Path(4))
+
+
+def test_the_columns_of_a_list_of_data_frames_go_by_name(tmp_path):
+    X, y = recordings(60, 3)
+    frames = [pd.DataFrame(each.T, columns=["x", "y", "z"]) for each in shortened(X, 30)]
+    mixed = frames[:1] + [frame[["z", "x", "y"]] for frame in frames[1:]]
+    gh.save(Classifier(gh.Path(48)).fit(mixed[:30], y[:30]), tmp_path / "model.npz")
+    model = gh.load(tmp_path / "model.npz")
+    assert_allclose(model.decision_function(mixed[30:]), scores(frames, y, gh.Path(48)), atol=1e-4)
+    with pytest.raises(ValueError, match="no column for .*'z'"):
+        model.predict([frames[0].rename(columns={"z": "w"})])
+
+
+def test_the_papers_pipeline_reads_sensors_with_channels_in_time():
+    X, y = recordings(20, 4)
+    model = Classifier(C=1.0).fit(X.reshape(20, 2, 2, 48), y)
+    assert (model.n_channels_, model.n_times_) == (2, 48)
+
+
+def test_a_wrong_shape_at_prediction_gets_its_remedy(random):
+    X, y = recordings(12)
+    with pytest.raises(ValueError, match=r"one recording.*X\[None\]"):
+        Classifier().fit(X, y).predict(X[0])
+    X, shorter = random.normal(size=(12, 20)), [np.arange(20.0), np.arange(15.0)]
+    with pytest.raises(ValueError, match="length 15.*time=True"):
+        Classifier().fit(X, y).predict(shorter)
+    assert len(Classifier(time=True).fit(X, y).predict(shorter)) == 2

@@ -3,7 +3,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import RidgeClassifierCV
-from sklearn.model_selection import KFold, LeaveOneGroupOut, StratifiedKFold, cross_val_score
+from sklearn.metrics import r2_score
+from sklearn.model_selection import (
+    LeaveOneGroupOut,
+    StratifiedKFold,
+    cross_val_predict,
+    cross_val_score,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -38,8 +44,17 @@ def test_numbers_are_scored_by_r_squared(random, shape):
     y = X @ random.normal(size=(3, *shape)) + random.normal(50, 0.3, (60, *shape))
     result = gh.validate(model, X, y, cv=3)
     assert result.metric == "R²"
-    assert_allclose(result.scores["graphhaar"], cross_val_score(model, X, y, cv=KFold(3)))
+    assert result.score == pytest.approx(r2_score(y, cross_val_predict(model, X, y, cv=3)))
     assert min(result.means.values()) > 0.3
+
+
+@pytest.mark.parametrize("n_each", [1, 10])
+def test_a_target_that_is_constant_in_each_fold_is_scored(random, n_each):
+    subjects = np.repeat(np.arange(5), n_each)
+    X = subjects[:, None] + random.normal(0, 0.05, (len(subjects), 2))
+    result = gh.validate(gh.HaarScatteringRegressor(), X, 20.0 + 10 * subjects, subjects)
+    assert result.n_folds == 5
+    assert result.score > 0.8
 
 
 def test_neither_copies_nor_groups_flatter_the_score(random):

@@ -1,36 +1,43 @@
-"""From scores to probabilities, by the one slope that suits held-out scores best."""
+"""From scores to probabilities, by the rising curve that suits held-out scores best."""
 
 import numpy as np
-from scipy.optimize import brentq
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
 
 from graphhaar.models.blend.targets import Targets
 
-_SLOPES = 1e-3, 1e3  # positive, so that the largest score stays the largest probability
+_BOUNDS = (1e-3, 1e3), (0, 1e3)  # the curve rises, so the largest score stays the most probable
+_LEAST_SHARE = 0.02  # below it, ridge's estimate of a probability is mostly noise
 
 
-def probabilities(scores: np.ndarray, slope: float) -> np.ndarray:
-    powers = np.exp(slope * (scores - scores.max(axis=1, keepdims=True)))
-    return powers / powers.sum(axis=1, keepdims=True)
+def probabilities(scores: np.ndarray, slope: float, bend: float) -> np.ndarray:
+    return softmax(_terms(scores) @ [slope, bend], axis=1)
 
 
-def fit_slope(scores: np.ndarray, targets: Targets) -> float:
-    """The slope of least log loss.
+def _terms(scores: np.ndarray) -> np.ndarray:
+    """The score, and about the logarithm of the probability that ridge means by it.
+
+    The first suits classes that are well apart. Alone, it makes a rare class far too likely.
+    """
+    return np.stack([scores, np.arcsinh((scores + 1) / (2 * _LEAST_SHARE))], axis=-1, dtype=float)
+
+
+def fit_curve(scores: np.ndarray, targets: Targets) -> tuple[float, float]:
+    """The slope and the bend of least log loss.
 
     As in Platt's method, n held-out samples leave a doubt of 1 / (n + 2) in each label, which keeps
-    the slope finite when all are right.
+    them finite when all are right.
     """
     if not len(scores):
-        return 1.0
-    doubt, own = 1 / (len(scores) + 2), scores[np.arange(len(scores)), targets.values]
-    others = (scores.sum(axis=1) - own) / (scores.shape[1] - 1)
-    observed = targets.weights @ ((1 - doubt) * own + doubt * others)
+        return 1.0, 0.0
+    doubt, terms = 1 / (len(scores) + 2), _terms(scores)
+    labels = np.where(targets.matrix() > 0, 1 - doubt, doubt / (scores.shape[1] - 1))
+    weights = targets.weights[:, None] / targets.weights.mean()
 
-    def gradient(log_slope: float) -> float:
-        return (
-            targets.weights @ np.vecdot(probabilities(scores, np.exp(log_slope)), scores) - observed
-        )
+    def loss(curve: np.ndarray) -> tuple[float, np.ndarray]:
+        logs = log_softmax(terms @ curve, axis=1)
+        gradient = np.tensordot(weights * (np.exp(logs) - labels), terms)
+        return -np.sum(weights * labels * logs), gradient
 
-    low, high = np.log(_SLOPES)
-    if gradient(low) >= 0 or gradient(high) <= 0:
-        return _SLOPES[int(gradient(low) < 0)]
-    return float(np.exp(brentq(gradient, low, high, xtol=1e-2)))
+    slope, bend = minimize(loss, [1.0, 0.0], jac=True, bounds=_BOUNDS, tol=1e-6).x
+    return float(slope), float(bend)

@@ -15,6 +15,7 @@ from graphhaar.models.blend.targets import Targets
 from graphhaar.models.blend.training_set import TrainingSet
 from graphhaar.runtime.parallel import progress_bar
 
+SINGLY = "single samples"
 _STRETCHES = 5
 _FIRST_PENALTY = 0.05
 
@@ -83,6 +84,21 @@ def try_candidates(data: TrainingSet, candidates: Sequence[Candidate], rows: np.
     )
 
 
+def held_out_score(
+    predictions: np.ndarray, targets: Targets, held_out_by: str, weight: float = 1.0
+) -> float:
+    """The score to report for members of this ``weight`` in all.
+
+    A sample that leaves alone makes its own class the rarer one. Where nothing else decides, that
+    would score 0% rather than chance, so the classes' shares are put back.
+    """
+    if held_out_by == SINGLY and targets.classes is not None and len(predictions) > 1:
+        shares = targets.weights / (targets.weights.sum() - targets.weights)
+        drift = weight * shares[:, None] * (targets.matrix() - targets.mean())
+        predictions = (predictions + drift).round(6)  # a tie must not be settled by rounding
+    return targets.score(predictions)
+
+
 def _hold_out(
     data: TrainingSet, rows: np.ndarray, products: list[np.ndarray]
 ) -> tuple[HeldOut, str]:
@@ -101,6 +117,6 @@ def _hold_out(
         each if len(first) == len(rows) else each[np.ix_(first, first)] for each in products
     )
     if not any(come_in_runs(each, strata[first]) for each in distinct):
-        return held_out, "single samples"
+        return held_out, SINGLY
     held_out = HeldOut.by_label(stretches(strata[first], _STRETCHES)[labels])
     return held_out.where_learnable(strata), "stretches of consecutive samples"

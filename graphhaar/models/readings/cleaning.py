@@ -42,7 +42,7 @@ class Cleaning:
         usual_steps = int(np.median(lengths)) if is_unequal else 0
         is_never_flat = np.zeros(sensors.shape[1], bool)
         if n_steps > 1 and sensors.shape[1] >= _FEWEST_TO_OUTLIVE:
-            is_never_flat = ~_is_flat(sensors).any(axis=0)
+            is_never_flat = ~np.any(_is_flat(sensors), axis=0)
         graph = None if in_time and sample.ndim == 3 else graph  # it is then a graph on the steps
         sensors = sensors.clip(*limits[:, :, None])
         neighbours, bridging = Neighbours.learn(sensors, graph), None

@@ -7,7 +7,7 @@ _CHANCE = 1e-3  # of so many missing readings in a row, below which they are pad
 
 def measure_lengths(is_missing: np.ndarray) -> np.ndarray:
     """The length of each recording of (samples, sensors, times), without its padding."""
-    is_blank, n_times = is_missing.all(axis=1), is_missing.shape[2]
+    is_blank, n_times = np.all(is_missing, axis=1), is_missing.shape[2]
     n_trailing = np.argmin(is_blank[:, ::-1], axis=1)
     rate = (is_blank.sum(axis=1) - n_trailing) / (n_times - n_trailing)
     return np.where(rate**n_trailing < _CHANCE, n_times - n_trailing, n_times)

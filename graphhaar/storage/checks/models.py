@@ -36,6 +36,7 @@ def check_classifier(model: Any) -> None:
     require_shape(model.classes_, (None,), "classes_")
     _check_model(model, len(model.classes_))
     require(model.slope_ is None or 0 < model.slope_ < np.inf, "slope_")
+    require(0 <= model.bend_ < np.inf, "bend_")
     for member in model.members_:
         if isinstance(member.learner, GaussianSVC):
             require(np.array_equal(model.classes_, member.learner.classes_), "classes_")
@@ -50,6 +51,7 @@ def check_regressor(model: Any) -> None:
 
 def _check_model(model: Any, n_scores: int) -> None:
     check_signals(model)
+    require(all(type(name) is str for name in model.channel_names_ or ()), "channel_names_")
     require(type(model.blend_) is Blend and len(model.blend_.intercept) == n_scores, "blend_")
     require(isinstance(model.training_, Training | None), "training_")
     shape, cleaning = sample_shape(model), model.blend_.cleaning

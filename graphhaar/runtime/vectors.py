@@ -161,6 +161,18 @@ _lanewise(push_sign, 2, _emit_push_sign)
 
 
 @intrinsic
+def sign_bits(typing_context: Any, vector: Any) -> Any:
+    """The sign bits of a vector's lanes, as an integer whose lowest bit is the first lane's."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        integers = ir.VectorType(ir.IntType(vector.dtype.bitwidth), vector.lanes)
+        signs = builder.icmp_signed("<", builder.bitcast(values[0], integers), integers(None))
+        return builder.zext(builder.bitcast(signs, ir.IntType(vector.lanes)), ir.IntType(64))
+
+    return types.int64(vector), lower
+
+
+@intrinsic
 def as_floats(typing_context: Any, counts: Any) -> Any:
     """A vector of integers as floats of the same width."""
     vector = Vector(types.float32 if counts.dtype.bitwidth == 32 else types.float64)

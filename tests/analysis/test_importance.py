@@ -36,7 +36,7 @@ def test_for_an_svm_it_is_the_mean_loss_of_libsvms_least_margins(random):
 
     def margin(samples):
         a, b, c = svc.decision_function(samples).T  # 0 against 1, 0 against 2, 1 against 2
-        least = np.minimum([a, -a, -b], [b, c, -c])
+        least = 2 * np.minimum([a, -a, -b], [b, c, -c]).clip(max=0)
         return np.choose(y[own], least).mean() - least.mean()
 
     swaps = [np.where(node, X[donor], X[own]) for node in np.eye(2)]

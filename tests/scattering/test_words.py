@@ -36,7 +36,7 @@ def test_lattices_match_the_oracle(random, shape):
 
 
 def test_rings_match_the_oracle(random):
-    X = random.normal(size=(3, 50))
+    X = random.normal(size=(5, 50))
     words = gh.HaarWords(gh.Ring(50)).fit(X)
     scaled = (X - words.sensors_.offset) * words.sensors_.factor
     assert_counts_match(words, scaled[:1, None], [True], words.transform(X)[:1])
@@ -51,6 +51,19 @@ def test_recordings_match_the_oracle(random, shape):
         (sensors - words.sensors_.offset[:, None]) * words.sensors_.factor[:, None]
     )
     assert_counts_match(words, [mixed], [False], words.transform(X)[:1])
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 9), (1, 100), (1, 513), (1, 3000), (11, 70)])
+def test_a_lone_series_gets_the_counts_that_it_gets_among_others(random, shape):
+    X = random.normal(size=(6, *shape)).cumsum(axis=2)
+    words = gh.HaarWords(time=True).fit(X)
+    assert_array_equal(words.transform(X[:2]), words.transform(X)[:2])
+
+
+def test_a_lone_signal_on_a_ring_does_too(random):
+    X = random.normal(size=(6, 50))
+    words = gh.HaarWords(gh.Ring(50)).fit(X)
+    assert_array_equal(words.transform(X[:1]), words.transform(X)[:1])
 
 
 def test_turning_a_cylinder_changes_nothing(random):
@@ -104,7 +117,7 @@ def test_columns_name_their_sensors(random):
 
 
 def test_memory_does_not_grow_with_the_number_of_maps(random):
-    X = random.normal(size=(2, 1, 100_000)).astype(np.float32)
+    X = random.normal(size=(4, 1, 100_000)).astype(np.float32)
     gh.HaarWords().fit_transform(X[:, :, :100])  # compile outside the measurement
     tracemalloc.start()
     gh.HaarWords().fit_transform(X)

@@ -53,7 +53,7 @@ def count_words(
         for start in range(first[LETTER], last[LETTER], options[WORD_LENGTH]):
             word = circuit.letters[start : start + options[WORD_LENGTH]]
             for high in range(1 << (len(word) - LETTERS_AT_ONCE)):
-                for count in _count(masks, len(taps), len(positions), word, high):
+                for count in count_values(masks, len(taps), len(positions), word, high):
                     value = weight * as_floats(count)
                     if adding:
                         value = value + load(pooled, at)
@@ -98,7 +98,9 @@ def _pack_letters(
 
 
 @kernel(allocates=False, forceinline=True)
-def _count(masks: np.ndarray, n_taps: int, n_positions: int, word: np.ndarray, high: int) -> Any:
+def count_values(
+    masks: np.ndarray, n_taps: int, n_positions: int, word: np.ndarray, high: int
+) -> Any:
     """Count the eight values of a word's first three letters, where the others spell ``high``."""
     lanes = lanes_of(masks)
     width = 8 * VECTOR_BYTES // lanes

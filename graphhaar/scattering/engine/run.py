@@ -145,27 +145,33 @@ def apply_butterflies(
     butterflies: Butterflies, start: int, stop: int, values: np.ndarray, signed: bool = False
 ) -> None:
     """The Haar scattering step itself, for butterflies ``start`` to ``stop``."""
-    cells, weights = butterflies
+    (cells, weights), lanes = butterflies, lanes_of(values)
     for step in range(start, stop):
         at = 5 * step
         row = cells.flat[at], cells.flat[at + 1], cells.flat[at + 2], cells.flat[at + 3]
         u, v = weights.flat[2 * step], weights.flat[2 * step + 1]
-        _butterfly(values, row, 0, u, v, signed)  # most runs end here, before any loop is set up
+        butterfly(values, row, lanes, 0, u, v, signed)  # most runs end before any loop is set up
         for offset in range(1, cells.flat[at + 4]):
-            _butterfly(values, row, offset, u, v, signed)
+            butterfly(values, row, lanes, offset * lanes, u, v, signed)
 
 
 @kernel(allocates=False, forceinline=True)
-def _butterfly(
-    values: np.ndarray, cells: tuple[int, ...], offset: int, u: float, v: float, signed: bool
+def butterfly(
+    values: np.ndarray,
+    cells: tuple[int, ...],
+    cell_size: int,
+    offset: int,
+    u: float,
+    v: float,
+    signed: bool,
 ) -> None:
+    """Pair the vectors that lie ``offset`` values after the first two cells."""
     left, right, total, difference = cells
-    lanes = lanes_of(values)
-    a, b = load(values, (left + offset) * lanes), load(values, (right + offset) * lanes)
-    store(values, (total + offset) * lanes, multiply_add(u, a, v * b))
+    a, b = load(values, left * cell_size + offset), load(values, right * cell_size + offset)
+    store(values, total * cell_size + offset, multiply_add(u, a, v * b))
     if difference != PRUNED:
         change = v * a - u * b
-        store(values, (difference + offset) * lanes, change if signed else abs(change))
+        store(values, difference * cell_size + offset, change if signed else abs(change))
 
 
 @kernel(inline="always")

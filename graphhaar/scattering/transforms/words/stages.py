@@ -13,6 +13,7 @@ from itertools import pairwise, product
 import numpy as np
 
 from graphhaar.scattering.engine.circuit import PRUNED, ZERO, Butterflies, Stage, Sums
+from graphhaar.scattering.engine.lone import OVERSHOOT
 from graphhaar.scattering.transforms.words.families import Group
 
 _POSITIONS_PER_TILE = 512  # their maps stay in the processor's cache
@@ -125,7 +126,11 @@ class Workspace:
 
 def _packet(start: int, length: int, shifts: list[int]) -> tuple[Butterflies, list[int]]:
     """Butterflies that give every sum and difference of a patch, and the cell where each starts."""
-    maps, rows, spacing = [start], [], length | 1  # an odd spacing spreads them over the cache
+    maps, rows, spacing = (
+        [start],
+        [],
+        (length + OVERSHOOT) | 1,
+    )  # an odd spacing spreads them over the cache
     for shift in shifts:
         length -= shift
         differences = [cell + len(maps) * spacing for cell in maps]

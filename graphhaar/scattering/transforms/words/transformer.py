@@ -15,6 +15,7 @@ from graphhaar.graphs import GraphArrays
 from graphhaar.parameters import as_generator
 from graphhaar.runtime.parallel import single_threaded_blas
 from graphhaar.scattering.engine.circuit import Circuit, Stage, Sums
+from graphhaar.scattering.engine.lone import run_alone
 from graphhaar.scattering.engine.run import run_circuit
 from graphhaar.scattering.transforms.columns import Column
 from graphhaar.scattering.transforms.pooled import find_layout
@@ -30,6 +31,7 @@ from graphhaar.scattering.transforms.words.mixing import leading_components, lea
 from graphhaar.scattering.transforms.words.stages import Workspace
 from graphhaar.signals import by_sensor, spread_sample
 
+_MOST_ALONE = 3  # series; more are quicker side by side
 _THRESHOLD_SAMPLES = 16  # one pass of the circuit
 _VALUES_TO_MIX_FROM = 1 << 19
 _MARGIN = 4e-6  # in deviations: rounding must not decide which of two equal values is larger
@@ -200,6 +202,9 @@ class HaarWords(CircuitTransformer):
     def coefficients(
         self, signals: np.ndarray, n_jobs: int | None = 1, progress: str | None = None
     ) -> np.ndarray:
+        if len(signals) <= _MOST_ALONE and self.layout_.domain.dimension == 1:
+            with single_threaded_blas():
+                return run_alone(self._circuit, self._mixed(signals))
         return run_circuit(self._circuit, signals, n_jobs, progress, self._mixed)
 
     def column_groups(self) -> tuple[np.ndarray, np.ndarray]:

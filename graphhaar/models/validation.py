@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 from functools import partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -109,11 +110,11 @@ def validate(
             "validate takes a HaarScatteringClassifier or a HaarScatteringRegressor, "
             f"got a {type(model).__name__}."
         )
-    reader = clone(model)
+    reader, cv = clone(model), 5 if cv is None else cv
     signals, _, _ = reader._read(X)
     targets, signals = reader._read_targets(y, len(signals)), np.asarray(signals)
     together = groups = check_groups(groups, len(signals))
-    if groups is None and isinstance(cv, int):
+    if groups is None and isinstance(cv, Integral):
         copies = copies_of(fingerprints(signals), spread_sample(signals))
         together = copies if len(np.unique(copies)) < 0.99 * len(copies) else None
     folds = make_folds(cv, targets, together)
@@ -126,7 +127,9 @@ def validate(
     start = time.monotonic()
     with progress_bar("Validating" if model.verbose else None, len(folds)) as advance:
         for train, test in reversed(folds):
-            fitted = clone(model).set_params(cv=model.cv if isinstance(model.cv, int) else None)
+            fitted = clone(model).set_params(
+                cv=model.cv if isinstance(model.cv, Integral) else None
+            )
             fitted.fit(_safe_indexing(X, train), y[train], _inner_groups(groups, train))
             answers = {"graphhaar": fitted.predict(_safe_indexing(X, test))}
             answers |= _baseline_answers(fitted, signals, y, targets.strata, train, test)

@@ -87,3 +87,15 @@ def test_what_cannot_be_validated():
     assert gh.validate(Classifier(), np.eye(2), ["a", "b"]) is None
     with pytest.raises(TypeError, match="got a SVC"):
         gh.validate(SVC(), *table(20))
+
+
+@pytest.mark.parametrize("cv", [None, np.int64(5)])
+def test_copies_stay_together_however_the_folds_are_counted(random, cv):
+    copies = np.tile(np.arange(40), 5)
+    X = random.normal(size=(40, 20))[copies]
+    assert gh.validate(Classifier(), X, copies % 2, cv=cv).score < 0.75
+
+
+def test_groups_of_several_columns_are_refused():
+    with pytest.raises(ValueError, match=r"one label for each sample, got shape \(20, 2\)"):
+        Classifier().fit(*table(20), groups=np.arange(40).reshape(20, 2) % 3)

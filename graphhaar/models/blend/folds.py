@@ -28,6 +28,11 @@ def check_groups(groups: Any, n_samples: int) -> np.ndarray | None:
         return None
     if len(groups) != n_samples:
         raise ValueError(f"groups has {len(groups)} entries, but X has {n_samples} samples.")
+    if np.size(groups) != n_samples:
+        raise ValueError(
+            f"groups must have one label for each sample, got shape {np.shape(groups)}. "
+            "Pass one column, or join several into one."
+        )
     if (missing := np.flatnonzero(is_missing(groups))).size:
         raise ValueError(f"groups contains NaN: sample {missing[0]} has no group.")
     names, numbers = np.unique(np.ravel(groups), return_inverse=True)

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.processes import MeasurementError, add_interpreter_options, start_worker
+from benchmarks.support.processes import MeasurementError, add_interpreter_options, start_worker
 
 SECONDS_A_CASE = 2
 SERIES_SHAPES = [(2000, 100), (500, 1000), (50, 10_000)]
@@ -80,7 +80,7 @@ def words():
 
 
 def one_series():
-    from benchmarks.synthetic import bursts
+    from benchmarks.support.synthetic import bursts
 
     for _, n_steps in SERIES_SHAPES[:2]:
         X, y = bursts(201, n_steps)

@@ -9,7 +9,7 @@ import networkx as nx
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
 
-from benchmarks.lemon import Lemon, integer_weights
+from benchmarks.support.lemon import Lemon, integer_weights
 from graphhaar.matching import match, max_weight_matching
 from tests.matching.cost_families import (
     DENSE,

@@ -20,7 +20,7 @@ from benchmarks.experiments.rows import ROWS
 from benchmarks.experiments.running import Runner
 from benchmarks.experiments.splits import QUICK_SAMPLES
 from benchmarks.experiments.summary import summarise
-from benchmarks.processes import MeasurementError, add_interpreter_options
+from benchmarks.support.processes import MeasurementError, add_interpreter_options
 
 
 def parse_options():

@@ -15,11 +15,11 @@ from timeit import timeit
 import numpy as np
 
 import graphhaar as gh
-from benchmarks import synthetic
 from benchmarks.experiments.measure import measure, warm_up
 from benchmarks.experiments.methods import classifier
 from benchmarks.experiments.splits import Split
-from benchmarks.processes import MeasurementError, Worker, cap_memory, peak_gigabytes
+from benchmarks.support import synthetic
+from benchmarks.support.processes import MeasurementError, Worker, cap_memory, peak_gigabytes
 
 N_STEPS = 64
 N_SCORED = 20_000

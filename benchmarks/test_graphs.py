@@ -91,10 +91,11 @@ def test_read_signals(measure, tmp_path_factory, shape):
         header = ",".join(["y", *(f"node{i}" for i in range(shape[1]))])
         np.savetxt(path, table, "%.6g", ",", header=header, comments="")
     contestants = {
-        "graphhaar": lambda: read_signals(path, "y").X.to_numpy(),
-        "pandas": lambda: pd.read_csv(path, index_col="y").to_numpy(),
+        "graphhaar": lambda: read_signals(path, "y").X,
+        "pandas": lambda: pd.read_csv(path),
     }
-    assert measure(f"CSV of {shape[0]} x {shape[1]}", contestants).shape == shape
+    table = measure(f"CSV of {shape[0]} x {shape[1]}", contestants)
+    assert table.drop(columns="y", errors="ignore").shape == shape
 
 
 @pytest.mark.parametrize("who", ["graphhaar", "pandas + networkx"])

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import graphhaar as gh
-from benchmarks.lemon import Lemon, LemonMissingError, integer_weights
+from benchmarks.support.lemon import Lemon, LemonMissingError, integer_weights
 from tests.matching.cost_families import DENSE, edge_list, sparse_costs
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
-from benchmarks.correlated_features import digit_features
+from benchmarks.support.correlated_features import digit_features
 from graphhaar.learners import OrthogonalLeastSquares
 
 CASES = [

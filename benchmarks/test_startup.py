@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from benchmarks.conftest import OURS
-from benchmarks.processes import ROOT
+from benchmarks.support.processes import ROOT
 
 FOLDERS = {OURS: ROOT, "the checkout": os.environ.get("GRAPHHAAR_CHECKOUT")}
 each_checkout = pytest.mark.parametrize("who", [who for who in FOLDERS if FOLDERS[who]])

@@ -11,7 +11,7 @@ import pytest
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
-from benchmarks.correlated_features import digit_features
+from benchmarks.support.correlated_features import digit_features
 from graphhaar.datasets import load_mnist
 from graphhaar.learners import GaussianSVC, OrthogonalLeastSquares
 from graphhaar.learners.svm.pairs import _ALL_PAIRS_VALUES

@@ -8,7 +8,7 @@ from sklearn.base import is_regressor
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.validation import has_fit_parameter
 
-from benchmarks.processes import peak_gigabytes
+from benchmarks.support.processes import peak_gigabytes
 
 WARM_UP_SAMPLES = 300
 NEGLIGIBLE_SHARE = 0.03

@@ -7,7 +7,7 @@ from benchmarks.experiments.measure import total_seconds
 from benchmarks.experiments.rows import TRANSFORM_COUNTS
 from benchmarks.experiments.series import published
 from benchmarks.experiments.summary import by_method, percent
-from benchmarks.processes import MeasurementError
+from benchmarks.support.processes import MeasurementError
 from graphhaar.analysis import plot_error_by_transforms
 
 FIGURE_7_ROWS = [f"mnist-scrambled/structured-T{count}" for count in TRANSFORM_COUNTS]

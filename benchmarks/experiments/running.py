@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.experiments.measure import measure, warm_up
 from benchmarks.experiments.rows import ROWS
 from benchmarks.experiments.splits import QUICK_SAMPLES, Settings
-from benchmarks.processes import start_worker
+from benchmarks.support.processes import start_worker
 
 SUMMED = "fit_seconds", "predict_seconds", "processor_seconds", "compile_seconds"
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 import graphhaar as gh
 from benchmarks.experiments.splits import Split
-from benchmarks.processes import MeasurementError
+from benchmarks.support.processes import MeasurementError
 from graphhaar.datasets.downloads import find
 
 UCR = """

@@ -19,7 +19,7 @@ if sys.platform == "win32":
 else:
     import resource
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 THREAD_LIMITS = [f"{pool}_NUM_THREADS" for pool in ("OMP", "OPENBLAS", "MKL", "NUMBA")]
 
 
@@ -33,7 +33,7 @@ class Worker:
     def __init__(self, threads=None, python=sys.executable, checkout=ROOT):
         limits = dict.fromkeys(THREAD_LIMITS, str(threads)) if threads else {}
         self._process = subprocess.Popen(
-            [python, "-m", "benchmarks.processes", *([checkout] if checkout else [])],
+            [python, "-m", "benchmarks.support.processes", *([checkout] if checkout else [])],
             cwd=ROOT,
             env=os.environ | limits,
             stdin=subprocess.PIPE,

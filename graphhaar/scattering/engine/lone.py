@@ -101,10 +101,8 @@ def _count_windows(
             else 0
         )
         length = min(starts[window + 1] - starts[window], end)
-        weight, n_masks = (
-            np.float32(weights[starts[window]] if length else 0),
-            -(-length // _MASK_BITS),
-        )
+        weight = np.float32(weights[starts[window]] if length else 0)
+        n_masks = int(-(-length // _MASK_BITS))
         for tap in range(len(taps)):
             limit, start = zero_vector(cells) + thresholds[tap], taps[tap] + end - length
             for mask in range(n_masks):
@@ -122,7 +120,6 @@ def _count_windows(
             word = circuit.letters[start : start + n_letters]
             for high in range(1 << (n_letters - LETTERS_AT_ONCE)):
                 for count in count_values(masks, len(taps), 32 * n_masks, word, high):
-                    output[np.uintp(column)] += weight * np.float32(
-                        lane_sum(as_floats(count)) - unused
-                    )
+                    total = np.float32(lane_sum(as_floats(count)) - unused)
+                    output[np.uintp(column)] += weight * total
                     column, unused = column + 1, 0

@@ -5,17 +5,14 @@ recordings.
 """
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from graphhaar.names import as_names
+from graphhaar.arrays import column_names, float_type, require_finite, sample_size
 from graphhaar.runtime.executor import is_lazy
-from graphhaar.runtime.parallel import slices
 
-_VALUES_PER_BLOCK = 1 << 20
 _MOST_SPREAD = 1 << 15  # samples; more would settle no statistic any better
 FEWEST_TIMES = 8  # a shorter axis is more likely colour, or x, y and z
 
@@ -115,46 +112,12 @@ def _from_data_frame(table: Any) -> np.ndarray:
     return np.column_stack(columns)
 
 
-def require_finite(
-    signals: np.ndarray, names: Sequence[str] | None = None, *, allow_nan: bool = False
-) -> None:
-    """Raise an error that names the first missing or infinite reading, if there is one."""
-    if signals.dtype.kind != "f":
-        return
-    for rows in sample_blocks(signals):
-        block = np.asarray(signals[rows])
-        is_bad = np.isinf(block) if allow_nan else ~np.isfinite(block)
-        if is_bad.any():
-            row, node, *_ = place = np.argwhere(is_bad)[0]
-            where = f"column {repr(names[node]) if names else node}, row {rows.start + row}"
-            if np.isinf(block[tuple(place)]):
-                raise ValueError(f"X contains infinity in {where}.")
-            raise ValueError(
-                f"X contains NaN in {where}. Only HaarScatteringClassifier and "
-                "HaarScatteringRegressor fill in missing readings."
-            )
-
-
-def sample_size(signals: np.ndarray) -> int:
-    """How many values one sample has."""
-    return math.prod(signals.shape[1:])
-
-
-def sample_blocks(signals: np.ndarray) -> list[slice]:
-    return slices(len(signals), max(1, _VALUES_PER_BLOCK // sample_size(signals)))
-
-
-def float_type(signals: np.ndarray) -> np.dtype:
-    """float32 where that holds every value of the signals' type exactly, else float64."""
-    return np.dtype(np.float32 if np.can_cast(signals.dtype, np.float32) else np.float64)
-
-
 def is_rounding(deviations: np.ndarray, means: np.ndarray, signals: np.ndarray) -> np.ndarray:
     """Which deviations are no more than the rounding of their means, as of 0.1 + 0.2 and 0.3."""
     return deviations <= 2 * np.finfo(float_type(signals)).eps * abs(means)
 
 
-def spread_sample(signals: np.ndarray, n_values: int = 4 * _VALUES_PER_BLOCK) -> np.ndarray:
+def spread_sample(signals: np.ndarray, n_values: int = 1 << 22) -> np.ndarray:
     """About ``n_values`` values' worth of whole samples, evenly spread."""
     return np.asarray(signals[spread_places(signals, n_values)])
 
@@ -162,8 +125,3 @@ def spread_sample(signals: np.ndarray, n_values: int = 4 * _VALUES_PER_BLOCK) ->
 def spread_places(signals: np.ndarray, n_values: int) -> np.ndarray:
     n_rows = min(len(signals), _MOST_SPREAD, max(16, n_values // sample_size(signals)))
     return np.linspace(0, len(signals) - 1, n_rows).astype(int)
-
-
-def column_names(X: Any) -> list[str] | None:
-    """The columns of a DataFrame as text, or ``None`` for anything else."""
-    return as_names(X.columns) if hasattr(X, "columns") else None

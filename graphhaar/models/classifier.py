@@ -14,10 +14,10 @@ from graphhaar.models.blend.calibration import fit_curve, probabilities
 from graphhaar.models.blend.fitting import Fitted, fit_pipeline
 from graphhaar.models.blend.members import Blend
 from graphhaar.models.blend.targets import Targets
-from graphhaar.models.blend.training_set import TrainingSet
-from graphhaar.models.blend.weighing import Candidate
+from graphhaar.models.blend.weighing import NARROW, Candidate
 from graphhaar.models.model import BlendModel
-from graphhaar.models.views import NARROW, Views
+from graphhaar.models.views.in_space import views_of
+from graphhaar.models.views.maker import ViewMaker
 from graphhaar.parameters import check_count
 
 _PIPELINE_SETTINGS = "n_components", "normalize", "C", "gamma"
@@ -146,12 +146,12 @@ class HaarScatteringClassifier(ClassifierMixin, BlendModel):
         weights = class_weights(self.class_weight, self.classes_, codes)
         return Targets(codes, weights[codes], self.classes_)
 
-    def _fit_members(self, data: TrainingSet, views: Views) -> Fitted:
+    def _fit_members(self, make: ViewMaker) -> Fitted:
         if not self._is_pipeline:
-            return super()._fit_members(data, views)
-        allowed = views.for_transformer(self.scattering, beside=self.n_components == "auto")
+            return super()._fit_members(make)
+        views = views_of(make, self.scattering, beside=self.n_components == "auto")
         given = {name: getattr(self, name) for name in _PIPELINE_SETTINGS}
-        return fit_pipeline(data, [Candidate(view, NARROW) for view in allowed], **given)
+        return fit_pipeline(make.data, [Candidate(view, NARROW) for view in views], **given)
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the class of each signal."""

@@ -1,6 +1,7 @@
 """What the classifier and the regressor share: reading, fitting, scoring and describing."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -16,10 +17,12 @@ from graphhaar.models.blend.folds import check_groups
 from graphhaar.models.blend.members import Blend, Member
 from graphhaar.models.blend.targets import Targets
 from graphhaar.models.blend.training_set import TrainingSet
-from graphhaar.models.blend.weighing import Candidate, held_out_score
+from graphhaar.models.blend.weighing import LINEAR, NARROW, Candidate, held_out_score
 from graphhaar.models.readings.series import SeriesMixin
 from graphhaar.models.summary import Summary, Training, summarise
-from graphhaar.models.views import LINEAR, NARROW, Views
+from graphhaar.models.views.in_space import candidates_in_space, views_of
+from graphhaar.models.views.in_time import candidates_in_time
+from graphhaar.models.views.maker import ViewMaker
 from graphhaar.runtime.executor import map_rows
 from graphhaar.runtime.parallel import single_threaded_blas
 from graphhaar.scattering.transforms.columns import column_table
@@ -52,14 +55,20 @@ class BlendModel(SeriesMixin, BaseEstimator, ABC):
     def _fit(self, X: Any, y: Any, groups: Any) -> Fitted:
         signals, graph, in_time = self._read(X)
         targets = self._read_targets(y, len(signals))
+        groups = check_groups(groups, len(signals))
         with single_threaded_blas():
             data = TrainingSet.of(
-                signals, graph, in_time, targets, check_groups(groups, len(signals)), cv=self.cv,
-                merge_copies=not self._is_pipeline, n_jobs=self.n_jobs, verbose=self.verbose,
-            )  # fmt: skip
-            fitted = self._fit_members(
-                data, Views(data, graph, self.standardize, self.random_state)
+                signals,
+                graph,
+                in_time,
+                targets,
+                groups,
+                cv=self.cv,
+                merge_copies=not self._is_pipeline,
+                n_jobs=self.n_jobs,
+                verbose=self.verbose,
             )
+            fitted = self._fit_members(ViewMaker(data, graph, self.standardize, self.random_state))
         self._record(fitted, data, graph, len(signals))
         return fitted
 
@@ -76,10 +85,8 @@ class BlendModel(SeriesMixin, BaseEstimator, ABC):
         return self._fit_series(X, graph, time)
 
     def _check_parameters(self) -> None:
-        if not isinstance(self.scattering, CircuitTransformer) and self.scattering not in (
-            "auto",
-            None,
-        ):
+        is_transformer = isinstance(self.scattering, CircuitTransformer)
+        if not is_transformer and self.scattering not in ("auto", None):
             raise ValueError(
                 "scattering must be 'auto', None, or an instance of HaarScattering, "
                 f"FreeHaarScattering, PooledHaarScattering or HaarWords; got {self.scattering!r}."
@@ -88,27 +95,24 @@ class BlendModel(SeriesMixin, BaseEstimator, ABC):
             if (value := getattr(self, name, "auto")) not in ("auto", True, False):
                 raise ValueError(f"{name} must be 'auto', True or False, got {value!r}.")
 
-    def _fit_members(self, data: TrainingSet, views: Views) -> Fitted:
-        if self.scattering == "auto":
-            return fit_blend(data, views.for_blend(tries_order=bool(self.time)))
-        allowed = views.for_transformer(self.scattering)
-        return fit_blend(
-            data, [Candidate(v, gamma, 1) for v in allowed for gamma in (NARROW, LINEAR)]
-        )
+    def _fit_members(self, make: ViewMaker) -> Fitted:
+        if self.scattering != "auto":
+            views = views_of(make, self.scattering)
+            candidates = [Candidate(view, gamma, 1) for view in views for gamma in (NARROW, LINEAR)]
+        elif make.data.cleaning.n_steps:
+            candidates = list(candidates_in_time(make))
+        else:
+            candidates = list(candidates_in_space(make, tries_order=bool(self.time)))
+        return fit_blend(make.data, candidates)
 
     def _record(
         self, fitted: Fitted, data: TrainingSet, graph: GraphArrays | None, n_samples: int
     ) -> None:
         self.blend_: Blend = fitted.blend
+        n_edges, total = None if graph is None else len(graph.edges), fitted.weights.sum()
+        score = held_out_score(fitted.held_out, fitted.targets, fitted.held_out_by, total)
         self.training_: Training | None = Training(
-            n_samples,
-            len(data),
-            data.n_missing,
-            None if graph is None else len(graph.edges),
-            fitted.held_out_by,
-            held_out_score(
-                fitted.held_out, fitted.targets, fitted.held_out_by, fitted.weights.sum()
-            ),
+            n_samples, len(data), data.n_missing, n_edges, fitted.held_out_by, score
         )
         trial, views = fitted.trial, [each.view for each in fitted.trial.candidates]
         self.best_index_ = int(fitted.weights.argmax())
@@ -172,11 +176,9 @@ class BlendModel(SeriesMixin, BaseEstimator, ABC):
         import pandas as pd
 
         check_is_fitted(self, "blend_")
-        sources: dict[tuple, float] = {}
+        sources: dict[tuple, float] = defaultdict(float)
         for member in self.members_:
-            sources[member.view, member.ols] = (
-                sources.get((member.view, member.ols), 0) + member.weight
-            )
+            sources[member.view, member.ols] += member.weight
         tables = []
         for (view, ols), weight in sources.items():
             table = column_table(view.describe_columns()).assign(view=view.name, weight=weight)

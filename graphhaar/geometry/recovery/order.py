@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from graphhaar.signals import FEWEST_TIMES, sample_size, spread_sample
+from graphhaar.arrays import sample_size
+from graphhaar.signals import FEWEST_TIMES, spread_sample
 
 _SAMPLES, _FEWEST_VALUES, _MOST_VALUES = 64, 1 << 15, 1 << 18
 _FAINT = 0.04  # of the usual difference between columns
 _BEYOND_CHANCE = 5  # standard errors
 _NEARER = 0.75  # neighbours differ by less than this share of what other columns do
+_OPPOSED = 0.2  # a correlation this far below 0 is not found across an image
 _SHORTEST_ROW = 4
 _OTHER_UNIT = 6  # times the spread of the column before
 _FEW_JUMPS = 0.1  # of the columns
@@ -51,4 +53,5 @@ def column_order(signals: np.ndarray) -> ColumnOrder:
     widths = np.arange(_SHORTEST_ROW, n_nodes // _SHORTEST_ROW + 1)
     widths = widths[n_nodes % widths == 0]
     is_dip = gaps[widths] < np.minimum(_NEARER * gaps[widths // 2], _ROW_AS_NEAR * gaps[1])
+    is_dip &= likeness[widths // 2] > -_OPPOSED * likeness[0]  # or else it is a wave's period
     return ColumnOrder(bool(jumps.mean() < _FEW_JUMPS), bool(is_smooth), bool(is_dip.any()))

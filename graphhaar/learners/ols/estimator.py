@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
+from graphhaar.arrays import column_names, float_type
 from graphhaar.fitting import all_or_nothing
 from graphhaar.learners.blocks import FeatureBlocks
 from graphhaar.learners.labels import encode_labels
@@ -18,7 +19,6 @@ from graphhaar.learners.ols.targets import Targets
 from graphhaar.learners.tables import check_table
 from graphhaar.parameters import check_count
 from graphhaar.runtime.parallel import run_blocks, single_threaded_blas, slices
-from graphhaar.signals import column_names, float_type
 
 _HELD_VALUES = 250_000_000
 

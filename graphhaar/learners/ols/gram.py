@@ -10,12 +10,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from graphhaar.arrays import float_type, require_finite
 from graphhaar.learners.ols.products import centred_products
 from graphhaar.learners.ols.targets import Targets
 from graphhaar.runtime.kernel import kernel, kernel_input
 from graphhaar.runtime.parallel import run_blocks, slices
 from graphhaar.runtime.vectors import lanes_of, prefetch
-from graphhaar.signals import float_type, require_finite
 
 _CHUNK_BYTES = 1 << 27
 _CHUNK_ROWS = 2560  # sums run in float32 within a chunk, and in float64 across chunks

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
+from graphhaar.arrays import float_type
 from graphhaar.runtime.kernel import kernel
 from graphhaar.runtime.parallel import run_blocks, slices
-from graphhaar.signals import float_type
 
 _BLOCK_VALUES = 1 << 18
 _BLOCK_COLUMNS = 1024

@@ -173,7 +173,7 @@ def _refitted_scores(
             break
         own = settings
         if settings.n_components is not None and len(rows) < len(data):  # fewer bear fewer
-            usual = usual_components(data.targets.at(rows[train]))
+            usual = usual_components(data.targets.at(rows[train]), member.view)
             own = settings._replace(n_components=min(settings.n_components, usual))
         margins = _scores(data, fit_svm(data, member.view, own, rows[train]), rows[test])
         scores.append(np.full((len(test), len(classes)), margins.min()))  # a class may be absent

@@ -45,17 +45,18 @@ class SvmSettings(NamedTuple):
     ) -> "SvmSettings":
         """``given`` overrides any setting for which it does not say "auto"."""
         given = {name: value for name, value in given.items() if value != "auto"}
-        n_components = given.get("n_components", usual_components(targets) if selects else None)
+        usual = usual_components(targets, candidate.view) if selects else None
+        n_components = given.get("n_components", usual)
         is_firm = candidate.view.features is None and (candidate.penalty or 1) >= _HIGH_PENALTY
         normalize = (n_components or 0) >= _FEWEST_TO_NORMALIZE
         return cls(n_components, normalize, 1.0 if is_firm else 4.0, 1.0)._replace(**given)
 
 
-def usual_components(targets: Targets) -> int:
-    """Far fewer than the samples, since OLS that nears the rank fits noise."""
+def usual_components(targets: Targets, view: View) -> int:
+    """Far fewer than the samples and the columns, since OLS that nears the rank fits noise."""
     n_targets = targets.values.shape[1] if targets.classes is None else len(targets.classes)
     n_targets = 1 if n_targets == 2 and targets.classes is not None else n_targets
-    per_target = np.clip(len(targets.values) // 60, 2, 100)
+    per_target = np.clip(len(targets.values) // 60, 2, min(100, max(8, view.n_columns // 3)))
     return int(min(n_targets * per_target, max(1000, 20 * n_targets), 4000))
 
 
@@ -69,9 +70,9 @@ def fit_large(
         return _fit_from_sums(data, candidate, train, tuning)
     selects = view.transformer is not None or len(data) * view.n_columns > _WORTH_SELECTING
     settings = SvmSettings.usual(candidate, targets, selects)
-    return fit_svm(
-        data, view, settings._replace(gamma=1.0 if selects else candidate.gamma or 1.0), train
-    )
+    if not selects:
+        settings = settings._replace(gamma=candidate.gamma or 1.0)
+    return fit_svm(data, view, settings, train)
 
 
 def fit_svm(data: TrainingSet, view: View, settings: SvmSettings, rows: np.ndarray) -> Member:
@@ -79,10 +80,8 @@ def fit_svm(data: TrainingSet, view: View, settings: SvmSettings, rows: np.ndarr
     blocks, targets, ols = data.blocks(view, rows), data.targets.at(rows), None
     running: dict[str, Any] = {"n_jobs": data.n_jobs, "verbose": data.verbose}
     if settings.n_components is not None and view.can_vary:
-        ols = OrthogonalLeastSquares(settings.n_components, **running).set_output(
-            transform="default"
-        )
-        table = ols.fit_transform_blocks(blocks, targets.labels)
+        ols = OrthogonalLeastSquares(settings.n_components, **running)
+        table = ols.set_output(transform="default").fit_transform_blocks(blocks, targets.labels)
         ols.set_params(verbose=False)
     elif blocks.n_samples * blocks.n_features > MOST_UNSELECTED_VALUES:
         raise ValueError(
@@ -113,9 +112,8 @@ class _Columns(NamedTuple):
     def __call__(self, signals: np.ndarray) -> np.ndarray:
         parts = slices(len(signals), max(16, _VALUES_PER_BLOCK // self.view.n_columns // 16 * 16))
         tables = (self.view(self.cleaning(signals[rows], self.view.stretched)) for rows in parts)
-        table = self.spread(
-            np.vstack([each.take(self.kept, axis=1) for each in tables]), in_place=True
-        )
+        table = np.vstack([each.take(self.kept, axis=1) for each in tables])
+        table = self.spread(table, in_place=True)
         return table if self.landmarks is None else self.landmarks(table) - self.centre
 
     def sums(

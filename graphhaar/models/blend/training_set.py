@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from graphhaar.arrays import sample_size
 from graphhaar.graphs import GraphArrays
 from graphhaar.learners import FeatureBlocks
 from graphhaar.learners.ridge.held_out import Fold
@@ -16,7 +17,7 @@ from graphhaar.models.blend.targets import Targets
 from graphhaar.models.readings.cleaning import Cleaning
 from graphhaar.models.readings.repeats import copies_of, fingerprints
 from graphhaar.runtime.executor import map_rows
-from graphhaar.signals import sample_size, spread_places, spread_sample
+from graphhaar.signals import spread_places, spread_sample
 
 MOST_FOR_SVM = 80_000  # samples; past it, learners take time linear in them
 _VALUES_PER_BLOCK = 1 << 20
@@ -79,10 +80,10 @@ class TrainingSet:
         cleaning = Cleaning.learn(np.asarray(signals[some]), graph, in_time, kept.at(some).kinds())
         n_missing = by_blocks(cleaning.count_missing, signals) @ counts
         weights = np.maximum(kept.weights, _LEAST_WEIGHT) * counts / counts.mean()
+        kept, has_groups = replace(kept, weights=weights), groups is not None
         return cls(
-            signals, replace(kept, weights=weights), cleaning, together, groups is not None, folds,
-            int(n_missing), n_jobs, verbose,
-        )  # fmt: skip
+            signals, kept, cleaning, together, has_groups, folds, int(n_missing), n_jobs, verbose
+        )
 
     def __len__(self) -> int:
         return len(self.together)

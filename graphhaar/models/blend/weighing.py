@@ -16,6 +16,9 @@ from graphhaar.models.blend.training_set import TrainingSet
 from graphhaar.runtime.parallel import progress_bar
 
 SINGLY = "single samples"
+# Kernels, by their gamma. Samples have about unit norm.
+LINEAR, WIDE, MIDDLING, NARROW = None, 0.25, 0.5, 1.0
+
 _STRETCHES = 5
 _FIRST_PENALTY = 0.05
 
@@ -50,9 +53,8 @@ def try_candidates(data: TrainingSet, candidates: Sequence[Candidate], rows: np.
     # Neighbouring samples may be alike in their features, or only in the signals themselves.
     plain = [each.view for each in candidates if each.view.features is None]
     ready = {view: prepare(view) for view in dict.fromkeys([candidates[0].view, *plain[:1]])}
-    held_out, held_out_by = _hold_out(
-        data, rows, [each.centred(None) for _, each in ready.values()]
-    )
+    products = [kernels.centred(LINEAR) for _, kernels in ready.values()]
+    held_out, held_out_by = _hold_out(data, rows, products)
     targets = data.targets.at(rows)
     problem = RidgeProblem(targets.matrix(), targets.weights, held_out, data.n_jobs)
     members: list[Member] = []
@@ -62,20 +64,17 @@ def try_candidates(data: TrainingSet, candidates: Sequence[Candidate], rows: np.
             spread, kernels = ready.pop(view) if view in ready else prepare(view)
             for _, gamma, _, penalty in alike:
                 solve = problem.search if penalty is None else problem.solve
-                solutions.append(
-                    solution := solve(kernels.centred(gamma), penalty or _FIRST_PENALTY)
-                )
+                solution = solve(kernels.centred(gamma), penalty or _FIRST_PENALTY)
+                solutions.append(solution)
                 learner = kernels.learner(gamma, solution.coefficients, solution.intercept)
                 if isinstance(learner, LinearRidge):
                     members.append(Member(view, None, None, spread.folded_into(learner)))
                 else:
                     members.append(Member(view, None, spread, learner))
                 advance(1)
+    pairs = zip(candidates, solutions, strict=True)
     return Trial(
-        [
-            each._replace(penalty=found.penalty)
-            for each, found in zip(candidates, solutions, strict=True)
-        ],
+        [candidate._replace(penalty=solution.penalty) for candidate, solution in pairs],
         members,
         [each.held_out for each in solutions],
         [each.error for each in solutions],

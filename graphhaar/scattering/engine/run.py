@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphhaar.arrays import float_type, require_finite
 from graphhaar.runtime.kernel import kernel, kernel_input
 from graphhaar.runtime.parallel import run_blocks, slices
 from graphhaar.runtime.vectors import (
@@ -38,7 +39,6 @@ from graphhaar.scattering.engine.circuit import (
     Sums,
 )
 from graphhaar.scattering.engine.counting import count_words
-from graphhaar.signals import float_type, require_finite
 
 _OPERATIONS_PER_BLOCK = 1 << 19  # about a millisecond: long enough to hide the Python round it
 

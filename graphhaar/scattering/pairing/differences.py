@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphhaar.arrays import float_type
 from graphhaar.runtime.kernel import kernel, kernel_input
 from graphhaar.runtime.parallel import run_blocks, slices
 from graphhaar.runtime.processor import has_wide_registers
@@ -23,7 +24,6 @@ from graphhaar.runtime.vectors import (
     store,
     zero_vector,
 )
-from graphhaar.signals import float_type
 
 _VALUES_PER_CHUNK = 1 << 22  # packed samples that stay in the last-level cache
 _TERMS_PER_BLOCK = 1 << 24

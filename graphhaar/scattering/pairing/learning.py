@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from graphhaar.arrays import column_names, float_type
 from graphhaar.graphs import GraphArrays, as_arrays
 from graphhaar.graphs.alignment import align_with_graph
 from graphhaar.matching import match, match_edges
@@ -17,7 +18,7 @@ from graphhaar.scattering.pairing.costs import all_pair_costs, check_criterion, 
 from graphhaar.scattering.pairing.edge_costs import edge_costs
 from graphhaar.scattering.pairing.partition import Partition, parent_sets, resolve_depth
 from graphhaar.scattering.pairing.table import Table
-from graphhaar.signals import check_signals, column_names, float_type
+from graphhaar.signals import check_signals
 
 METHODS = ("exact", "greedy")
 

@@ -5,14 +5,21 @@ active joblib backend. Those of a Dask array stay where they are, and only resul
 are cut alike in every case, so the results are the same.
 """
 
+import operator
 import threading
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
-from graphhaar.runtime.parallel import is_distributed, run_blocks, run_tasks, slices
+from graphhaar.runtime.parallel import (
+    is_distributed,
+    run_blocks,
+    run_tasks,
+    single_threaded_blas,
+    slices,
+)
 
 Work = Callable[..., np.ndarray]
 
@@ -45,7 +52,8 @@ def map_rows(
         parts = [(samples[rows],) for rows in slices(len(samples), task_rows)]
         return np.concatenate(run_tasks(task, parts, n_jobs, progress))
     if block_rows is None or (len(samples) <= block_rows and not progress):
-        return work(samples)
+        with single_threaded_blas():
+            return work(samples)
     output: list[np.ndarray] = []  # made once the first block shows its shape and type
     lock = threading.Lock()
 
@@ -72,12 +80,8 @@ def sum_rows(
     """Return the float64 sum of ``work(*blocks)``, over the same block of rows of each array."""
     task, task_rows = partial(_sum_in_turn, work, block_rows), block_rows * blocks_per_task
     if is_lazy(arrays[0]):
-        from dask.delayed import delayed
-
-        sums = _delayed(task, arrays, task_rows)
-        while len(sums) > 1:  # on the workers
-            sums = [delayed(sum)(sums[pair]) for pair in slices(len(sums), 2)]
-        return _compute(sums)[0]
+        # Added on the workers, in the order that one machine would.
+        return _compute([reduce(operator.add, _delayed(task, arrays, task_rows))])[0]
     parts = [tuple(each[rows] for each in arrays) for rows in slices(len(arrays[0]), task_rows)]
     total: Any = 0
     for batch in slices(len(parts), _TASKS_AT_ONCE):

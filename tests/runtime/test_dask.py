@@ -76,7 +76,8 @@ def test_a_model_fitted_on_a_dask_array_is_that_of_one_machine(client, monkeypat
     local, remote = (kind().fit(each, labels) for each in (series, lazy))
     assert tasks_done(client) > done_before
     method = "predict_proba" if hasattr(local, "classes_") else "predict"
-    assert_allclose(getattr(remote, method)(lazy), getattr(local, method)(series), atol=1e-6)
+    # On the lowest versions, workers round float32 products otherwise: by 5e-6 in the end.
+    assert_allclose(getattr(remote, method)(lazy), getattr(local, method)(series), atol=5e-5)
 
 
 def test_the_samples_stay_on_the_workers(client, monkeypatch):

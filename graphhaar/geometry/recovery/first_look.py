@@ -11,7 +11,7 @@ from graphhaar.geometry.recovery.correlation import DUPLICATE, Readings, least_c
 
 _N_PROBES = 128  # shares come out within about 0.04
 _FEWEST_PROBES = 12  # with neighbours, for a share of them to mean anything
-_LEAST_TOUCHING = 0.85  # a series has 0.5 and a volume 0.67; images have over 0.9
+_LEAST_TOUCHING = 0.74  # a series has 0.5 and a volume 0.67; even coarse images have about 0.8
 _WIDE = 512  # nodes; narrower tables take little time in any case
 _LEAST_CONNECTED = 0.08  # half the share that the smallest part with a layout has
 _LEAST_MUTUAL = 0.5  # geometries have over 0.8, and gene expression about 0.35

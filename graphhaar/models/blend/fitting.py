@@ -27,7 +27,7 @@ MOST_GAUSSIAN = 6000  # with the survivors; past it the SVM does as well, and pr
 _MOST_LINEAR = 12_000
 _MOST_VALUES = 300_000_000  # in one view's table
 # The share of the error that a member must save, as its cost rises.
-_GAIN_SMALL, _GAIN_REFITTED, _GAIN_LARGE = 0.003, 0.01, 0.05
+_GAIN_SMALL, _GAIN_REFITTED, _GAIN_LARGE = 0.003, 0.01, 0.1
 _DOUBTFUL_PENALTY = 5
 _MOST_HELD_OUT = 2000
 _HELD_OUT_SHARE = 0.04

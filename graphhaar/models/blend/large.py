@@ -23,9 +23,11 @@ _WORTH_SELECTING = 400_000_000  # values of plain signals
 _FEWEST_TO_NORMALIZE = 64  # selected columns; in fewer, the norm is much of what they say
 _HIGH_PENALTY = 0.5  # of ridge, from which the SVM is held more firmly too
 MOST_SUMMED = 2048  # columns; the sums take time quadratic in them
-_SELECTED_FOR_SUMS = 1200
-_SAMPLES_TO_SELECT = 8000
-_VALUES_TO_SELECT = 100_000_000
+# More samples bear more columns, and pay for a better choice of them. These are for 100,000
+# samples or fewer, and for a million or more.
+_SELECTED_FOR_SUMS = 1200, 2000
+_SAMPLES_TO_SELECT = 8000, 32_000
+_VALUES_TO_SELECT = 250_000_000
 _LANDMARKS = 1536
 _SUMMED_ROWS = 2048
 _VALUES_PER_BLOCK = 1 << 21
@@ -126,11 +128,15 @@ def _fit_from_sums(
     data: TrainingSet, candidate: Candidate, train: np.ndarray, tuning: np.ndarray
 ) -> Member:
     view, targets = candidate.view, data.targets
-    n_rows = min(_SAMPLES_TO_SELECT, max(_LANDMARKS, _VALUES_TO_SELECT // view.n_columns))
+    n_columns, n_rows = (
+        int(np.interp(np.log10(len(data)), (5, 6), each))
+        for each in (_SELECTED_FOR_SUMS, _SAMPLES_TO_SELECT)
+    )
+    n_rows = min(n_rows, max(_LANDMARKS, _VALUES_TO_SELECT // view.n_columns))
     rows = train[spread_rows(targets.strata[train], n_rows)]
     table, kept = data.table(view, rows), np.arange(view.n_columns)
     if candidate.gamma is None and view.n_columns > MOST_SUMMED and np.ptp(table, axis=0).any():
-        numeric, n_components = targets.classes is None, min(_SELECTED_FOR_SUMS, len(rows) // 4)
+        numeric, n_components = targets.classes is None, min(n_columns, len(rows) // 4)
         ols = OrthogonalLeastSquares(n_components, numeric=numeric, n_jobs=data.n_jobs)
         kept = np.unique(ols.fit(table, targets.at(rows).labels).selected_)
         table = table.take(kept, axis=1)

@@ -26,8 +26,9 @@ def weigh(
 ) -> Weights:
     """Start from ``prior``, which suits the kind of data, and let the predictions move it.
 
-    The blend shrinks toward ``mean``, that of all training targets. A member must lower the error
-    by the share ``least_gain`` to earn its time at prediction.
+    The blend shrinks toward ``mean``, that of all training targets. To earn its time at
+    prediction, a member must save the share ``least_gain`` of the error, or of the variance
+    explained if that is less, as it is among many classes.
     """
     values, weights = targets.matrix(), prior / prior.sum()
     if not len(values):
@@ -46,9 +47,10 @@ def weigh(
         return found[1] ** 2, solution
 
     error, solution = solve(np.arange(len(weights)))
+    total = np.vdot(columns[-1], columns[-1])
     while len(kept := np.flatnonzero(solution)) > 1:
         fewer = min((solve(kept[kept != each]) for each in kept), key=lambda found: found[0])
-        if fewer[0] > (1 + least_gain) * error:
+        if fewer[0] - error > least_gain * np.clip(total - error, 0, error):
             break
         error, solution = fewer
     if not solution.any():  # nothing was predictable

@@ -17,6 +17,7 @@ from graphhaar.scattering.transforms.transformer import CircuitTransformer
 from graphhaar.signals import FEWEST_TIMES
 
 _MOST_NODES_TO_PAIR = 5000  # without a graph; pairing is quadratic in them
+_SAMPLES_TO_PAIR = 100  # for each partition to have its own
 _PAIRED_COLUMNS = 8000  # over all partitions
 _MOST_CHANNELS_TO_MIX = 16  # mixing is quadratic in them
 _MOST_TEXTURE_NODES = 128 * 128  # invariant patches take four times the memory
@@ -82,7 +83,8 @@ def _scatterings(make: ViewMaker) -> Iterator[CircuitTransformer]:
                 invariant=invariant, decorrelate=decorrelate, random_state=make.random_state
             )
     elif n_nodes > 1 and (make.graph is not None or n_nodes <= _MOST_NODES_TO_PAIR):
-        n_transforms = int(np.clip(_PAIRED_COLUMNS // (n_nodes * n_channels), 1, 10))
+        most = min(10, max(2, len(make.data) // _SAMPLES_TO_PAIR))
+        n_transforms = int(np.clip(_PAIRED_COLUMNS // (n_nodes * n_channels), 1, most))
         yield HaarScattering(n_transforms=n_transforms, random_state=make.random_state)
 
 

@@ -23,6 +23,7 @@ from graphhaar.runtime.executor import map_rows
 # The closed form takes time cubic in the samples.
 _MOST_TO_TRY = 1200  # with every candidate; past it they are tried on a subsample
 _SUBSAMPLE = 1000
+_TRIED_OF_A_CLASS, _LARGEST_SUBSAMPLE = 20, 2500  # ten of each class rank the views badly
 MOST_GAUSSIAN = 6000  # with the survivors; past it the SVM does as well, and predicts sooner
 _MOST_LINEAR = 12_000
 _MOST_VALUES = 300_000_000  # in one view's table
@@ -50,7 +51,7 @@ def fit_blend(data: TrainingSet, candidates: list[Candidate]) -> Fitted:
     first = trial = _first_trial(data, candidates)
     priors, kept = np.array([each.prior for each in candidates]), np.arange(len(candidates))
     mean = data.targets.mean()
-    if len(data) > _MOST_TO_TRY:
+    if _n_to_try(data) < len(data):
         for least_gain in _GAIN_REFITTED, _GAIN_LARGE:
             found = weigh(first.held_out, first.targets, mean, priors, least_gain).members
             kept = np.flatnonzero(found)
@@ -69,9 +70,14 @@ def fit_blend(data: TrainingSet, candidates: list[Candidate]) -> Fitted:
     return Fitted(blend, weights.held_out, trial.targets, trial.held_out_by, first, shares)
 
 
+def _n_to_try(data: TrainingSet) -> int:
+    for_classes = min(_LARGEST_SUBSAMPLE, _TRIED_OF_A_CLASS * (data.targets.strata.max() + 1))
+    is_few = len(data) <= max(_MOST_TO_TRY, for_classes)
+    return len(data) if is_few else max(_SUBSAMPLE, for_classes)
+
+
 def _first_trial(data: TrainingSet, candidates: list[Candidate]) -> Trial:
-    n_rows = len(data) if len(data) <= _MOST_TO_TRY else _SUBSAMPLE
-    return try_candidates(data, candidates, spread_rows(data.targets.strata, n_rows))
+    return try_candidates(data, candidates, spread_rows(data.targets.strata, _n_to_try(data)))
 
 
 def _fits_closed_form(data: TrainingSet, candidates: list[Candidate]) -> bool:

@@ -102,12 +102,17 @@ class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
         return self
 
     @all_or_nothing
-    def fit_transform_blocks(self, blocks: FeatureBlocks, y: ArrayLike) -> NDArray[np.float32]:
+    def fit_transform_blocks(
+        self, blocks: FeatureBlocks, y: ArrayLike, *, exact: bool = True
+    ) -> NDArray[np.float32]:
         """Fit on features that are too many to hold, and return the transformed samples.
 
         Up to 250 million values this equals ``fit_transform``. Past that, OLS on two subsamples
         of up to 8,000 nominates a pool of up to ``2 * n_components`` features, and the selection
         is exact on all samples within that pool. Only the pool is held, after one full pass.
+
+        Unless ``exact``, a feature that float32 cannot tell from earlier picks is passed over,
+        which saves starting again in float64.
         """
         targets = self._read_targets(y, blocks.n_samples)
         self.n_features_in_ = blocks.n_features
@@ -120,7 +125,7 @@ class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
                 blocks, targets, quotas, self.n_jobs, self._progress("Screening features")
             )
         table = blocks.gather(None, pool, self.n_jobs, self._progress("Computing features"))
-        self._select(table, targets)
+        self._select(table, targets, exact=exact)
         output = self._project(table)
         self.selected_: NDArray[np.intp] = pool[self.selected_]
         return output
@@ -155,12 +160,14 @@ class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
         served = range(min(n_targets, self.n_components))
         return {target: len(range(target, self.n_components, n_targets)) for target in served}
 
-    def _select(self, table: NDArray, targets: Targets, names: list[str] | None = None) -> None:
+    def _select(
+        self, table: NDArray, targets: Targets, names: list[str] | None = None, exact: bool = True
+    ) -> None:
         quotas = self._quotas(targets)
         columns = UnitColumns(table, targets, self.n_jobs, names)
         if not columns.inverse_norm.any():
             raise ValueError("Every column of X is constant, so there is nothing to select.")
-        picks = select_features(columns, quotas, self._progress("Selecting features"), exact=True)
+        picks = select_features(columns, quotas, self._progress("Selecting features"), exact=exact)
 
         # Selection may run in float32, which is too coarse to give orthonormal columns.
         self.weights_ = []

@@ -40,6 +40,7 @@ class SvmSettings(NamedTuple):
     normalize: bool
     C: float
     gamma: Any
+    is_exact: bool = True  # whether selection may start again in float64
 
     @classmethod
     def usual(
@@ -71,7 +72,7 @@ def fit_large(
     if targets.classes is None or len(data) > MOST_FOR_SVM or is_linear:
         return _fit_from_sums(data, candidate, train, tuning)
     selects = view.transformer is not None or len(data) * view.n_columns > _WORTH_SELECTING
-    settings = SvmSettings.usual(candidate, targets, selects)
+    settings = SvmSettings.usual(candidate, targets, selects, is_exact=False)
     if not selects:
         settings = settings._replace(gamma=candidate.gamma or 1.0)
     return fit_svm(data, view, settings, train)
@@ -83,7 +84,8 @@ def fit_svm(data: TrainingSet, view: View, settings: SvmSettings, rows: np.ndarr
     running: dict[str, Any] = {"n_jobs": data.n_jobs, "verbose": data.verbose}
     if settings.n_components is not None and view.can_vary:
         ols = OrthogonalLeastSquares(settings.n_components, **running)
-        table = ols.set_output(transform="default").fit_transform_blocks(blocks, targets.labels)
+        ols.set_output(transform="default")
+        table = ols.fit_transform_blocks(blocks, targets.labels, exact=settings.is_exact)
         ols.set_params(verbose=False)
     elif blocks.n_samples * blocks.n_features > MOST_UNSELECTED_VALUES:
         raise ValueError(

@@ -12,6 +12,7 @@ from graphhaar.arrays import column_names
 from graphhaar.graphs import GraphArrays, as_arrays
 from graphhaar.graphs.alignment import align_with_graph
 from graphhaar.names import as_names, order_by_name
+from graphhaar.parameters import check_switch
 from graphhaar.runtime.executor import is_lazy
 from graphhaar.signals import check_signals
 
@@ -39,8 +40,7 @@ class SignalsMixin:
         self, X: Any, graph: Any, time: bool | str = False
     ) -> tuple[np.ndarray, GraphArrays | None]:
         """Return the signals with columns in node order, and remember how to get that order."""
-        if time not in ("auto", True, False):
-            raise ValueError(f"time must be 'auto', True or False, got {time!r}.")
+        check_switch("time", time)
         graph = None if graph is None else as_arrays(graph)
         shape: tuple[int, ...] = getattr(X, "shape", ())
         if time and graph is not None and len(shape) == 3 and is_path(graph):

@@ -12,6 +12,12 @@ def check_count(name: str, value: Any, least: int = 1) -> int:
     return int(value)
 
 
+def check_switch(name: str, value: Any) -> None:
+    """Refuse anything but "auto", True and False."""
+    if value not in ("auto", True, False):
+        raise ValueError(f"{name} must be 'auto', True or False, got {value!r}.")
+
+
 def as_generator(random_state: Any) -> np.random.Generator:
     """Accept what scikit-learn and NumPy accept, without touching NumPy's global state."""
     if isinstance(random_state, np.random.RandomState):

@@ -23,6 +23,7 @@ from graphhaar.models.summary import Summary, Training, summarise
 from graphhaar.models.views.in_space import candidates_in_space, views_of
 from graphhaar.models.views.in_time import candidates_in_time
 from graphhaar.models.views.maker import ViewMaker
+from graphhaar.parameters import check_switch
 from graphhaar.runtime.executor import map_rows
 from graphhaar.runtime.parallel import single_threaded_blas
 from graphhaar.scattering.transforms.columns import column_table
@@ -92,8 +93,7 @@ class BlendModel(SeriesMixin, BaseEstimator, ABC):
                 f"FreeHaarScattering, PooledHaarScattering or HaarWords; got {self.scattering!r}."
             )
         for name in "standardize", "normalize", "time":
-            if (value := getattr(self, name, "auto")) not in ("auto", True, False):
-                raise ValueError(f"{name} must be 'auto', True or False, got {value!r}.")
+            check_switch(name, getattr(self, name, "auto"))
 
     def _fit_members(self, make: ViewMaker) -> Fitted:
         if self.scattering != "auto":
@@ -158,9 +158,8 @@ class BlendModel(SeriesMixin, BaseEstimator, ABC):
         check_is_fitted(self, "blend_")
         signals = self._fitted_series(X, self.blend_.cleaning)
         progress = "Predicting" if self.verbose else None
-        with single_threaded_blas():
-            work, block_rows = partial(of_block, self.blend_), self.blend_.block_rows(len(signals))
-            return map_rows(work, signals, block_rows, self.n_jobs, progress)
+        work, block_rows = partial(of_block, self.blend_), self.blend_.block_rows(len(signals))
+        return map_rows(work, signals, block_rows, self.n_jobs, progress)
 
     def summary(self) -> Summary:
         """Say in words what was read, and which views the model blends with what weights."""

@@ -104,13 +104,16 @@ def come_in_runs(products: np.ndarray, strata: np.ndarray) -> bool:
     some = np.arange(0, len(strata), len(strata) // _ENOUGH_TO_SEE_RUNS + 1)
     closeness = 2 * products[some] - products.diagonal()
     closeness[np.arange(len(some)), some] = -np.inf
-    nearest, ranks = closeness.argmax(axis=1), np.argsort(np.argsort(strata, stable=True))
+    nearest, ranks = closeness.argmax(axis=1), _places_in_class(strata)
     is_next = (abs(ranks[nearest] - ranks[some]) == 1) & (strata[nearest] == strata[some])
     return bool(is_next.mean() - np.mean(2 / np.bincount(strata)[strata]) > _RUNS)
 
 
 def stretches(strata: np.ndarray, n_stretches: int) -> np.ndarray:
     """Cut each class into consecutive parts, and number each sample by its part."""
+    return _places_in_class(strata) * n_stretches // np.bincount(strata)[strata]
+
+
+def _places_in_class(strata: np.ndarray) -> np.ndarray:
     sizes = np.bincount(strata)
-    ranks = np.argsort(np.argsort(strata, stable=True)) - (sizes.cumsum() - sizes)[strata]
-    return ranks * n_stretches // sizes[strata]
+    return np.argsort(np.argsort(strata, stable=True)) - (sizes.cumsum() - sizes)[strata]

@@ -15,7 +15,7 @@ from graphhaar.geometry.domains import SPHERE
 from graphhaar.geometry.layout import flatten_sphere
 from graphhaar.geometry.surfaces import Surface
 from graphhaar.graphs import GraphArrays
-from graphhaar.parameters import check_count
+from graphhaar.parameters import check_count, check_switch
 from graphhaar.runtime.parallel import run_blocks, single_threaded_blas, slices
 from graphhaar.scattering.engine.circuit import Stage, Sums
 from graphhaar.scattering.engine.stages import stages_of
@@ -166,8 +166,7 @@ class PooledHaarScattering(ScatteringTransformer):
             check_count("max_order", self.max_order, 0)
         if self.window != "auto" and not (isinstance(self.window, Real) and self.window >= 1):
             raise ValueError(f"window must be 'auto' or at least 1, got {self.window!r}.")
-        if self.invariant not in ("auto", True, False):
-            raise ValueError(f"invariant must be 'auto', True or False, got {self.invariant!r}.")
+        check_switch("invariant", self.invariant)
 
     def _stages(self) -> Iterator[Stage]:
         yield from self._patch_stages(self.layout_.surface, WindowShape())

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from graphhaar.checks.names import as_names, order_by_name
 from graphhaar.graphs import as_arrays
-from graphhaar.names import as_names, order_by_name
 from graphhaar.scattering.pairing.partition import Partition
 
 

@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike
 from scipy.linalg import orthogonal_procrustes
 
 from graphhaar.analysis.connected_sets import as_mask
+from graphhaar.checks.names import as_names, order_by_name, places_by_name
 from graphhaar.geometry import layout_graph
 from graphhaar.geometry.positions import layout_positions
 from graphhaar.graphs import GraphArrays, as_arrays
-from graphhaar.names import as_names, order_by_name, places_by_name
 
 
 class EdgeScores(NamedTuple):

@@ -8,17 +8,17 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
-from graphhaar.arrays import sample_size
-from graphhaar.estimator import is_path
+from graphhaar.checks.arrays import sample_size
+from graphhaar.checks.names import some_of
+from graphhaar.checks.parameters import as_generator, check_count
 from graphhaar.graphs import as_arrays
+from graphhaar.inputs.estimator import is_path
+from graphhaar.inputs.signals import by_sensor, spread_sample
 from graphhaar.learners.labels import check_numbers, encode_labels
 from graphhaar.models.model import BlendModel
 from graphhaar.models.readings.lengths import extend, measure_lengths
-from graphhaar.names import some_of
-from graphhaar.parameters import as_generator, check_count
 from graphhaar.runtime.executor import map_rows
 from graphhaar.runtime.parallel import single_threaded_blas, slices
-from graphhaar.signals import by_sensor, spread_sample
 
 _VALUES_PER_BLOCK = 1 << 21
 _GROUPS_PER_SIGNAL = 32

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from graphhaar.checks.parameters import as_generator, check_count
 from graphhaar.graphs import Ring
-from graphhaar.parameters import as_generator, check_count
 from graphhaar.runtime.parallel import run_tasks
 from graphhaar.scattering.pairing.learning import check_pairing_options, learn_partition
 

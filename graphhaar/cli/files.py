@@ -12,7 +12,7 @@ import networkx as nx
 
 from graphhaar.cli.console import on_interrupt
 from graphhaar.datasets import Signals, read_graph, read_signals
-from graphhaar.datasets.files.sources import STANDARD_INPUT
+from graphhaar.files.sources import STANDARD_INPUT
 from graphhaar.storage import save
 from graphhaar.storage.atomic import replacing
 

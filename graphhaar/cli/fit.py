@@ -8,13 +8,13 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
+from graphhaar.checks.names import some_of
 from graphhaar.cli.console import counted, errors_about, shows_progress
 from graphhaar.cli.files import check_outputs, read_inputs, write_outputs
 from graphhaar.datasets import Signals
-from graphhaar.datasets.files.sources import ending, file_error
+from graphhaar.files.sources import ending, file_error
 from graphhaar.models import HaarScatteringClassifier, HaarScatteringRegressor
 from graphhaar.models.validation import Validation, validate
-from graphhaar.names import some_of
 
 
 def run(options: Namespace) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from graphhaar.graphs import GraphArrays
-from graphhaar.signals import check_signals
+from graphhaar.inputs.signals import check_signals
 
 
 def signals_to_pair(X: Any, graph: GraphArrays | None) -> np.ndarray:

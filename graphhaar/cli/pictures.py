@@ -12,8 +12,8 @@ from graphhaar.cli.pairing import signals_to_pair
 from graphhaar.datasets import Signals
 from graphhaar.geometry import learn_graph
 from graphhaar.graphs import GraphArrays, as_arrays
+from graphhaar.inputs.signals import spread_sample
 from graphhaar.scattering import Partition, learn_partition
-from graphhaar.signals import spread_sample
 
 
 def geometry_to_draw(inputs: Signals, given: nx.Graph | None) -> tuple[GraphArrays, np.ndarray]:

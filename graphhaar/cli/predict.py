@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from graphhaar.checks.names import as_names
 from graphhaar.cli.console import counted, errors_about, shows_progress
 from graphhaar.cli.files import check_outputs
 from graphhaar.cli.prediction_table import as_csv, write_table
-from graphhaar.datasets.files.new_signals import read_new_signals
-from graphhaar.datasets.files.sources import require_extra
-from graphhaar.names import as_names
+from graphhaar.files.new_signals import read_new_signals
+from graphhaar.files.sources import require_extra
 from graphhaar.storage import load_with_notes
 
 

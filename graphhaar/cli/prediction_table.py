@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from graphhaar.cli.console import on_interrupt
-from graphhaar.datasets.files.sources import ending
-from graphhaar.datasets.files.tables.cells import is_numeral
+from graphhaar.files.sources import ending
+from graphhaar.files.tables.cells import is_numeral
 from graphhaar.storage.atomic import replacing
 
 Columns = Sequence[tuple[str, np.ndarray]]

@@ -1,10 +1,10 @@
 """Data: MNIST and CIFAR, and readers for users' own files."""
 
 from graphhaar.datasets.cifar import load_cifar10, load_cifar100, rgb_to_yuv
-from graphhaar.datasets.files.graphs.read import read_graph
-from graphhaar.datasets.files.new_signals import read_matching_signals
-from graphhaar.datasets.files.signals import Signals, read_signals
 from graphhaar.datasets.mnist import load_mnist
+from graphhaar.files.graphs.read import read_graph
+from graphhaar.files.new_signals import read_matching_signals
+from graphhaar.files.signals import Signals, read_signals
 
 __all__ = [
     "Signals",

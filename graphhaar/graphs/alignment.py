@@ -4,8 +4,8 @@ import warnings
 
 import numpy as np
 
+from graphhaar.checks.names import as_names, order_by_name, some_of
 from graphhaar.graphs.convert import GraphArrays
-from graphhaar.names import as_names, order_by_name, some_of
 
 
 def align_with_graph(

@@ -10,6 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from graphhaar.checks.names import (
+    as_names,
+    as_positions,
+    nodes_in_order,
+    order_by_number,
+    places_by_name,
+)
 from graphhaar.graphs.from_networkx import (
     node_positions,
     read_edges,
@@ -20,7 +27,6 @@ from graphhaar.graphs.weights import (
     find_edge_values,
     looks_like_distances,
 )
-from graphhaar.names import as_names, as_positions, nodes_in_order, order_by_number, places_by_name
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -11,8 +11,8 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
+from graphhaar.checks.names import counts_up, nodes_in_order
 from graphhaar.graphs.weights import Meaning, find_edge_values, meaning_of
-from graphhaar.names import counts_up, nodes_in_order
 
 
 def read_edges(

@@ -5,7 +5,7 @@ from numbers import Real
 import numpy as np
 from scipy.spatial import KDTree
 
-from graphhaar.parameters import check_count
+from graphhaar.checks.parameters import check_count
 
 
 def nearby_pairs(points: np.ndarray, n_neighbors: int, radius: float | None) -> np.ndarray:

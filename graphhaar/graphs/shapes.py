@@ -7,10 +7,10 @@ import networkx as nx
 import numpy as np
 from numpy.typing import ArrayLike
 
+from graphhaar.checks.names import nodes_in_order
+from graphhaar.checks.parameters import as_generator, check_count
 from graphhaar.graphs.from_networkx import node_positions
 from graphhaar.graphs.neighbors import check_radius, chord, nearby_pairs
-from graphhaar.names import nodes_in_order
-from graphhaar.parameters import as_generator, check_count
 
 
 class Ring(nx.Graph):

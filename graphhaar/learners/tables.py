@@ -4,7 +4,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from graphhaar.arrays import column_names, require_finite
+from graphhaar.checks.arrays import column_names, require_finite
 
 
 def check_table(

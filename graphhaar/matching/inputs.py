@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from graphhaar.checks.names import nodes_in_order
 from graphhaar.matching.blossom.state import kernel_entry, kernel_step
-from graphhaar.names import nodes_in_order
 from graphhaar.runtime.kernel import kernel_input
 
 # Mirror entries may differ by this share, as products and distances in float32 do.

@@ -6,7 +6,8 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
-from graphhaar.fitting import all_or_nothing
+from graphhaar.checks.fitting import all_or_nothing
+from graphhaar.checks.parameters import check_count
 from graphhaar.learners import GaussianSVC
 from graphhaar.learners.labels import class_weights, encode_labels
 from graphhaar.learners.svm.estimator import check_sample_limit
@@ -18,7 +19,6 @@ from graphhaar.models.blend.weighing import NARROW, Candidate
 from graphhaar.models.model import BlendModel
 from graphhaar.models.views.in_space import views_of
 from graphhaar.models.views.maker import ViewMaker
-from graphhaar.parameters import check_count
 
 _PIPELINE_SETTINGS = "n_components", "normalize", "C", "gamma"
 

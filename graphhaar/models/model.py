@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from graphhaar.checks.parameters import check_switch
 from graphhaar.graphs import GraphArrays, as_arrays
 from graphhaar.learners import GaussianSVC, OrthogonalLeastSquares
 from graphhaar.models.blend.fitting import Fitted, fit_blend
@@ -23,7 +24,6 @@ from graphhaar.models.summary import Summary, Training, summarise
 from graphhaar.models.views.in_space import candidates_in_space, views_of
 from graphhaar.models.views.in_time import candidates_in_time
 from graphhaar.models.views.maker import ViewMaker
-from graphhaar.parameters import check_switch
 from graphhaar.runtime.executor import map_rows
 from graphhaar.runtime.parallel import single_threaded_blas
 from graphhaar.scattering.transforms.columns import column_table

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
-from graphhaar.fitting import all_or_nothing
+from graphhaar.checks.fitting import all_or_nothing
 from graphhaar.learners.labels import check_numbers
 from graphhaar.models.blend.targets import Targets
 from graphhaar.models.model import BlendModel

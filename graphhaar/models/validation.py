@@ -17,13 +17,13 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 from sklearn.utils import _safe_indexing
 
-from graphhaar.arrays import sample_size
+from graphhaar.checks.arrays import sample_size
+from graphhaar.inputs.signals import spread_sample
 from graphhaar.learners import GaussianSVC
 from graphhaar.models.blend.folds import check_groups, make_folds, spread_rows
 from graphhaar.models.model import BlendModel
 from graphhaar.models.readings.repeats import copies_of, fingerprints
 from graphhaar.runtime.parallel import progress_bar
-from graphhaar.signals import spread_sample
 
 _PATIENCE = 180  # seconds
 _ALPHAS = np.logspace(-3, 5, 17)

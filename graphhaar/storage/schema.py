@@ -28,13 +28,13 @@ from graphhaar.scattering import (
     Partition,
     PooledHaarScattering,
 )
-from graphhaar.scattering.transforms.bands import BandCovariances, Spectra, WindowMeans
 from graphhaar.scattering.transforms.sensors import Sensors
 from graphhaar.scattering.transforms.transformer import CircuitTransformer
 from graphhaar.scattering.transforms.words.families import Group
 from graphhaar.scattering.transforms.words.transformer import Words
 from graphhaar.storage.checks import learners, models, transformers
 from graphhaar.storage.splitters import SPLITTERS
+from graphhaar.views.bands import BandCovariances, Spectra, WindowMeans
 
 
 @dataclass(frozen=True)

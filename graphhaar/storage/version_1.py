@@ -13,10 +13,10 @@ from graphhaar.geometry.domains import LINE, PLANE, RING, SPHERE
 from graphhaar.geometry.layout import Layout
 from graphhaar.geometry.spacing import spacing
 from graphhaar.geometry.surfaces import ProductSurface, SphereSurface, Surface, lengths_and_turns
+from graphhaar.inputs.signals import FEWEST_TIMES
 from graphhaar.models.blend.members import Spread, View
 from graphhaar.scattering import PooledHaarScattering
 from graphhaar.scattering.transforms.patches import WindowShape
-from graphhaar.signals import FEWEST_TIMES
 from graphhaar.storage.checks.models import check_view
 from graphhaar.storage.checks.require import require_count
 from graphhaar.storage.checks.transformers import check_pooled_settings, check_signals

@@ -17,15 +17,6 @@ def data_folder(tmp_path, monkeypatch):
     return tmp_path / "data"
 
 
-@pytest.fixture
-def write(tmp_path):
-    def write(content, name="table.csv"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return write
-
-
 class Mirror(BaseHTTPRequestHandler):
     """Serves /BEHAVIOUR/NAME from ``server.files``, well or in a way that mirrors fail."""
 

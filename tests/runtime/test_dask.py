@@ -84,7 +84,7 @@ def test_the_samples_stay_on_the_workers(client, monkeypatch):
     import dask.array
 
     lower_limits(monkeypatch, "sums")
-    monkeypatch.setattr("graphhaar.signals._MOST_SPREAD", 2048)
+    monkeypatch.setattr("graphhaar.inputs.signals._MOST_SPREAD", 2048)
     lazy = dask.array.random.default_rng(0).normal(size=(100_000, 30), chunks=(12_500, 30))
     labels, received, gather = (lazy[:, 0] > 0).compute(), [], client.gather
 

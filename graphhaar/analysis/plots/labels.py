@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphhaar.analysis.plots.page import Page
+from graphhaar.checks.names import as_names, places_by_name
 from graphhaar.graphs import GraphArrays
-from graphhaar.names import as_names, places_by_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -14,8 +14,8 @@ from graphhaar.analysis.connected_sets import as_mask
 from graphhaar.analysis.plots.charts import axes_to_draw_on
 from graphhaar.analysis.plots.labels import Labels, name_dots, name_ticks, nodes_to_name
 from graphhaar.analysis.plots.page import Page, on_page
+from graphhaar.checks.names import as_names, as_positions, order_by_name
 from graphhaar.graphs import GraphArrays, as_arrays
-from graphhaar.names import as_names, as_positions, order_by_name
 from graphhaar.scattering.pairing.partition import Partition
 
 if TYPE_CHECKING:

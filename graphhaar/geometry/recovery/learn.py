@@ -6,13 +6,13 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from graphhaar.arrays import column_names, require_finite
+from graphhaar.checks.arrays import column_names, require_finite
 from graphhaar.geometry.from_edges.edges import ends, select
 from graphhaar.geometry.from_edges.stress import distances
 from graphhaar.geometry.layout import Layout
 from graphhaar.geometry.recovery.recover import MOST_NODES, recover
 from graphhaar.graphs.neighbors import nearby_pairs
-from graphhaar.signals import check_signals
+from graphhaar.inputs.signals import check_signals
 
 _WEAKEST = 0.01  # the weight of an edge that only the layout suggests
 

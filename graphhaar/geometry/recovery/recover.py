@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from graphhaar.checks.parameters import as_generator
 from graphhaar.geometry.from_edges.curves import recover_chain
 from graphhaar.geometry.from_edges.edges import (
     among,
@@ -29,7 +30,6 @@ from graphhaar.geometry.recovery.edge_weights import DIRECT_SHARE, EdgeWeights, 
 from graphhaar.geometry.recovery.first_look import FirstLook
 from graphhaar.geometry.recovery.images import recover_lattice
 from graphhaar.geometry.recovery.scattered import attach, recover_scattered
-from graphhaar.parameters import as_generator
 from graphhaar.runtime.parallel import single_threaded_blas
 
 MOST_NODES = 16_384  # their correlations take 1 GB

@@ -8,8 +8,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
-from graphhaar.arrays import column_names, float_type
-from graphhaar.fitting import all_or_nothing
+from graphhaar.checks.arrays import column_names, float_type
+from graphhaar.checks.fitting import all_or_nothing
+from graphhaar.checks.parameters import check_count
 from graphhaar.learners.blocks import FeatureBlocks
 from graphhaar.learners.labels import encode_labels
 from graphhaar.learners.ols.gram import UnitColumns
@@ -17,7 +18,6 @@ from graphhaar.learners.ols.screening import N_PARTS, screen_features
 from graphhaar.learners.ols.selection import orthonormalize, select_features
 from graphhaar.learners.ols.targets import Targets
 from graphhaar.learners.tables import check_table
-from graphhaar.parameters import check_count
 from graphhaar.runtime.parallel import run_blocks, single_threaded_blas, slices
 
 _HELD_VALUES = 250_000_000

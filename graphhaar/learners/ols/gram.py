@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from graphhaar.arrays import float_type, require_finite
+from graphhaar.checks.arrays import float_type, require_finite
 from graphhaar.learners.ols.products import centred_products
 from graphhaar.learners.ols.targets import Targets
 from graphhaar.runtime.kernel import kernel, kernel_input

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from graphhaar.fitting import all_or_nothing
+from graphhaar.checks.fitting import all_or_nothing
 from graphhaar.learners.labels import class_weights, encode_labels
 from graphhaar.learners.svm import voting
 from graphhaar.learners.svm.gaussian import Placement, Points, squared_distances

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from graphhaar.arrays import float_type
+from graphhaar.checks.arrays import float_type
 from graphhaar.runtime.kernel import kernel
 from graphhaar.runtime.parallel import run_blocks, slices
 

@@ -14,9 +14,9 @@ from graphhaar.learners.ridge.kernels import GaussianRidge, LinearRidge
 from graphhaar.models.readings.cleaning import Cleaning
 from graphhaar.models.readings.scaling import Scaling
 from graphhaar.scattering import HaarWords
-from graphhaar.scattering.transforms.bands import BandCovariances, Spectra, WindowMeans
 from graphhaar.scattering.transforms.columns import Column
 from graphhaar.scattering.transforms.transformer import CircuitTransformer
+from graphhaar.views.bands import BandCovariances, Spectra, WindowMeans
 
 Features = CircuitTransformer | BandCovariances | Spectra | WindowMeans
 Learner = LinearRidge | GaussianRidge | GaussianSVC

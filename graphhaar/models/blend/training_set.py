@@ -7,8 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from graphhaar.arrays import sample_size
+from graphhaar.checks.arrays import sample_size
 from graphhaar.graphs import GraphArrays
+from graphhaar.inputs.signals import spread_places, spread_sample
 from graphhaar.learners import FeatureBlocks
 from graphhaar.learners.ridge.held_out import Fold
 from graphhaar.models.blend.folds import folds_within, make_folds
@@ -17,7 +18,6 @@ from graphhaar.models.blend.targets import Targets
 from graphhaar.models.readings.cleaning import Cleaning
 from graphhaar.models.readings.repeats import copies_of, fingerprints
 from graphhaar.runtime.executor import map_rows
-from graphhaar.signals import spread_places, spread_sample
 
 MOST_FOR_SVM = 80_000  # samples; past it, learners take time linear in them
 _VALUES_PER_BLOCK = 1 << 20

@@ -5,13 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from graphhaar.arrays import float_type, require_finite
+from graphhaar.checks.arrays import float_type, require_finite
 from graphhaar.graphs import GraphArrays
+from graphhaar.inputs.signals import by_sensor
 from graphhaar.models.readings.bridging import bridge, learn_bridging
 from graphhaar.models.readings.filling import Neighbours
 from graphhaar.models.readings.glitches import learn_limits
 from graphhaar.models.readings.lengths import extend, measure_lengths, stretch
-from graphhaar.signals import by_sensor
 
 _TOO_LARGE = 1e30  # times the limits: no instrument's code for a fault, but a broken computation
 _OFTEN_SHORT = 0.05  # the share of samples from which lengths count as unequal

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from graphhaar.arrays import float_type, sample_size
+from graphhaar.checks.arrays import float_type, sample_size
+from graphhaar.inputs.signals import is_rounding
 from graphhaar.runtime.executor import sum_rows
 from graphhaar.scattering.transforms.columns import Column
-from graphhaar.signals import is_rounding
 
 _VALUES_PER_BLOCK = 1 << 18
 

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from graphhaar.arrays import column_names, require_finite
-from graphhaar.estimator import SignalsMixin, is_path
-from graphhaar.geometry.recovery.order import column_order
+from graphhaar.checks.arrays import column_names, require_finite
+from graphhaar.checks.names import as_positions, order_by_name
 from graphhaar.graphs import GraphArrays
+from graphhaar.inputs.estimator import SignalsMixin, is_path
+from graphhaar.inputs.order import column_order
+from graphhaar.inputs.signals import by_sensor, check_signals, pad_unequal, spread_sample
 from graphhaar.models.readings.cleaning import Cleaning
 from graphhaar.models.readings.lengths import measure_lengths
-from graphhaar.names import as_positions, order_by_name
 from graphhaar.runtime.executor import is_lazy
-from graphhaar.signals import by_sensor, check_signals, pad_unequal, spread_sample
 
 _FEWEST_LENGTHS = 3  # with fewer, a table may just lack its last column now and then
 

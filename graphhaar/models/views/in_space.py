@@ -7,14 +7,14 @@ import numpy as np
 
 from graphhaar.geometry import Layout
 from graphhaar.geometry.domains import SPHERE
-from graphhaar.geometry.recovery.order import column_order
+from graphhaar.inputs.order import column_order
+from graphhaar.inputs.signals import FEWEST_TIMES
 from graphhaar.models.blend.fitting import MOST_GAUSSIAN, SELECTION_PAYS
 from graphhaar.models.blend.members import View
 from graphhaar.models.blend.weighing import LINEAR, NARROW, WIDE, Candidate
 from graphhaar.models.views.maker import ViewMaker, steps_as_channels
 from graphhaar.scattering import HaarScattering, HaarWords, PooledHaarScattering
 from graphhaar.scattering.transforms.transformer import CircuitTransformer
-from graphhaar.signals import FEWEST_TIMES
 
 _MOST_NODES_TO_PAIR = 5000  # without a graph; pairing is quadratic in them
 _SAMPLES_TO_PAIR = 100  # for each partition to have its own

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from graphhaar.inputs.signals import by_sensor
 from graphhaar.models.blend.members import View
 from graphhaar.models.blend.weighing import LINEAR, MIDDLING, NARROW, WIDE, Candidate
 from graphhaar.models.views.maker import ViewMaker
 from graphhaar.scattering import PooledHaarScattering
-from graphhaar.scattering.transforms.bands import BandCovariances, Spectra, WindowMeans
 from graphhaar.scattering.transforms.sensors import Sensors
-from graphhaar.signals import by_sensor
+from graphhaar.views.bands import BandCovariances, Spectra, WindowMeans
 
 _MANY_SENSORS = 32  # what so many share would seldom be drawn among them all
 _LEADING_COMPONENTS = 4

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphhaar.arrays import float_type, require_finite
+from graphhaar.checks.arrays import float_type, require_finite
 from graphhaar.runtime.kernel import kernel, kernel_input
 from graphhaar.runtime.parallel import run_blocks, slices
 from graphhaar.runtime.vectors import (

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from graphhaar.arrays import column_names, require_finite
+from graphhaar.checks.arrays import column_names, require_finite
+from graphhaar.inputs.signals import check_signals
 from graphhaar.scattering.pairing.byte_differences import add_byte_differences
 from graphhaar.scattering.pairing.differences import add_differences
-from graphhaar.signals import check_signals
 
 CRITERIA = ("l1", "mixed")
 MAX_NODES = 20_000  # the matrix alone is then 3.2 GB

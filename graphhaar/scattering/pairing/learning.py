@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from graphhaar.arrays import column_names, float_type
+from graphhaar.checks.arrays import column_names, float_type
+from graphhaar.checks.names import as_names
+from graphhaar.checks.parameters import as_generator
 from graphhaar.graphs import GraphArrays, as_arrays
 from graphhaar.graphs.alignment import align_with_graph
+from graphhaar.inputs.signals import check_signals
 from graphhaar.matching import match, match_edges
-from graphhaar.names import as_names
-from graphhaar.parameters import as_generator
 from graphhaar.runtime.parallel import progress_bar, slices
 from graphhaar.runtime.vectors import aligned, lane_count
 from graphhaar.scattering.engine.circuit import Butterflies
@@ -18,7 +19,6 @@ from graphhaar.scattering.pairing.costs import all_pair_costs, check_criterion, 
 from graphhaar.scattering.pairing.edge_costs import edge_costs
 from graphhaar.scattering.pairing.partition import Partition, parent_sets, resolve_depth
 from graphhaar.scattering.pairing.table import Table
-from graphhaar.signals import check_signals
 
 METHODS = ("exact", "greedy")
 

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from graphhaar.arrays import column_names
-from graphhaar.names import order_by_name
-from graphhaar.parameters import check_count
+from graphhaar.checks.arrays import column_names
+from graphhaar.checks.names import order_by_name
+from graphhaar.checks.parameters import check_count
+from graphhaar.inputs.signals import check_signals
 from graphhaar.scattering.engine.circuit import Butterflies, Circuit, Stage, Sums
 from graphhaar.scattering.engine.run import run_circuit
 from graphhaar.scattering.pairing.partition import Partition
 from graphhaar.scattering.pairing.table import top_table
-from graphhaar.signals import check_signals
 
 
 def scatter(

@@ -9,13 +9,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from graphhaar.fitting import all_or_nothing
+from graphhaar.checks.fitting import all_or_nothing
+from graphhaar.checks.parameters import check_count, check_switch
 from graphhaar.geometry import Layout, layout_graph, recover_layout
 from graphhaar.geometry.domains import SPHERE
 from graphhaar.geometry.layout import flatten_sphere
 from graphhaar.geometry.surfaces import Surface
 from graphhaar.graphs import GraphArrays
-from graphhaar.parameters import check_count, check_switch
+from graphhaar.inputs.signals import spread_sample
 from graphhaar.runtime.parallel import run_blocks, single_threaded_blas, slices
 from graphhaar.scattering.engine.circuit import Stage, Sums
 from graphhaar.scattering.engine.stages import stages_of
@@ -30,7 +31,6 @@ from graphhaar.scattering.transforms.patches import (
     window_inputs,
 )
 from graphhaar.scattering.transforms.transformer import ScatteringTransformer
-from graphhaar.signals import spread_sample
 
 DEEPEST_BY_DEFAULT = 8
 _WINDOWS_ACROSS = {1: 16, 2: 5}  # by dimension; either way, a few dozen windows in all

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from graphhaar.arrays import float_type
-from graphhaar.signals import by_sensor, is_rounding
+from graphhaar.checks.arrays import float_type
+from graphhaar.inputs.signals import by_sensor, is_rounding
 
 _SAME_UNITS = 3  # sensors whose deviations are within this factor of the median keep their ratio
 _MOST_TO_DECOMPOSE = 256  # sensors, exactly; of more, only the leading components are found

@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
-from graphhaar.estimator import SignalsMixin
-from graphhaar.fitting import all_or_nothing
+from graphhaar.checks.fitting import all_or_nothing
+from graphhaar.checks.parameters import as_generator, check_count
 from graphhaar.graphs import GraphArrays
-from graphhaar.parameters import as_generator, check_count
+from graphhaar.inputs.estimator import SignalsMixin
 from graphhaar.runtime.executor import map_rows
 from graphhaar.runtime.parallel import run_tasks, slices
 from graphhaar.scattering.engine.circuit import Circuit, Stage

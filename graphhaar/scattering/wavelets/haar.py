@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from graphhaar.inputs.signals import check_signals
 from graphhaar.scattering.engine.circuit import PRUNED, Butterflies, Circuit, Stage, Sums
 from graphhaar.scattering.engine.run import run_circuit
 from graphhaar.scattering.pairing.partition import Partition
 from graphhaar.scattering.pairing.table import top_table
 from graphhaar.scattering.transforms.coefficients import signals_on
-from graphhaar.signals import check_signals
 
 
 def haar_transform(X: Any, partition: Partition, *, n_jobs: int | None = None) -> np.ndarray:

@@ -11,12 +11,12 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import depth_first_order
 
-from graphhaar.parameters import as_generator, check_count
+from graphhaar.checks.parameters import as_generator, check_count
+from graphhaar.inputs.signals import check_signals
 from graphhaar.scattering.engine.circuit import Circuit
 from graphhaar.scattering.engine.run import run_circuit
 from graphhaar.scattering.pairing.partition import check_pairs, resolve_depth
 from graphhaar.scattering.transforms.free import free_stage
-from graphhaar.signals import check_signals
 
 MAX_COEFFICIENTS = 1 << 21  # of one channel of one signal
 

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphhaar.arrays import float_type
+from graphhaar.checks.arrays import float_type
+from graphhaar.inputs.signals import check_signals
 from graphhaar.runtime.kernel import kernel
 from graphhaar.runtime.parallel import run_blocks, slices
 from graphhaar.scattering.wavelets.interlacing import Pairings, Walk, walk_tree
-from graphhaar.signals import check_signals
 
 _VALUES_PER_BLOCK = 1 << 21
 _ROUNDINGS_PER_LAYER = 4  # the default tolerance, in machine epsilons

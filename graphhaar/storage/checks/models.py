@@ -14,7 +14,6 @@ from graphhaar.models.readings.filling import Neighbours
 from graphhaar.models.readings.scaling import Scaling
 from graphhaar.models.summary import Training
 from graphhaar.scattering import HaarWords
-from graphhaar.scattering.transforms.bands import BandCovariances, Spectra, WindowMeans
 from graphhaar.scattering.transforms.transformer import CircuitTransformer
 from graphhaar.storage.checks.require import (
     require,
@@ -30,6 +29,7 @@ from graphhaar.storage.checks.transformers import (
     sample_shape,
     sensors_and_steps,
 )
+from graphhaar.views.bands import BandCovariances, Spectra, WindowMeans
 
 
 def check_classifier(model: Any) -> None:

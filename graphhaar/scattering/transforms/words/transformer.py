@@ -6,13 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from graphhaar.estimator import is_path
-from graphhaar.fitting import all_or_nothing
+from graphhaar.checks.fitting import all_or_nothing
+from graphhaar.checks.parameters import as_generator
 from graphhaar.geometry import Layout
-from graphhaar.geometry.recovery.order import column_order
 from graphhaar.geometry.sites import Sites, lattice_sites
 from graphhaar.graphs import GraphArrays
-from graphhaar.parameters import as_generator
+from graphhaar.inputs.estimator import is_path
+from graphhaar.inputs.order import column_order
+from graphhaar.inputs.signals import by_sensor, spread_sample
 from graphhaar.runtime.parallel import single_threaded_blas
 from graphhaar.scattering.engine.circuit import Circuit, Stage, Sums
 from graphhaar.scattering.engine.lone import run_alone
@@ -29,7 +30,6 @@ from graphhaar.scattering.transforms.words.families import (
 )
 from graphhaar.scattering.transforms.words.mixing import leading_components, learn_mix
 from graphhaar.scattering.transforms.words.stages import Workspace
-from graphhaar.signals import by_sensor, spread_sample
 
 _MOST_ALONE = 3  # series; more are quicker side by side
 _THRESHOLD_SAMPLES = 16  # one pass of the circuit

@@ -5,11 +5,7 @@ from collections.abc import Callable, Sequence
 import networkx as nx
 import numpy as np
 
-from graphhaar.datasets.files.signals import Signals
-from graphhaar.datasets.files.sources import FilePath, blaming, file_error, warn_about
-from graphhaar.graphs.convert import as_arrays, simple_graph
-from graphhaar.graphs.weights import Meaning, looks_like_distances
-from graphhaar.names import (
+from graphhaar.checks.names import (
     as_names,
     as_positions,
     first_repeated,
@@ -17,6 +13,10 @@ from graphhaar.names import (
     plain_spelling,
     some_of,
 )
+from graphhaar.files.signals import Signals
+from graphhaar.files.sources import FilePath, blaming, file_error, warn_about
+from graphhaar.graphs.convert import as_arrays, simple_graph
+from graphhaar.graphs.weights import Meaning, looks_like_distances
 
 ErrorAt = Callable[[str, int], ValueError]  # from a cause and the index of the name at fault
 

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from graphhaar.datasets.files.sources import FilePath, read_text
-from graphhaar.datasets.files.tables import cells
-from graphhaar.datasets.files.tables.cells import is_numeral, is_word
-from graphhaar.datasets.files.tables.table import Table
+from graphhaar.files.sources import FilePath, read_text
+from graphhaar.files.tables import cells
+from graphhaar.files.tables.cells import is_numeral, is_word
+from graphhaar.files.tables.table import Table
 
 COMMENT_MARK = re.compile(r"[#%]+( |$)")
 

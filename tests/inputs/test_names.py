@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import graphhaar as gh
-from graphhaar.names import order_by_name, places_by_name
+from graphhaar.checks.names import order_by_name, places_by_name
 
 NAMES = st.lists(st.sampled_from(["a", "A", " a", "b", "B", "7", "07", "7.0", "c"]), unique=True)
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from graphhaar.datasets.files.sources import FilePath, file_error, warn_about
+from graphhaar.files.sources import FilePath, file_error, warn_about
 
 _FEWEST_GROUPS = 5  # as many as validation has folds
 

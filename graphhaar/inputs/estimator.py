@@ -8,13 +8,13 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from graphhaar.arrays import column_names
+from graphhaar.checks.arrays import column_names
+from graphhaar.checks.names import as_names, order_by_name
+from graphhaar.checks.parameters import check_switch
 from graphhaar.graphs import GraphArrays, as_arrays
 from graphhaar.graphs.alignment import align_with_graph
-from graphhaar.names import as_names, order_by_name
-from graphhaar.parameters import check_switch
+from graphhaar.inputs.signals import check_signals
 from graphhaar.runtime.executor import is_lazy
-from graphhaar.signals import check_signals
 
 
 class _Text(str):

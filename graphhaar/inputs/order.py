@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from graphhaar.arrays import sample_size
-from graphhaar.signals import FEWEST_TIMES, spread_sample
+from graphhaar.checks.arrays import sample_size
+from graphhaar.inputs.signals import FEWEST_TIMES, spread_sample
 
 _SAMPLES, _FEWEST_VALUES, _MOST_VALUES = 64, 1 << 15, 1 << 18
 _FAINT = 0.04  # of the usual difference between columns

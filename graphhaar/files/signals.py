@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from graphhaar.datasets.files.arrays import is_array_file, pop_signals, read_arrays
-from graphhaar.datasets.files.columns import (
+from graphhaar.checks.names import first_repeated, places_by_name
+from graphhaar.files.arrays import is_array_file, pop_signals, read_arrays
+from graphhaar.files.columns import (
     Column,
     FirstRow,
     as_position,
@@ -18,12 +19,11 @@ from graphhaar.datasets.files.columns import (
     look_at_first_row,
     non_signal_columns,
 )
-from graphhaar.datasets.files.labels import labels_in_array, labels_in_table, targets_in_array
-from graphhaar.datasets.files.recordings import cut, group_windows, run_bounds
-from graphhaar.datasets.files.sources import FilePath, ending, file_error
-from graphhaar.datasets.files.tables.opening import open_table
-from graphhaar.datasets.files.tables.table import Table
-from graphhaar.names import first_repeated, places_by_name
+from graphhaar.files.labels import labels_in_array, labels_in_table, targets_in_array
+from graphhaar.files.recordings import cut, group_windows, run_bounds
+from graphhaar.files.sources import FilePath, ending, file_error
+from graphhaar.files.tables.opening import open_table
+from graphhaar.files.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from graphhaar.datasets.files.recordings import pad
-from graphhaar.datasets.files.sources import FilePath, ending, file_error, opened, read_text
+from graphhaar.files.recordings import pad
+from graphhaar.files.sources import FilePath, ending, file_error, opened, read_text
 
 
 def is_array_file(path: FilePath) -> bool:

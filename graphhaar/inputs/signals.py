@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from graphhaar.arrays import column_names, float_type, require_finite, sample_size
+from graphhaar.checks.arrays import column_names, float_type, require_finite, sample_size
 from graphhaar.runtime.executor import is_lazy
 
 _MOST_SPREAD = 1 << 15  # samples; more would settle no statistic any better

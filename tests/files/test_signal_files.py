@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from graphhaar.datasets import read_matching_signals, read_signals
-from graphhaar.datasets.files.tables import opening
+from graphhaar.files.tables import opening
 
 pytestmark = pytest.mark.filterwarnings("error")
 

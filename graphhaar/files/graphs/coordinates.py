@@ -7,9 +7,9 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from graphhaar.datasets.files.graphs.node_names import NodeMatcher
-from graphhaar.datasets.files.sources import blaming
-from graphhaar.datasets.files.tables.table import Table
+from graphhaar.files.graphs.node_names import NodeMatcher
+from graphhaar.files.sources import blaming
+from graphhaar.files.tables.table import Table
 from graphhaar.graphs.coordinates import graph_from_coordinates, latitude_and_longitude
 
 _PART = r"(\d+(?:[.,]\d+)?)\s*"

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from graphhaar.datasets.files.arrays import is_array_file, pop_signals, read_arrays
-from graphhaar.datasets.files.columns import (
+from graphhaar.checks.names import as_positions, places_by_name, some_of
+from graphhaar.files.arrays import is_array_file, pop_signals, read_arrays
+from graphhaar.files.columns import (
     Column,
     FirstRow,
     as_position,
@@ -15,14 +16,13 @@ from graphhaar.datasets.files.columns import (
     look_at_first_row,
     non_signal_columns,
 )
-from graphhaar.datasets.files.recordings import cut, run_bounds
-from graphhaar.datasets.files.signals import readings, refuse_empty_rows, with_names
-from graphhaar.datasets.files.sources import FilePath, file_error
-from graphhaar.datasets.files.tables.cells import is_numeral
-from graphhaar.datasets.files.tables.delimited import COMMENT_MARK
-from graphhaar.datasets.files.tables.opening import open_table
-from graphhaar.datasets.files.tables.table import Table
-from graphhaar.names import as_positions, places_by_name, some_of
+from graphhaar.files.recordings import cut, run_bounds
+from graphhaar.files.signals import readings, refuse_empty_rows, with_names
+from graphhaar.files.sources import FilePath, file_error
+from graphhaar.files.tables.cells import is_numeral
+from graphhaar.files.tables.delimited import COMMENT_MARK
+from graphhaar.files.tables.opening import open_table
+from graphhaar.files.tables.table import Table
 
 
 def read_matching_signals(

@@ -5,9 +5,9 @@ import reprlib
 
 import numpy as np
 
-from graphhaar.datasets.files.sources import FilePath, file_error
-from graphhaar.datasets.files.tables.table import Table
-from graphhaar.names import first_repeated, plain_spelling
+from graphhaar.checks.names import first_repeated, plain_spelling
+from graphhaar.files.sources import FilePath, file_error
+from graphhaar.files.tables.table import Table
 
 _TARGET_ADVICE = "To predict numbers, give them as a target (--target)."
 

@@ -7,18 +7,18 @@ import networkx as nx
 import numpy as np
 
 from graphhaar import graphs
-from graphhaar.datasets.files.arrays import is_array_file, read_arrays, shapes_of
-from graphhaar.datasets.files.graphs import edges
-from graphhaar.datasets.files.graphs.coordinates import coordinate_columns, link_points, read_points
-from graphhaar.datasets.files.graphs.graphml import read_graphml
-from graphhaar.datasets.files.graphs.node_names import NodeMatcher
-from graphhaar.datasets.files.signals import Signals
-from graphhaar.datasets.files.sources import FilePath, ending, file_error, read_text, warn_about
-from graphhaar.datasets.files.tables.delimited import TextTable
-from graphhaar.datasets.files.tables.opening import is_text_file, open_table
-from graphhaar.datasets.files.tables.table import Table
+from graphhaar.checks.names import some_of
+from graphhaar.files.arrays import is_array_file, read_arrays, shapes_of
+from graphhaar.files.graphs import edges
+from graphhaar.files.graphs.coordinates import coordinate_columns, link_points, read_points
+from graphhaar.files.graphs.graphml import read_graphml
+from graphhaar.files.graphs.node_names import NodeMatcher
+from graphhaar.files.signals import Signals
+from graphhaar.files.sources import FilePath, ending, file_error, read_text, warn_about
+from graphhaar.files.tables.delimited import TextTable
+from graphhaar.files.tables.opening import is_text_file, open_table
+from graphhaar.files.tables.table import Table
 from graphhaar.graphs.weights import Meaning, meaning_of
-from graphhaar.names import some_of
 
 _END_NAMES = ({"source", "from", "src"}, {"target", "to", "dst"})
 _MEANINGS: dict[str | None, Meaning] = {"weights": "weight", "distances": "distance"}

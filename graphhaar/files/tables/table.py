@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from graphhaar.datasets.files.sources import FilePath, file_error, warn_about
-from graphhaar.datasets.files.tables.cells import MISSING, as_number, why_no_number
+from graphhaar.files.sources import FilePath, file_error, warn_about
+from graphhaar.files.tables.cells import MISSING, as_number, why_no_number
 
 
 class Table:

@@ -10,10 +10,10 @@ from xml.etree.ElementTree import Element
 import networkx as nx
 import numpy as np
 
-from graphhaar.datasets.files.graphs.coordinates import coordinate_columns, link_points
-from graphhaar.datasets.files.graphs.node_names import NodeMatcher
-from graphhaar.datasets.files.sources import FilePath, file_error, opened
-from graphhaar.datasets.files.tables.cells import as_number
+from graphhaar.files.graphs.coordinates import coordinate_columns, link_points
+from graphhaar.files.graphs.node_names import NodeMatcher
+from graphhaar.files.sources import FilePath, file_error, opened
+from graphhaar.files.tables.cells import as_number
 from graphhaar.graphs.weights import Meaning
 
 

@@ -6,10 +6,10 @@ from enum import Enum, auto
 
 import numpy as np
 
-from graphhaar.datasets.files.sources import FilePath, file_error
-from graphhaar.datasets.files.tables.cells import is_numeral, is_word
-from graphhaar.datasets.files.tables.table import Table
-from graphhaar.names import places_by_name, some_of
+from graphhaar.checks.names import places_by_name, some_of
+from graphhaar.files.sources import FilePath, file_error
+from graphhaar.files.tables.cells import is_numeral, is_word
+from graphhaar.files.tables.table import Table
 
 Column = str | int
 

@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import logm
 
-from graphhaar.scattering.transforms import bands
-from graphhaar.scattering.transforms.bands import BandCovariances, Spectra, WindowMeans
 from graphhaar.scattering.transforms.sensors import Sensors, whitening
+from graphhaar.views import bands
+from graphhaar.views.bands import BandCovariances, Spectra, WindowMeans
 
 LEARNERS = {
     "covariances": BandCovariances.learn,

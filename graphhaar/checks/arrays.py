@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from graphhaar.names import as_names
+from graphhaar.checks.names import as_names
 from graphhaar.runtime.parallel import slices
 
 _VALUES_PER_BLOCK = 1 << 20

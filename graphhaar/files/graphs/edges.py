@@ -8,12 +8,12 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from graphhaar.datasets.files.graphs.node_names import NodeMatcher
-from graphhaar.datasets.files.sources import blaming, file_error
-from graphhaar.datasets.files.tables.table import Table
+from graphhaar.checks.names import first_repeated
+from graphhaar.files.graphs.node_names import NodeMatcher
+from graphhaar.files.sources import blaming, file_error
+from graphhaar.files.tables.table import Table
 from graphhaar.graphs.convert import order_of_rows
 from graphhaar.graphs.weights import Meaning, find_edge_values, meaning_of
-from graphhaar.names import first_repeated
 
 _NODE = r"(\(.*?\)|[^\s,;|]+)"
 _NETWORKX_EDGE = re.compile(rf"{_NODE}[\s,;|]+{_NODE}[\s,;|]+(\{{.*\}})")

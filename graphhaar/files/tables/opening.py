@@ -5,10 +5,10 @@ import os
 from itertools import islice
 from typing import Any
 
-from graphhaar.datasets.files import sources
-from graphhaar.datasets.files.sources import FilePath, ending, opened, require_extra
-from graphhaar.datasets.files.tables.delimited import TextTable
-from graphhaar.datasets.files.tables.table import Table
+from graphhaar.files import sources
+from graphhaar.files.sources import FilePath, ending, opened, require_extra
+from graphhaar.files.tables.delimited import TextTable
+from graphhaar.files.tables.table import Table
 
 _PARQUET, _EXCEL = (".parquet", ".pq"), (".xlsx", ".xlsm")
 _LARGE_BYTES, _FIRST_LINES, _MORE_BYTES = 4_000_000, 45, 100_000

@@ -1,0 +1,1 @@
+"""Reading what users pass to an estimator: arrays, tables and lists of series."""

@@ -1,0 +1,1 @@
+"""Views: the ways in which a model turns clean signals into a table of features."""

@@ -1,4 +1,4 @@
-"""The ``graphhaar`` command. Each subcommand is a module whose ``run`` returns what to print."""
+"""The ``graphhaar`` command. Each subcommand is a module whose ``run`` gives what to print."""
 
 import os
 import signal
@@ -24,7 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         with on_interrupt(signal.SIG_DFL), one_line_warnings():
             # Imported only now, so that --help and --version wait for no library.
             output = import_module(f"{__name__}.{options.command}").run(options)
-        print_result(output)
+            for text in [output] if isinstance(output, str) else output:
+                print_result(text)
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:

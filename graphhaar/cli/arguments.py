@@ -1,6 +1,7 @@
 """The subcommands, their options and their help."""
 
 import argparse
+import re
 from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any, NoReturn
@@ -45,7 +46,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     if options.command == "fit":
         fit = commands.choices["fit"]
         has_own_labels = ".ts" in PurePath(options.signals.lower()).suffixes[-2:]
-        if options.label is None and not options.target and not has_own_labels:
+        if options.label is None and not options.targets and not has_own_labels:
             fit.error("the following arguments are required: --label or --target")
         if options.folds < 2:
             fit.error("--folds must be 2 or more")
@@ -76,7 +77,7 @@ def _add_fit(commands: Any) -> None:
             "fit speeds.csv --label period --group day --graph roads.csv -o model.npz",
             "fit speeds.csv --target delay --group day --folds 7 -o model.npz",
             "fit GunPoint_TRAIN.txt --label 0 --graph path -o model.npz",
-            "fit emg.csv --label gesture --window 50 --step 10 --graph ring -o model.npz",
+            "fit emg.csv --label gesture --window 2s --step 250ms --graph ring -o model.npz",
             "fit digits.npz --label y --graph grid:28x28 -o model.npz",
         ),
     )
@@ -85,6 +86,7 @@ def _add_fit(commands: Any) -> None:
     wanted.add_argument("--label", metavar="COLUMN", help="the classes; a .ts file has its own")
     wanted.add_argument(
         "--target",
+        dest="targets",
         metavar="COLUMN",
         action="append",
         default=[],
@@ -103,6 +105,12 @@ def _add_fit(commands: Any) -> None:
         help="whether the last axis is time (default: if it is long enough)",
     )
     parser.add_argument(
+        "--class-weight",
+        metavar="WEIGHTS",
+        type=_class_weights,
+        help="'balanced', so that rare classes count as common ones do, or like fault=10,ok=1",
+    )
+    parser.add_argument(
         "--folds", metavar="N", type=_count, default=5, help="for validation (default: 5)"
     )
     parser.add_argument(
@@ -112,12 +120,12 @@ def _add_fit(commands: Any) -> None:
     _add_reading_options(parser)
     cutting = parser.add_argument_group("a table with a row for each time step")
     cutting.add_argument("--trial", metavar="COLUMN", help="a sample ends where this changes")
-    cutting.add_argument("--window", metavar="ROWS", type=_count, help="the length of a sample")
+    length = {"metavar": "LENGTH", "type": _length}
+    cutting.add_argument("--window", help="of a sample: rows, or a time such as 2s", **length)
+    cutting.add_argument("--step", help="from one window to the next (default: a window)", **length)
+    _add_last_window(cutting)
     cutting.add_argument(
-        "--step",
-        metavar="ROWS",
-        type=_count,
-        help="from one window to the next (default: a window)",
+        "--sampling-rate", metavar="HZ", type=_rate, help="if no clock with a unit shows it"
     )
 
 
@@ -127,10 +135,12 @@ def _add_predict(commands: Any) -> None:
         help="print a label or a number for each sample",
         description="Print one label a line, with no header. Columns match those of the\n"
         "training file by name, or by position where there are no names.\n"
-        "The label column may still be there. Trials or windows are cut as in training.",
+        "The label column may still be there. Trials or windows are cut as in training.\n"
+        "From a pipe, each is answered as soon as its rows have arrived.",
         epilog=_examples(
             "predict model.npz new.csv > labels.txt",
             "predict model.npz new.csv --probabilities --output labels.xlsx",
+            "predict model.npz - < live.fifo",
         ),
     )
     parser.add_argument("model", metavar="MODEL", help="from 'graphhaar fit' or graphhaar.save")
@@ -142,6 +152,7 @@ def _add_predict(commands: Any) -> None:
         "--probabilities", action="store_true", help="the table, with each class's probability"
     )
     parser.add_argument("-o", "--output", metavar="FILE", help="write the table to .csv or .xlsx")
+    _add_last_window(parser)
     _add_text_options(parser)
 
 
@@ -171,6 +182,11 @@ def _add_connectivity(commands: Any) -> None:
     _add_reading_options(parser)
 
 
+def _add_last_window(parser: Any) -> None:
+    text = "add a window that ends on the last row of each run"
+    parser.add_argument("--last-window", action="store_true", help=text)
+
+
 def _add_plot(parser: argparse.ArgumentParser, subject: str) -> None:
     parser.add_argument("--plot", metavar="FILE", help=f"draw {subject} (.png, .pdf or .svg)")
 
@@ -180,15 +196,21 @@ def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     repeated = {"metavar": "COLUMN", "action": "append", "default": []}
     options.add_argument("--ignore", help="leave a column out; may be repeated", **repeated)
     options.add_argument(
-        "--keep", help="keep a column that looks like an id or a time; may be repeated", **repeated
+        "--keep", help="an input, whatever it looks like; may be repeated", **repeated
+    )
+    options.add_argument("--time-column", metavar="COLUMN", help="the clock, if it is in doubt")
+    options.add_argument(
+        "--pivot", metavar="COLUMN", help="the sensors' names, if a row is one reading"
     )
     options.add_argument(
         "--graph-holds",
+        dest="holds",
         choices=["weights", "distances", "xy", "latlon"],
         help="what the numbers in GRAPH are, if it does not name them",
     )
     options.add_argument(
         "--neighbors",
+        dest="n_neighbors",
         metavar="K",
         type=int,
         default=8,
@@ -214,7 +236,28 @@ def _add_text_options(parser: argparse.ArgumentParser) -> Any:
         metavar="MARK",
         help="the decimal mark, '.' or ',' (default: each file decides)",
     )
+    options.add_argument("--encoding", help="of text that is not Unicode, such as cp1252")
+    options.add_argument("--array", metavar="NAME", help="the signals, among a file's arrays")
     return options
+
+
+def _class_weights(text: str) -> str | dict[str, float]:
+    pairs = re.findall(r"(.+?)[=:](\d*\.?\d+)(?:,|$)", text)
+    if text != "balanced" and not re.fullmatch(r".+[=:]\d*\.?\d+", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is neither 'balanced' nor like fault=10,ok=1")
+    return {label: float(weight) for label, weight in pairs} or text
+
+
+def _rate(text: str) -> float:
+    if not re.fullmatch(r"\d*\.?\d+", text) or not float(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
+    return float(text)
+
+
+def _length(text: str) -> str:
+    if not re.fullmatch(r"\d*\.?\d+ ?[^\W\d]+", text):
+        _count(text)
+    return text
 
 
 def _count(text: str) -> int:

@@ -5,9 +5,10 @@ from argparse import Namespace
 import numpy as np
 
 from graphhaar.analysis import count_connected
-from graphhaar.cli.console import counted, errors_about, shows_progress, table
+from graphhaar.cli.console import counted, shows_progress, table
 from graphhaar.cli.files import check_outputs, read_inputs, write_outputs
 from graphhaar.cli.pairing import signals_to_pair
+from graphhaar.files.sources import blaming
 from graphhaar.graphs import as_arrays
 from graphhaar.scattering import learn_partition
 
@@ -16,7 +17,7 @@ def run(options: Namespace) -> str:
     check_outputs(options)
     inputs, true_graph = read_inputs(options)
     graph = as_arrays(true_graph)
-    with errors_about(options.signals):
+    with blaming(options.signals):
         signals = signals_to_pair(inputs.X, graph)
         varies = (signals != signals[0]).any(axis=(0, 2))
         if varies.sum() < 2:

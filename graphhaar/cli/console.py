@@ -43,15 +43,6 @@ def one_line_warnings() -> Iterator[None]:
 
 
 @contextmanager
-def errors_about(path: str) -> Iterator[None]:
-    """Name the file in errors that come from the library, which sees only arrays."""
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error
-
-
-@contextmanager
 def on_interrupt(handler: Any) -> Iterator[None]:
     """Handle Ctrl-C with ``handler``, unless it is ignored or is another thread's affair."""
     previous = signal.getsignal(signal.SIGINT)

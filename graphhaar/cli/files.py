@@ -22,28 +22,19 @@ if TYPE_CHECKING:
 _PICTURE_ENDINGS = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 
 
-def read_inputs(options: Namespace, **more: Any) -> tuple[Signals, nx.Graph | None]:
-    """The signals and the graph; ``more`` goes to ``read_signals``."""
+def read_inputs(options: Namespace, *more: str) -> tuple[Signals, nx.Graph | None]:
+    """The signals and the graph; ``more`` are further options that go to ``read_signals``."""
+
+    def given(*names: str) -> dict[str, Any]:
+        return {name: getattr(options, name) for name in ("decimal", "encoding", *names)}
+
     if options.signals == options.graph == STANDARD_INPUT:
         raise ValueError("only one of the signals and the graph can come from standard input.")
-    signals = read_signals(
-        options.signals,
-        options.label,
-        options.group,
-        ignore=options.ignore,
-        keep=options.keep,
-        header=options.header,
-        decimal=options.decimal,
-        **more,
-    )
+    columns = "label", "group", "ignore", "keep", "time_column", "pivot"
+    signals = read_signals(options.signals, **given(*columns, "header", "array", *more))
     if options.graph is None:
         return signals, None
-    linking = {
-        "holds": options.graph_holds,
-        "n_neighbors": options.neighbors,
-        "radius": options.radius,
-    }
-    return signals, read_graph(options.graph, signals, decimal=options.decimal, **linking)
+    return signals, read_graph(options.graph, signals, **given("holds", "n_neighbors", "radius"))
 
 
 def check_outputs(options: Namespace) -> None:

@@ -1,51 +1,48 @@
 """``graphhaar fit``: train, validate and save a model, and say what it is made of."""
 
 import time
-import warnings
 from argparse import Namespace
 from typing import Any
 
 import networkx as nx
 import numpy as np
 
-from graphhaar.checks.names import some_of
-from graphhaar.cli.console import counted, errors_about, shows_progress
+from graphhaar.checks.names import places_by_name, some_of
+from graphhaar.cli.console import counted, shows_progress
 from graphhaar.cli.files import check_outputs, read_inputs, write_outputs
 from graphhaar.datasets import Signals
-from graphhaar.files.sources import ending, file_error
+from graphhaar.files.sources import blaming, ending, file_error, warn_about
 from graphhaar.models import HaarScatteringClassifier, HaarScatteringRegressor
 from graphhaar.models.validation import Validation, validate
 
 
 def run(options: Namespace) -> str:
     check_outputs(options)
-    cutting = {"trial": options.trial, "window": options.window, "step": options.step}
-    signals, graph = read_inputs(options, targets=options.target, **cutting)
+    cutting = "trial", "window", "step", "last_window", "sampling_rate"
+    signals, graph = read_inputs(options, "targets", *cutting)
     if signals.labels is None:
         raise file_error(options.signals, "the file has no labels to learn from.")
-    if not options.target:
-        _warn_of_lone_labels(signals.labels, options.signals)
     model = _new_model(options, signals, graph)
-    samples = signals.X, signals.labels, signals.groups
     figure, report = None, ""
-    with errors_about(options.signals):
+    with blaming(options.signals):
         if options.plot:
             from graphhaar.cli.pictures import draw_model, geometry_to_draw
 
             # First, because too many nodes to draw should not cost a trained model.
             geometry = geometry_to_draw(signals, graph)
-        model.fit(*samples)
+        model.fit(*_with_spare_windows(signals))
         if not options.no_validation:
-            report = _describe(validate(model, *samples, cv=options.folds))
+            report = _describe(
+                validate(model, signals.X, signals.labels, signals.groups, cv=options.folds)
+            )
         for stage in model, model.scattering_:  # whoever loads the model did not ask for bars
             if stage is not None:
                 stage.set_params(verbose=False)
         if options.plot:
             figure = draw_model(model, signals, *geometry)
-    notes = {"columns": signals.columns, "set_aside": signals.set_aside}
-    write_outputs(
-        options, figure, model, notes | {"cutting": signals.cutting, "targets": options.target}
-    )
+    notes: dict[str, Any] = {"columns": signals.columns, "set_aside": signals.set_aside}
+    notes |= {"cutting": signals.cutting, "targets": options.targets}
+    write_outputs(options, figure, model, notes)
 
     written = " and ".join(filter(None, [options.output, options.plot]))
     closing = f"Wrote {written} after {time.perf_counter() - options.start:.1f} s."
@@ -53,10 +50,36 @@ def run(options: Namespace) -> str:
 
 
 def _new_model(options: Namespace, signals: Signals, graph: nx.Graph | None) -> Any:
-    is_recording = signals.cutting is not None or ending(options.signals) == ".ts"
-    is_time = (is_recording or "auto") if options.time is None else options.time
-    kind = HaarScatteringRegressor if options.target else HaarScatteringClassifier
-    return kind(graph, time=is_time, verbose=shows_progress())
+    is_recording = options.trial or options.window or ending(options.signals) == ".ts"
+    is_time = (bool(is_recording) or "auto") if options.time is None else options.time
+    settings: dict[str, Any] = {"time": is_time, "verbose": shows_progress()}
+    labels = np.asarray(signals.labels)
+    if labels.dtype.kind == "f":
+        if options.class_weight:
+            raise file_error(options.signals, "it has numeric targets, so no --class-weight.")
+        return HaarScatteringRegressor(graph, **settings)
+    classes, counts = np.unique(labels, return_counts=True)
+    if lone := classes[counts == 1].tolist():
+        message = f"{len(lone)} label(s) occur only once, as a typo would: {some_of(lone)}."
+        warn_about(options.signals, message)
+    elif len(classes) > 2 and "NA" in classes.tolist():
+        warn_about(options.signals, "NA counts as a class. If it marks no label, empty its cells.")
+    weights = options.class_weight
+    if isinstance(weights, dict):
+        names = classes.astype(str).tolist()
+        places: Any = places_by_name(list(weights), names)
+        if None in places:
+            raise file_error(options.signals, f"--class-weight must name some of {some_of(names)}.")
+        weights = dict(zip(classes[places].tolist(), weights.values(), strict=True))
+    return HaarScatteringClassifier(graph, class_weight=weights, **settings)
+
+
+def _with_spare_windows(signals: Signals) -> list[Any]:
+    samples: list[Any] = [signals.X, signals.labels, signals.groups]
+    if spare := signals.spare:
+        pairs: Any = zip(samples, [spare.X, spare.labels, spare.groups], strict=True)
+        return [np.concatenate(pair) for pair in pairs]
+    return samples
 
 
 def _describe(validation: Validation | None) -> str:
@@ -64,10 +87,3 @@ def _describe(validation: Validation | None) -> str:
         return "No validation: too few samples or groups to hold some out."
     samples = counted(validation.n_samples, "held-out sample")
     return f"Validation on {samples}, in {counted(validation.n_folds, 'fold')}:\n{validation}"
-
-
-def _warn_of_lone_labels(labels: Any, path: str) -> None:
-    classes, counts = np.unique(labels, return_counts=True)
-    if lone := classes[counts == 1].tolist():
-        message = f"{path}: {len(lone)} label(s) occur only once, as a typo would: {some_of(lone)}."
-        warnings.warn(message, stacklevel=1)

@@ -1,71 +1,101 @@
 """``graphhaar predict``: one label a line, or a table with ids and probabilities."""
 
+import sys
 from argparse import Namespace
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from graphhaar.checks.names import as_names
-from graphhaar.cli.console import counted, errors_about, shows_progress
+from graphhaar.cli.console import counted, shows_progress
 from graphhaar.cli.files import check_outputs
-from graphhaar.cli.prediction_table import as_csv, write_table
-from graphhaar.files.new_signals import read_new_signals
-from graphhaar.files.sources import require_extra
+from graphhaar.cli.prediction_table import Columns, as_csv, other_columns, write_table
+from graphhaar.cli.stream import follow_input
+from graphhaar.files.new_signals import NewSignals, new_signals, open_new
+from graphhaar.files.readings import with_names
+from graphhaar.files.sources import STANDARD_INPUT, blaming, file_error, require_extra
 from graphhaar.storage import load_with_notes
 
 
-def run(options: Namespace) -> str:
+def run(options: Namespace) -> Iterator[str]:
     _check_output(options)
-    model, notes = load_with_notes(options.model)
-    if not hasattr(model, "predict"):
-        raise ValueError(
-            f"{options.model}: it holds a {type(model).__name__}, not a classifier or a regressor."
+    model, notes = _load(options)
+    cutting = notes.get("cutting") or {}
+    cutting |= {"array": options.array} if options.array else {}
+    cutting |= {"last_window": True} if options.last_window else {}
+    read = partial(
+        new_signals, columns=notes["columns"], set_aside=notes["set_aside"], cutting=cutting
+    )
+    if options.signals == STANDARD_INPUT and not options.output and not sys.stdin.seekable():
+        batches = follow_input(read, cutting, options)
+    else:
+        table = open_new(
+            options.signals, notes["columns"], cutting, options.decimal, options.encoding
         )
-    if options.probabilities and not hasattr(model, "predict_proba"):
-        raise ValueError(
-            f"{options.model}: this model has no probabilities. A classifier that this version of "
-            "'graphhaar fit' trains has them."
-        )
-    if not (isinstance(notes, dict) and notes.keys() >= {"columns", "set_aside"}):
-        notes = {"columns": _training_columns(model), "set_aside": []}
-    layout = notes["columns"], notes["set_aside"], notes.get("cutting")
-    X, others = read_new_signals(options.signals, *layout, options.header, options.decimal)
+        batches = iter([(table, read(table, header=options.header), slice(None))])
+        model.set_params(verbose=shows_progress())
 
-    # The columns are in the training order by now, and a model that saw no names warns of any.
-    X = X if hasattr(model, "feature_names_in_") else np.asarray(X)
-    model.set_params(verbose=shows_progress())
-    with errors_about(options.signals):
-        if options.probabilities:
-            probabilities = model.predict_proba(X)
-            results = [("prediction", model.classes_[probabilities.argmax(axis=1)])]
-            names = [f"P({label})" for label in model.classes_.tolist()]
-            results += zip(names, probabilities.astype(float).round(6).T, strict=True)
+    for number, (table, new, fresh) in enumerate(batches):
+        with blaming(options.signals):
+            results = _answers(model, notes, new, fresh, options.probabilities)
+        if not (options.output or options.table or options.probabilities):
+            rows = zip(*(as_names(cells.tolist()) for _, cells in results), strict=True)
+            yield "\n".join(map(",".join, rows))
+            continue
+        others = other_columns(table, new, notes.get("targets") or [])
+        columns = [(name, cells[fresh]) for name, cells in others] + results
+        if options.output:
+            write_table(options.output, columns)
+            yield f"Wrote {counted(len(new.X), 'row')} to {options.output}."
         else:
-            results = _named_predictions(model.predict(X), notes.get("targets"))
-
-    if options.output:
-        write_table(options.output, others + results)
-        return f"Wrote {counted(len(X), 'row')} to {options.output}."
-    if options.table or options.probabilities:
-        return as_csv(others + results).removesuffix("\n")
-    rows = zip(*(as_names(cells.tolist()) for _, cells in results), strict=True)
-    return "\n".join(map(",".join, rows))
+            yield as_csv(columns, with_header=number == 0).removesuffix("\n")
 
 
 def _check_output(options: Namespace) -> None:
     check_outputs(options)
     if options.output and not options.output.lower().endswith((".csv", ".xlsx")):
-        raise ValueError(f"{options.output}: end it in .csv or .xlsx.")
+        raise file_error(options.output, "end it in .csv or .xlsx.")
     if options.output and options.output.lower().endswith(".xlsx"):
         require_extra(options.output, "openpyxl", "excel")
 
 
-def _named_predictions(predictions: np.ndarray, targets: Any) -> list[tuple[str, np.ndarray]]:
-    columns = predictions.reshape(len(predictions), -1).T
-    if len(columns) == 1:
-        return [("prediction", columns[0])]
-    targets = targets if targets and len(targets) == len(columns) else range(len(columns))
-    return [(f"predicted {name}", cells) for name, cells in zip(targets, columns, strict=True)]
+def _load(options: Namespace) -> tuple[Any, dict[str, Any]]:
+    model, notes = load_with_notes(options.model)
+    if not hasattr(model, "predict"):
+        kind = type(model).__name__
+        raise file_error(options.model, f"it holds a {kind}, not a classifier or a regressor.")
+    if options.probabilities and not hasattr(model, "predict_proba"):
+        advice = "A classifier that this version of 'graphhaar fit' trains has them."
+        raise file_error(options.model, f"this model has no probabilities. {advice}")
+    if not (isinstance(notes, dict) and notes.keys() >= {"columns", "set_aside"}):
+        notes = {"columns": _training_columns(model), "set_aside": []}
+    return model, notes
+
+
+def _answers(model: Any, notes: dict, new: NewSignals, fresh: slice, with_odds: bool) -> Columns:
+    """The columns of answers for the ``fresh`` samples, empty where one has no reading."""
+    is_answered = new.has_readings[fresh]
+    # One sample goes to the model in any case, to show which columns it answers with.
+    X: Any = new.X[fresh][is_answered] if is_answered.any() else np.zeros_like(new.X[:1])
+    if hasattr(model, "feature_names_in_"):  # a model that saw no names warns of any
+        X = with_names(X, notes["columns"])
+    elif X.ndim > 2 and X.shape[-1] != (getattr(model, "n_times_", None) or X.shape[-1]):
+        X = list(X)  # in a list, recordings may have any length
+    if with_odds:
+        probabilities = model.predict_proba(X)
+        names = ["prediction", *(f"P({label})" for label in model.classes_.tolist())]
+        best = model.classes_[probabilities.argmax(axis=1)]
+        answers = [best, *probabilities.astype(float).round(6).T]
+    else:
+        answers = list(model.predict(X).reshape(len(X), -1).T)
+        targets = notes.get("targets") or []
+        targets = targets if len(targets) == len(answers) else range(len(answers))
+        names = [f"predicted {name}" for name in targets] if answers[1:] else ["prediction"]
+    cells = np.full((len(answers), len(is_answered)), "", object)
+    cells[:, is_answered] = np.array([answer.tolist() for answer in answers], object)
+    return list(zip(names, cells, strict=True))
 
 
 def _training_columns(model: Any) -> list[str] | int:

@@ -3,22 +3,42 @@
 import csv
 import io
 import signal
-from collections.abc import Sequence
 
 import numpy as np
 
 from graphhaar.cli.console import on_interrupt
+from graphhaar.files.columns import Column, place_of
+from graphhaar.files.new_signals import NewSignals
 from graphhaar.files.sources import ending
 from graphhaar.files.tables.cells import is_numeral
+from graphhaar.files.tables.table import Table
 from graphhaar.storage.atomic import replacing
 
-Columns = Sequence[tuple[str, np.ndarray]]
+Columns = list[tuple[str, np.ndarray]]
 
 
-def as_csv(columns: Columns) -> str:
+def other_columns(table: Table, new: NewSignals, targets: list[Column]) -> Columns:
+    """The columns that are no signal, at a recording's first row; a target is at its last."""
+    firsts = lasts = np.arange(table.n_rows)
+    if new.cuts:
+        firsts, lasts = new.cuts.order[new.cuts.starts], new.cuts.order[new.cuts.stops - 1]
+    at_last = [place_of(target, table.names or [], table.width) for target in targets]
+    columns = []
+    for column in new.aside:
+        cells = table.frame[column].iloc[lasts if column in at_last else firsts]
+        cells = cells.astype(object).where(cells.notna(), "").tolist()
+        texts = [cell if isinstance(cell, int | float) else str(cell).strip() for cell in cells]
+        columns.append((table.name(column), np.array(texts, object)))
+    rows = table.frame.index.to_numpy() + table.n_rows_dropped
+    return (
+        columns + [("first row", rows[firsts]), ("last row", rows[lasts])] if new.cuts else columns
+    )
+
+
+def as_csv(columns: Columns, with_header: bool = True) -> str:
     text = io.StringIO()
-    rows = ([_never_a_formula(cell) for cell in row] for row in _rows(columns))
-    csv.writer(text, lineterminator="\n").writerows(rows)
+    rows = _rows(columns) if with_header else _rows(columns)[1:]
+    csv.writer(text, lineterminator="\n").writerows(map(_never_a_formula, row) for row in rows)
     return text.getvalue()
 
 

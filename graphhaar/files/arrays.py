@@ -1,50 +1,79 @@
 """Files of arrays: NumPy's (without pickle), MATLAB's, Matrix Market and ``.ts``."""
 
 import reprlib
-from collections.abc import Callable
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from graphhaar.files.recordings import pad
-from graphhaar.files.sources import FilePath, ending, file_error, opened, read_text
+from graphhaar.files.matlab import read_matlab
+from graphhaar.files.sources import FilePath, ending, file_error, opened
+from graphhaar.files.tables.table import Table
+from graphhaar.files.ts import read_ts
+
+
+class ArrayTable(Table):
+    """A table of the signals ``X`` at their first moment, and then of the file's other vectors.
+
+    A matrix that is ``asked`` for has the columns ``name(1)``, ``name(2)`` and so on. At prediction
+    ``n_sensors`` is known.
+    """
+
+    def __init__(
+        self,
+        path: FilePath,
+        array: str | None,
+        asked: Collection[str],
+        n_sensors: int = 0,
+        has_trials_last: bool = False,
+    ) -> None:
+        import pandas as pd
+
+        arrays = read_arrays(path)
+        asked = [name.split("(")[0] for name in asked]
+        X = _pop_signals(path, arrays, array, asked)
+        # MATLAB's users keep trials on the last axis, as the labels or the sensors' count show.
+        sizes = {arrays[name].size for name in asked if name in arrays}
+        by_labels = X.ndim == 3 and X.shape[2] in sizes and len(X) not in sizes
+        by_sensors = len(X) == n_sensors != X.shape[1] and (has_trials_last or X.ndim == 3)
+        self.has_trials_last = ending(path) == ".mat" and (by_labels or by_sensors)
+        self.X = X = np.moveaxis(np.atleast_3d(X), 2, 0) if self.has_trials_last else X
+        others = {}
+        for name, values in arrays.items():
+            values = values.astype(str) if values.dtype.kind == "S" else values
+            if values.size == len(X) and isinstance(values, np.ndarray):
+                others[name] = values.ravel()
+            elif name in asked and values.ndim == 2 and values.shape[0] == len(X):
+                others |= {f"{name}({n})": column for n, column in enumerate(values.T, 1)}
+        first_moment = pd.DataFrame(X.reshape(*X.shape[:2], -1)[..., 0], copy=False)
+        self.path, self.names = path, [""] * X.shape[1] + list(others)
+        self.take(pd.concat([first_moment, pd.DataFrame(others)], axis=1))
+        self.width = X.shape[1]  # positions count among the signals
+
+    def answers(self, label: Any, targets: Sequence[Any]) -> tuple[Any, Sequence[Any]]:
+        """A ``.ts`` file has its own, whatever the caller calls them. Targets may be a matrix."""
+        names = self.names or []
+        if ending(self.path) == ".ts" and "y" in names:
+            are_numbers = targets or self.frame[self.width].dtype.kind == "f"
+            return (None, ["y"]) if are_numbers else ("y", ())
+        parts = ([name for name in names if name.startswith(f"{t}(")] or [t] for t in targets)
+        return label, sum(parts, [])
 
 
 def is_array_file(path: FilePath) -> bool:
-    return ending(path) in _READERS
+    return ending(path) in (".npy", ".npz", ".mat", ".set", ".mtx", ".ts")
 
 
 def read_arrays(path: FilePath) -> dict[str, Any]:
-    """The arrays of a file by name, dense or sparse. A lone array is called ``X``."""
-    return _READERS[ending(path)](path)
+    """The arrays of a file by name, dense or sparse. ``X`` is the signals, if the format says."""
+    from scipy.io import mmread
 
-
-def pop_signals(path: FilePath, arrays: dict[str, Any]) -> np.ndarray:
-    """Take out the array ``X``, or else the only one with several axes."""
-    tables = [name for name, array in arrays.items() if np.ndim(array) > 1]
-    tables = [name for name in tables if name.upper() == "X"] or tables
-    if len(tables) != 1:
-        cause = f"one array must have several axes, or be called X; found {shapes_of(arrays)}."
-        raise file_error(path, cause)
-    X = arrays.pop(tables[0])
-    X = X.toarray() if sparse.issparse(X) else X
-    if X.dtype.kind not in "biuf" or not X.size:
-        raise file_error(path, f"it must hold real numbers, not {X.dtype} of shape {X.shape}.")
-    if X.dtype.kind == "f" and (is_infinite := np.isinf(X)).any():
-        row, column, *_ = np.unravel_index(is_infinite.argmax(), X.shape)
-        raise file_error(path, "the value is infinite.", f"row {row}", f"column {column} (from 0)")
-    return X
-
-
-def shapes_of(arrays: dict[str, Any]) -> str:
-    return reprlib.repr({name: np.shape(array) for name, array in arrays.items()})
-
-
-def _read_numpy(path: FilePath) -> dict[str, Any]:
+    if ending(path) in (".ts", ".mat", ".set"):
+        return read_ts(path) if ending(path) == ".ts" else read_matlab(path)
     with opened(path) as file:
-        content = np.load(file)
-        if isinstance(content, np.ndarray):
+        content = mmread(file) if ending(path) == ".mtx" else np.load(file)
+        if not isinstance(content, np.lib.npyio.NpzFile):
             return {"X": content}
         if {"format", "shape", "data"} <= set(content):
             file.seek(0)
@@ -52,79 +81,23 @@ def _read_numpy(path: FilePath) -> dict[str, Any]:
         return dict(content)
 
 
-def _read_matlab(path: FilePath) -> dict[str, Any]:
-    from scipy.io import matlab
-
-    with opened(path, matlab.MatReadError, TypeError, IndexError) as file:
-        is_hdf5 = matlab.matfile_version(file)[0] == 2
-        pending = {} if is_hdf5 else matlab.loadmat(file, simplify_cells=True)
-    if is_hdf5:
-        raise file_error(path, "this is MATLAB's format 7.3, which is not read. Save with '-v7'.")
-    arrays = {}
-    while pending:
-        name, value = pending.popitem()
-        if isinstance(value, dict):
-            pending |= {f"{name}.{field}": item for field, item in value.items()}
-        elif isinstance(value, list):
-            pending |= {f"{name}({number})": item for number, item in enumerate(value, 1)}
-        elif name.upper() == "X" and np.ndim(value) == 1:  # simplifying squeezes a single sample
-            arrays[name] = np.atleast_2d(value)
-        elif isinstance(value, np.ndarray) and value.dtype.kind in "OU":  # cells, or padded text
-            arrays[name] = np.array([str(cell).strip() for cell in value.ravel()])
-        elif np.ndim(value) > 0:
-            arrays[name] = value
-    return arrays
+def shapes_of(arrays: dict[str, Any]) -> str:
+    return reprlib.repr({name: array.shape for name, array in arrays.items()})
 
 
-def _read_matrix_market(path: FilePath) -> dict[str, Any]:
-    from scipy.io import mmread
-
-    with opened(path) as file:
-        return {"X": mmread(file)}
-
-
-def _read_ts(path: FilePath) -> dict[str, Any]:
-    """The format of aeon and sktime. ``y`` is text for classes, and numbers for targets."""
-    lines = ((number, line.strip()) for number, line in enumerate(read_text(path).splitlines(), 1))
-    rows = ((number, line) for number, line in lines if line and not line.startswith(("#", "%")))
-    flags = {}
-    for _, line in rows:
-        key, value, *_ = *line.lower().split(), ""
-        flags[key] = value == "true"
-        if key == "@data":
-            break
-    if flags.get("@timestamps"):
-        raise file_error(path, "series with time stamps are not read. Resample them first.")
-    has_targets = flags.get("@targetlabel", False)
-    has_y = has_targets or flags.get("@classlabel", False)
-    recordings: list[np.ndarray] = []
-    y = []
-    for number, line in rows:
-        sensors = line.split(":")
-        try:
-            if has_y:
-                y.append(_as_target(sensors.pop().strip(), has_targets))
-            series = [np.array(cells.replace("?", "nan").split(","), float) for cells in sensors]
-            if not series or (recordings and len(series) != len(recordings[0])):
-                raise ValueError(f"it has {len(series)} series, unlike the first sample")
-        except ValueError as error:
-            raise file_error(path, f"{error}.", f"line {number}") from None
-        recordings.append(pad(series))
-    if not recordings:
-        raise file_error(path, "no samples follow a line that says @data.")
-    return {"X": pad(recordings)} | ({"y": np.array(y)} if has_y else {})
-
-
-def _as_target(cell: str, is_number: bool) -> str | float:
-    if not cell or "," in cell:
-        raise ValueError("the label is missing from the end of the line")
-    return float(cell) if is_number else cell
-
-
-_READERS: dict[str, Callable[[FilePath], dict[str, Any]]] = {
-    ".npy": _read_numpy,
-    ".npz": _read_numpy,
-    ".mat": _read_matlab,
-    ".mtx": _read_matrix_market,
-    ".ts": _read_ts,
-}
+def _pop_signals(path: FilePath, arrays: dict, name: str | None, asked: list[str]) -> np.ndarray:
+    """Take out the array ``name`` or ``X``, or else the only one with several axes."""
+    names = [key for key in arrays if sum(n > 1 for n in arrays[key].shape) > 1]
+    names = [key for key in names if key not in asked] or [k for k in arrays if arrays[k].size > 1]
+    names = [name or "X"] if name or "X" in arrays else ["x"] if "x" in names else names
+    if len(names) != 1 or np.ndim(arrays.get(names[0], 0)) < 2:
+        cause = "one array must have several axes, be called X, or be picked (--array)"
+        raise file_error(path, f"{cause}; found {shapes_of(arrays)}.")
+    X = arrays.pop(names[0])
+    X = X.toarray() if sparse.issparse(X) else X
+    if X.dtype.kind not in "biuf" or not X.size:
+        raise file_error(path, f"it must hold real numbers, not {X.dtype} of shape {X.shape}.")
+    if X.dtype.kind == "f" and (is_infinite := np.isinf(X)).any():
+        row, column, *_ = np.unravel_index(is_infinite.argmax(), X.shape)
+        raise file_error(path, "the value is infinite.", f"row {row}", f"column {column} (from 0)")
+    return X

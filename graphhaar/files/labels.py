@@ -1,4 +1,4 @@
-"""Labels, groups and numeric targets, from a column of a table or from an array."""
+"""Labels, groups and event markers."""
 
 import re
 import reprlib
@@ -6,53 +6,55 @@ import reprlib
 import numpy as np
 
 from graphhaar.checks.names import first_repeated, plain_spelling
-from graphhaar.files.sources import FilePath, file_error
+from graphhaar.files.arrays import ArrayTable
+from graphhaar.files.columns import is_gap
 from graphhaar.files.tables.table import Table
-
-_TARGET_ADVICE = "To predict numbers, give them as a target (--target)."
 
 
 def labels_in_table(table: Table, column: int) -> np.ndarray:
-    """Labels as they are written, except that ``2.000e+00``, from NumPy or MATLAB, is ``2``."""
-    classes, codes = table.distinct(column, may_be_empty=False)
+    """Labels as written, or "" where missing; but ``2.000e+00``, from NumPy or MATLAB, is ``2``."""
+    classes, codes = table.distinct(column)
     are_many = len(classes) > np.clip(len(codes) / 2, 10, 100)
-    if are_many and any(table.number(cell) % 1 > 0 for cell in classes):
-        cause = f"it holds measurements, not class labels. {_TARGET_ADVICE}"
+    is_numeric = isinstance(table, ArrayTable) and table.frame[column].dtype.kind in "biuf"
+    if (are_many or is_numeric) and any(table.number(cell) % 1 > 0 for cell in classes):
+        cause = "it holds measurements, not class labels. To predict numbers, use --target."
         raise table.error(cause, column=column)
-    if all(re.fullmatch(r"-?\d\.\d+[eE][+-]\d+", cell) for cell in classes):
+    if is_numeric:
+        return table.frame[column].to_numpy()
+    classes = ["" if is_gap(cell) and cell != "NA" else cell for cell in classes]
+    if all(re.fullmatch(r"(-?\d\.\d+[eE][+-]\d+)?", cell) for cell in classes):
         classes = list(map(plain_spelling, classes))
     if twin := first_repeated(map(plain_spelling, set(classes))):
-        twins = [cell for cell in classes if plain_spelling(cell) == twin]
-        message = f"the labels {reprlib.repr(twins)} look alike, but count as different classes."
-        table.warn(message, column=column)
+        twins = reprlib.repr([cell for cell in classes if plain_spelling(cell) == twin])
+        table.warn(f"the labels {twins} look alike, but count as different classes.", column=column)
     return np.array(classes)[codes]
 
 
-def labels_in_array(path: FilePath, name: str | int, values: np.ndarray, count: int) -> np.ndarray:
-    """One label or group for each of ``count`` samples; whole floats become integers."""
-    values = _one_row_each(path, name, values, count, (count, 1))[:, 0]
-    if values.dtype.kind != "f":
-        return values.astype(str) if values.dtype.kind == "S" else values
-    if (is_bad := ~np.isfinite(values) | (values != values.round())).any():
-        row = is_bad.argmax()
-        cause = f"{values[row]} is not a whole number. {_TARGET_ADVICE}"
-        raise file_error(path, cause, f"column {name!r}", f"row {row}")
-    return values.astype(np.int64)
+def groups_in_table(table: Table, column: int) -> np.ndarray:
+    """Groups or trials. Anna and ANNA are one, or one subject would be on both sides of a split."""
+    cells, codes = table.distinct(column, may_be_empty=False)
+    if isinstance(table, ArrayTable) and table.frame[column].dtype.kind in "iuf":
+        return table.frame[column].to_numpy()
+    # 7 and 7.0 are one too, but sessions 1.1 and 1.10 are two.
+    keys = [cell if re.search(r"\.0*[1-9]", cell) else plain_spelling(cell) for cell in cells]
+    commonest = {keys[place]: cells[place] for place in np.argsort(np.bincount(codes))}
+    return np.array([commonest[key] for key in keys])[codes]
 
 
-def targets_in_array(path: FilePath, name: str | int, values: np.ndarray, count: int) -> np.ndarray:
-    """A row of one or several numbers for each of ``count`` samples."""
-    values = _one_row_each(path, name, values, count, (count, *np.shape(values)[1:2]))
-    if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
-        raise file_error(path, "a target must hold finite numbers.", f"column {name!r}")
-    return values.astype(np.float64)
+def is_known(labels: np.ndarray) -> np.ndarray:
+    """Which rows have a label, or at least one target."""
+    if labels.dtype.kind == "f":
+        return ~np.isnan(labels.reshape(len(labels), -1)).all(axis=1)
+    return labels != "" if labels.dtype.kind == "U" else np.ones(len(labels), bool)
 
 
-def _one_row_each(
-    path: FilePath, name: str | int, values: np.ndarray, count: int, shape: tuple[int, ...]
-) -> np.ndarray:
-    if np.shape(values) not in ((count,), shape):
-        hint = " The signals may be transposed." if np.ndim(values) == 1 else ""
-        cause = f"its shape is {np.shape(values)}, but there are {count} samples.{hint}"
-        raise file_error(path, cause, f"column {name!r}")
-    return values.reshape(count, -1)
+def event_rows(labels: np.ndarray) -> np.ndarray:
+    """The rows that are neither empty nor, where most are, 0."""
+    is_zero = np.isin(labels, ["0", "0.0"] if labels.dtype.kind == "U" else 0)
+    return is_known(labels) & ~is_zero if is_zero.mean() > 0.5 else is_known(labels)
+
+
+def are_events(labels: np.ndarray) -> bool:
+    """Whether labels of several kinds stand on single rows, with none between them."""
+    marks = event_rows(labels)
+    return (marks[1:] & marks[:-1]).sum() < marks.sum() / 10 and len(np.unique(labels[marks])) > 1

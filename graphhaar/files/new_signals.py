@@ -1,28 +1,31 @@
 """Signals to predict from. The training columns decide what is a header and what is a signal."""
 
+import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphhaar.checks.names import as_positions, places_by_name, some_of
-from graphhaar.files.arrays import is_array_file, pop_signals, read_arrays
-from graphhaar.files.columns import (
-    Column,
-    FirstRow,
-    as_position,
-    header_doubt,
-    later_row_hint,
-    look_at_first_row,
-    non_signal_columns,
-)
-from graphhaar.files.recordings import cut, run_bounds
-from graphhaar.files.signals import readings, refuse_empty_rows, with_names
-from graphhaar.files.sources import FilePath, file_error
-from graphhaar.files.tables.cells import is_numeral
-from graphhaar.files.tables.delimited import COMMENT_MARK
+from graphhaar.checks.names import places_by_name, some_of
+from graphhaar.files.arrays import ArrayTable, is_array_file
+from graphhaar.files.columns import Kind, find_clock, kinds_of, place_of
+from graphhaar.files.header import has_header
+from graphhaar.files.labels import event_rows, labels_in_table
+from graphhaar.files.long_tables import number_moments, widen
+from graphhaar.files.readings import has_readings, readings, runs_in, with_names
+from graphhaar.files.sources import FilePath
 from graphhaar.files.tables.opening import open_table
 from graphhaar.files.tables.table import Table
+from graphhaar.files.timeline.recordings import Cuts, cut
+
+
+class NewSignals(NamedTuple):
+    """``aside`` are the table's other columns. Without ``cuts``, each row is a sample."""
+
+    X: np.ndarray
+    has_readings: np.ndarray
+    aside: list[int]
+    cuts: Cuts | None
 
 
 def read_matching_signals(
@@ -33,133 +36,142 @@ def read_matching_signals(
     *,
     header: bool | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
 ) -> Any:
-    """Read signals to predict from, with the columns of the training signals.
+    """Read the ``X`` to predict from: with the training columns, cut and sampled as in training.
 
-    When both files have a header, columns match by name, in any order, and the others are left
-    out. Otherwise they match by position: the file has either the signals alone, or all the columns
-    of the training file.
-
-    Parameters
-    ----------
-    path, header, decimal
-        As for :func:`read_signals`.
-    columns, set_aside, cutting
-        Those of the training :class:`Signals`. All are plain JSON, to be kept with a model.
-
-    Returns
-    -------
-    X : DataFrame or ndarray
-        A DataFrame when ``columns`` are names, unless it holds recordings.
+    ``columns``, ``set_aside`` and ``cutting`` are those of the training :class:`Signals`, and are
+    plain JSON, to be kept with a model. The other parameters are those of :func:`read_signals`.
+    Columns match by name if both files have a header, and else by position.
     """
-    return read_new_signals(path, columns, set_aside, cutting, header, decimal)[0]
+    table = open_new(path, columns, cutting or {}, decimal, encoding)
+    return with_names(new_signals(table, columns, set_aside, cutting or {}, header).X, columns)
 
 
-def read_new_signals(
-    path: FilePath,
-    columns: Sequence[str] | int,
-    set_aside: Sequence[int],
-    cutting: dict[str, Any] | None,
-    header: bool | None,
-    decimal: str | None,
-) -> tuple[Any, list[tuple[str, np.ndarray]]]:
-    """As :func:`read_matching_signals`, with the name and the cells of each other column."""
+def open_new(path: FilePath, columns: Sequence[str] | int, cutting: dict, *options: Any) -> Table:
+    if not is_array_file(path):
+        return open_table(path, *options)
     count = columns if isinstance(columns, int) else len(columns)
-    if is_array_file(path):
-        arrays = read_arrays(path)
-        X = pop_signals(path, arrays)
-        aside, width = _aside_by_position(path, X.shape[:2], count, set_aside), X.shape[1]
-        others = [(f"column {column}", X[:, column]) for column in aside if X.ndim == 2]
-        others += [(name, a) for name, a in arrays.items() if np.shape(a) == X.shape[:1]]
-        X = np.delete(X, aside, axis=1) if aside else X
-    else:
-        table = open_table(path, decimal)
-        kept = _parse(table, columns, count, set_aside, header)
-        X, width = readings(table, kept), table.width
-        aside, names = sorted(set(range(width)).difference(kept)), table.names or [""] * width
-        others = [(names[c] or f"column {c}", table.text(c, may_be_empty=True)) for c in aside]
-        if n_empty := table.n_empty_rows:
-            table.warn(f"{n_empty} row(s) of empty cells are left out, and get no prediction.")
-        if cutting is None:
-            refuse_empty_rows(table, X)
-    if cutting is None or X.ndim > 2:  # recordings that are cut already
-        return with_names(X, columns), others
-
-    def find(column: Column | None) -> list[np.ndarray]:
-        (place,) = places_by_name([str(column)], [name for name, _ in others])
-        if place is None and (position := as_position(str(column))) is not None:
-            place = aside.index(position % width) if position % width in aside else None
-        return [] if column is None or place is None else [others[place][1]]
-
-    trials, groups = find(cutting["trial"]), find(cutting["group"])
-    if not trials and cutting["window"] is None:
-        raise file_error(path, f"it lacks the column {cutting['trial']!r}, which marks the trials.")
-    cuts = cut(path, run_bounds(len(X), trials + groups), cutting["window"], cutting["step"])
-    others = [(name, cells[cuts.starts]) for name, cells in others]
-    return cuts.recordings(X), [*others, ("first row", cuts.starts), ("last row", cuts.stops - 1)]
+    return ArrayTable(path, cutting.get("array"), [], count, cutting.get("trials_last", False))
 
 
-def _parse(
+def new_signals(
     table: Table,
     columns: Sequence[str] | int,
-    count: int,
     set_aside: Sequence[int],
+    cutting: dict[str, Any],
     header: bool | None,
-) -> list[int]:
-    """Parse the table, and return the places of the training columns in it."""
+    is_live: bool = False,
+) -> NewSignals:
+    """If the table ``is_live``, more rows will follow, and it need not hold a sample yet."""
     names = [] if isinstance(columns, int) else list(columns)
-    # Whether "# " before the first name is a comment's mark depends on the file around it.
-    wanted, first = ([_without_mark(name) for name in row] for row in (names, table.head[0]))
-    places = places_by_name(wanted, first)
-    kept = [place for place in places if place is not None]
-    if header is None:
-        header = _has_header(table, names, len(kept))
-    if header and names:
-        if missing := [name for name, place in zip(names, places, strict=True) if place is None]:
-            raise table.error(
-                f"the header lacks {len(missing)} of the training columns: [{some_of(missing)}]."
-                + later_row_hint(table, missing[0])
-                + " If the first row is a sample, say so (--no-header)." * is_numeral(first[-1])
-            )
-        table.parse(True, set(range(table.width)).difference(kept))
-        return kept
-    n_all = count + len(set_aside)
-    if table.width < n_all <= table.padded_width and min(set_aside, default=0) < table.width:
-        cause = "it is empty. Write NA if its readings are missing, or else remove it."
-        raise table.error(cause, column=table.width)
-    aside = _aside_by_position(table.path, (table.n_rows - header, table.width), count, set_aside)
-    table.parse(header, aside)
-    kept = sorted(set(range(table.width)).difference(aside))
-    if aside and (strays := non_signal_columns(table, kept, may_ask=False)):
-        raise table.error(
-            "it is no signal, but stands where one did in training.", column=min(strays)
+    if isinstance(table, ArrayTable):
+        header = False
+    elif header is None:
+        header = has_header(table, [], names)
+    first = table.head[0] if header else []
+    labels = [first[c] if first and first[c] else f"column {c}" for c in range(table.width)]
+    labels += (table.names or [])[table.width :]
+    roles: dict[str, Any] = {}
+    for role in "trial", "group", "events", "time", "pivot", "values", "ignore":
+        given = cutting.get(role)
+        given = given if isinstance(given, list) else [] if given is None else [given]
+        places = [place_of(column, labels, table.width) for column in given]
+        roles[role] = [] if None in places else places
+    if roles["pivot"] and roles["values"] and roles["time"]:
+        table.parse(header, set(range(table.width)).difference(roles["values"]))
+        moments = number_moments(table, roles["group"] + roles["trial"] + roles["time"])
+        widen(table, roles["pivot"][0], roles["values"], moments, names)
+        sensors, words = _by_name(table, names, table.names or [])
+    else:
+        is_by_name = header and names
+        sensors, words = (
+            _by_name(table, names, first) if is_by_name else _by_position(table, columns, set_aside)
         )
-    return kept
+        if not isinstance(table, ArrayTable):
+            table.parse(header, set(range(table.width)).difference(sensors))
+            if not is_by_name and len(sensors) < table.width - len(words):
+                for column, kind in kinds_of(table, sensors, [], False).items():
+                    if kind != Kind.DOUBT:
+                        raise table.error("it is no signal, but one stood here.", column=column)
+    X = readings(table, sensors, words)
+    aside = sorted(set(table.frame).difference(sensors, words, roles["pivot"], roles["values"]))
+    if table.n_empty_rows:
+        table.warn(f"{table.n_empty_rows} row(s) of empty cells are left out, and get no answer.")
+    cuts = None
+    if "window" in cutting and X.ndim == 2:  # recordings are cut already
+        cuts = _cut(table, X, roles, aside, cutting, is_live)
+        X = cuts.recordings(X)
+    return NewSignals(X, has_readings(table, X, len(sensors), "deserve no answer"), aside, cuts)
 
 
-def _has_header(table: Table, names: list[str], n_found: int) -> bool:
-    # A sample of small counts may well hold most of the names 0, 1, 2, ...
-    needed = len(names) if as_positions(names) is not None else len(names) // 2 + 1
-    if names and n_found >= needed:
-        return True
-    look = look_at_first_row(table)
-    if look == FirstRow.NAMES:
-        return True
-    # Where the model's names are words, a row of numbers can only be a sample.
-    if look in (FirstRow.IDS, FirstRow.SCALE) and (not names or any(map(is_numeral, names))):
-        raise header_doubt(table)
-    return False
+def _by_name(table: Table, names: list[str], header: list[str]) -> tuple[list[int], dict]:
+    """The places of the sensors, and the words of each category by its place."""
+    # Whether "# " before the first name is a comment's mark depends on the file around it.
+    wanted, header = ([name.lstrip("#% ") or name for name in row] for row in (names, header))
+    sources = [name.partition("=")[0] for name in wanted]
+    words: dict[int, list[str]] = {}
+    sensors, missing = [], []
+    for name, place, source in zip(
+        names, places_by_name(wanted, header), places_by_name(sources, header), strict=True
+    ):
+        if place is not None:
+            sensors.append(place)
+        elif source is not None and "=" in name:
+            words.setdefault(source, []).append(name.partition("=")[2])
+        else:
+            missing.append(name)
+    if missing:
+        raise table.error(
+            f"the header lacks {len(missing)} of the training columns: [{some_of(missing)}]. "
+            "Is the file transposed, or is its first row a sample (--no-header)?"
+        )
+    return sensors, words
 
 
-def _aside_by_position(
-    path: FilePath, shape: tuple[int, ...], count: int, set_aside: Sequence[int]
-) -> list[int]:
-    n_rows, width = shape
-    if width in (count, count + len(set_aside)):
-        return [] if width == count else list(set_aside)
-    hint = " The file may be transposed: give each sample a row." if n_rows == count else ""
-    raise file_error(path, f"it has {width} columns, but the training signals have {count}.{hint}")
+def _by_position(
+    table: Table, columns: Sequence[str] | int, set_aside: Sequence[int]
+) -> tuple[list[int], dict]:
+    """The file has either the signals alone, or every column of the training file."""
+    words: dict[int, list[str]] = {}
+    for name in [] if isinstance(columns, int) else columns:
+        if category := re.fullmatch(r"column (\d+)=(.*)", name):
+            words.setdefault(int(category[1]), []).append(category[2])
+    count = columns if isinstance(columns, int) else len(columns)
+    count -= sum(len(known) - 1 for known in words.values())
+    kept = [column for column in range(count + len(set_aside)) if column not in set_aside]
+    if table.width <= kept[-1] < table.padded_width:
+        raise table.error("it is empty. Write NA in it, or else remove it.", column=table.width)
+    if table.width == count:
+        words, kept = {kept.index(column): words[column] for column in words}, list(range(count))
+    elif table.width != count + len(set_aside):
+        cause = f"it has {table.width} columns, but the training signals have {count}."
+        raise table.error(f"{cause} Is it transposed?")
+    return [column for column in kept if column not in words], words
 
 
-def _without_mark(name: str) -> str:
-    return name[mark.end() :] or name if (mark := COMMENT_MARK.match(name)) else name
+def _cut(
+    table: Table, X: np.ndarray, roles: dict, aside: list[int], cutting: dict, is_live: bool
+) -> Cuts:
+    marks = None
+    if roles["events"]:
+        marks = event_rows(labels_in_table(table, *roles["events"]))
+        roles["trial"] = [column for column in roles["trial"] if column not in roles["events"]]
+    elif not roles["trial"] and not cutting["window"]:
+        raise table.error(f"it lacks the column {cutting['trial']}, which marks the trials.")
+    if not roles["time"] and not isinstance(table, ArrayTable):
+        taken = roles["trial"] + roles["group"] + roles["ignore"]
+        kinds = kinds_of(table, [column for column in aside if column not in taken], [], True)
+        roles["time"] = find_clock(table, {c: kinds[c] for c in kinds if kinds[c] == Kind.TIMES})
+    runs, is_in_seconds = runs_in(table, X, roles, cutting["window"])
+    interval, own = cutting.get("interval"), runs.usual_interval()
+    if is_in_seconds != cutting.get("in_seconds"):
+        interval = 1 / cutting["rate"] if is_in_seconds and cutting.get("rate") else None
+    if cutting.get("interval") and not (interval and roles["time"]):
+        table.warn("it has no clock like that of training, so its rate is taken to be the same.")
+    if interval and own and runs.rows_per_step(interval).min() < 2 / 3:
+        raise table.error(
+            f"its rows are {own:.4g} apart in time, and those of training were {interval:.4g}. "
+            "What was not sampled cannot be restored: record at the training rate."
+        )
+    return cut(table.path, runs, interval, cutting, None, marks, is_live)

@@ -1,8 +1,8 @@
 """From a path to bytes or text, and how every reader says what is wrong."""
 
 import io
+import json
 import lzma
-import math
 import os
 import sys
 import tarfile
@@ -13,40 +13,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 FilePath = str | os.PathLike[str]
 
 STANDARD_INPUT = "-"
-
-_PACKINGS = (".gz", ".bz2", ".xz", ".zip")
-# In order of preference. A few accents among numbers cannot tell the legacy code pages apart, so
-# only the commonest is offered.
-_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
-_OTHER_FORMATS = {  # by their first bytes or their ending
-    "an old or encrypted Excel workbook": (b"\xd0\xcf\x11\xe0", ".xls"),
-    "an OpenDocument spreadsheet": (".ods",),
-    "an HDF5 file": (b"\x89HDF", ".h5", ".hdf5"),
-    "a NetCDF file": (b"CDF\x01", b"CDF\x02", ".nc"),
-    "a Feather file": (b"ARROW1", ".feather"),
-    "an SQLite database": (b"SQLite format",),
-    "a pickle": (b"\x80\x04", b"\x80\x05", ".pkl", ".pickle"),
-    "an R data file": (".rds", ".rdata", ".rda"),
-    "an SPSS, Stata or SAS file": (".sav", ".dta", ".sas7bdat"),
-    "an EEG recording for MNE": (".edf", ".bdf", ".fif", ".vhdr", ".set"),
-    "a NIfTI image": (".nii",),
-    "a picture": (b"\x89PNG", b"\xff\xd8\xff"),
-    "a PDF document": (b"%PDF",),
-    "JSON": (".json", ".jsonl", ".geojson"),
-    "ARFF": (".arff",),
-    "a GML, GEXF, Pajek or DOT graph": (".gml", ".gexf", ".net", ".dot", ".gv"),
-    "gzip without the ending .gz": (b"\x1f\x8b",),
-    "a zip archive without the ending .zip, .xlsx or .npz": (b"PK\x03\x04",),
-    "Parquet without the ending .parquet": (b"PAR1",),
-    "a NumPy array without the ending .npy": (b"\x93NUMPY",),
-    "a MATLAB file without the ending .mat": (b"MATLAB 5.0 MAT",),
-    "Matrix Market without the ending .mtx": (b"%%MatrixMarket",),
-}
-_DAMAGE = (ValueError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 
 
 def file_error(path: FilePath, cause: object, *place: str) -> ValueError:
@@ -61,7 +32,7 @@ def blaming(path: FilePath) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise file_error(path, error) from None
+        raise file_error(path, error) from error
 
 
 def warn_about(path: FilePath, message: str, *place: str) -> None:
@@ -69,7 +40,7 @@ def warn_about(path: FilePath, message: str, *place: str) -> None:
 
 
 def is_packed(path: FilePath) -> bool:
-    return Path(path).suffix.lower() in _PACKINGS
+    return Path(path).suffix.lower() in (".gz", ".bz2", ".xz", ".zip", ".zst", ".tar")
 
 
 def ending(path: FilePath) -> str:
@@ -81,39 +52,53 @@ def ending(path: FilePath) -> str:
 @contextmanager
 def opened(path: FilePath, *damage: type[Exception]) -> Iterator[io.BytesIO]:
     """The unpacked content. In the block, ``damage`` is what a library raises about a bad file."""
-    from pandas.io.common import get_handle
-
-    # Absolute, or pandas would download a path that looks like a URL.
-    source = sys.stdin.buffer if path == STANDARD_INPUT else Path(path).absolute()
-    failures: tuple[type[Exception], ...] = (OSError, *_DAMAGE, *damage)
+    damage += OSError, ValueError, EOFError, zlib.error, lzma.LZMAError
+    damage += zipfile.BadZipFile, tarfile.TarError
     try:
-        with get_handle(source, "rb", compression="infer", is_text=False) as handles:
-            content = handles.handle.read()
-        yield io.BytesIO(content)
-    except failures as error:
+        yield io.BytesIO(sys.stdin.buffer.read() if path == STANDARD_INPUT else _unpack(Path(path)))
+    except (ImportError, RuntimeError) as error:  # a password, or a method that Python lacks
+        raise file_error(path, f"unpack it first, as this cannot be done here: {error}") from None
+    except damage as error:
         cause = "it holds no NumPy arrays of numbers or text" if "pickle" in str(error) else error
         unreadable = f"the file is cut, damaged or of another kind: {cause}"
         raise file_error(path, f"{getattr(error, 'strerror', None) or unreadable}.") from None
 
 
-def read_text(path: FilePath) -> str:
+def _unpack(path: Path) -> bytes:
+    from pandas.io.common import get_handle
+
+    if path.suffix.lower() == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            # Archivers add entries for folders, and macOS adds hidden files.
+            names = [name for name in archive.namelist() if name.split("/")[-1][:1] not in "."]
+            if len(names) != 1:
+                raise RuntimeError(f"it holds {len(names)} files.")
+            return archive.read(names[0])
+    # Absolute, or pandas would download a path that looks like a URL.
+    with get_handle(path.absolute(), "rb", compression="infer", is_text=False) as handles:
+        return handles.handle.read()
+
+
+@contextmanager
+def decoding(path: FilePath, file: Any, encoding: str | None) -> Iterator[io.TextIOWrapper]:
+    """The text of a binary file: UTF-8, unless ``encoding`` or a byte-order mark says otherwise."""
+    file = io.BufferedReader(file)
+    try:
+        with io.TextIOWrapper(file, encoding or json.detect_encoding(file.peek())) as text:
+            yield text
+    except (UnicodeError, LookupError) as error:
+        raise file_error(
+            path,
+            f"this is no text in {encoding or 'UTF-8'} ({error}). Save it as CSV in UTF-8, or set "
+            "the encoding option (--encoding): Excel in western Europe and America writes cp1252.",
+        ) from None
+
+
+def read_text(path: FilePath, encoding: str | None = None) -> str:
     with opened(path) as file:
         content = file.getvalue()
-    return as_text(path, content)
-
-
-def as_text(path: FilePath, content: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    for name, signs in _OTHER_FORMATS.items():
-        if any(content.startswith(s) if isinstance(s, bytes) else ending(path) == s for s in signs):
-            raise file_error(path, f"this is {name}, which is not read. Save it as CSV or .npz.")
-    fitting = from_bytes(
-        content, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    )
-    if not fitting:
-        raise file_error(path, "this is no text in UTF-8, UTF-16 or Windows-1252.")
-    return str(min(fitting, key=lambda text: _ENCODINGS.index(text.encoding)))
+    with decoding(path, io.BytesIO(content), encoding) as text:
+        return text.read()
 
 
 def require_extra(path: FilePath, module: str, extra: str) -> None:

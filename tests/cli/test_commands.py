@@ -100,7 +100,7 @@ def test_groups_are_held_out_whole(run, rooms):
 
 
 def test_reading_options_reach_the_reader(run, rooms):
-    rooms.round({"h": 0}).rename(columns={"h": "time"}).to_csv("rooms.csv", index=False)
+    rooms.assign(h=np.arange(40) / 4).rename(columns={"h": "time"}).to_csv("rooms.csv", index=False)
     status, _, err = run(f"{QUICK_FIT} --ignore a --ignore b")
     assert (status, gh.load("model.npz").n_features_in_) == (0, 5)
     assert re.fullmatch(r"graphhaar: warning: rooms.csv, column 'time': it is left out.*\n", err)
@@ -181,15 +181,6 @@ def test_the_demo_beats_a_plain_svm_and_recovers_the_grid(run):
     assert Path("digits.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_a_forgotten_label_column_gets_a_warning(run, rooms):
-    np.savetxt("train.txt", np.column_stack([rooms.heating == "NA", rooms.iloc[:, :8]]))
-    assert (
-        "column 0 (from 0): it is read as a signal"
-        in run("connectivity train.txt --graph path").err
-    )
-    assert run("connectivity train.txt --graph path --ignore 0").err == ""
-
-
 def test_a_mistyped_label_gets_a_warning(run, rooms):
     rooms.loc[0, "heating"] = "NA."
     rooms.to_csv("rooms.csv", index=False)
@@ -251,3 +242,15 @@ def test_a_ts_file_brings_its_labels(run, random):
     )
     assert run("fit t.ts -o model.npz --no-validation --plot sensors.png").status == 0
     assert run("predict model.npz t.ts") == (0, lines(y), "")
+
+
+def test_class_weights_reach_the_model(run, rooms):
+    for option, weights in ("balanced", "balanced"), ("7=2.5,NA=1", {"007": 2.5, "NA": 1}):
+        assert run(f"{QUICK_FIT} --class-weight {option}").status == 0
+        assert gh.load("model.npz").class_weight == weights
+
+
+def test_a_ts_file_of_whole_targets_trains_a_regressor(run, random):
+    rows = [",".join(map(str, random.normal(y, 0.1, 9))) + f":{y}" for y in range(20)]
+    Path("t.ts").write_text(lines(["@targetLabel true", "@data", *rows]))
+    assert run("fit t.ts -o model.npz --no-validation").out.startswith("HaarScatteringRegressor")

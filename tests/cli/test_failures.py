@@ -40,7 +40,10 @@ def refused(run):
         ("fit absent.csv --label 0 -o model.npz", "absent.csv: No such file"),
         ("fit rooms.csv --label state -o model.npz", "rooms.csv: nothing is named 'state'"),
         (f"{FIT} --graph grid:3x3", "9 nodes, but the signals have 8"),
-        (f"{FIT} --graph doors.csv --ignore c", "doors.csv, line 3, column 'to': node 'c'"),
+        (
+            f"{FIT} --graph doors.csv --ignore c",
+            "doors.csv: 1 nodes have no column in the signals: 'c'",
+        ),
         (f"{FIT} -o rooms.csv", "rooms.csv: --output would overwrite the signals"),
         (f"{FIT} -o a.png --plot ./a.png", "--plot would overwrite the output"),
         (f"{FIT} -o absent/model.npz", "absent/model.npz: its folder does not exist"),
@@ -48,10 +51,11 @@ def refused(run):
         (f"{FIT} --plot picture", "picture: end it in one of .png"),
         (f"{FIT} --target a", "not allowed with argument --label"),
         (f"{FIT} --folds 1", "--folds must be 2 or more"),
-        (
-            "fit rooms.csv --target heating -o model.npz",
-            "line 2, column 'heating': the cell is empty",
-        ),
+        (f"{FIT} --class-weight heavy", "neither 'balanced' nor"),
+        (f"{FIT} --class-weight on=2", "must name some of '007', 'NA'"),
+        (f"{FIT} --window 2weeks", "nor a time such as 250ms"),
+        (f"{FIT} --window 2s", "needs a clock with a unit, or --sampling-rate"),
+        (f"{FIT} --encoding klingon", "unknown encoding"),
         (f"{FIT} --step 2", "--step needs --window"),
         (f"{FIT} --window 0", "'0' is not a whole number from 1 up"),
         ("fit - --label 0 --graph - -o model.npz", "only one of the signals and the graph"),
@@ -92,7 +96,7 @@ def test_predict_refuses_the_wrong_model_or_columns(run, refused, rooms):
     rooms.T.to_csv("transposed.csv")
     gh.save(gh.Partition(8, []), "partition.npz")
     assert "lacks 1 of the training columns: ['d']" in refused("predict model.npz fewer.csv")
-    assert "file is transposed" in refused("predict model.npz transposed.csv")
+    assert "file transposed" in refused("predict model.npz transposed.csv")
     assert "a Partition, not a classifier" in refused("predict partition.npz rooms.csv")
 
 

@@ -85,7 +85,7 @@ def test_measurements_stay_whatever_their_name_or_trend(write):
 @pytest.mark.parametrize("cages", [np.repeat([17, 4, 90, 31, 8], 6), RANDOM.permutation(30) // 3])
 def test_whole_numbers_in_runs_or_in_equal_shares_are_asked_about(write, cages):
     path = write(csv(NOISE, NAMES, cage=cages))
-    with pytest.raises(ValueError, match="'cage': these whole numbers may be ids or readings"):
+    with pytest.raises(ValueError, match="'cage': these may be ids, times or readings"):
         read_signals(path)
     assert read_signals(path, group="cage").columns == NAMES
 
@@ -120,15 +120,21 @@ def test_what_is_set_aside_is_reported(write, text, reason):
     assert signals.X.to_dict("list") == {"a": [0.5, 2.5], "b": [1, 3]}
 
 
-def test_names_of_groups_above_the_header_are_pointed_out(write):
-    with pytest.raises(ValueError, match="remove any rows above the header"):
-        read_signals(write("Rooms,Rooms,Result\na,b,y\n0.5,1,on\n2.5,3,off\n"), "y")
+@pytest.mark.parametrize(
+    ("names", "columns"), [("a,b,y", ["a", "b"]), ("a,a,y", ["hall a", "attic a"])]
+)
+def test_names_of_groups_above_the_header(write, names, columns):
+    groups = "hall,hall,y" if names == "a,b,y" else "hall,attic,hall"
+    signals = read_signals(write(f"{groups}\n{names}\n0.5,1,on\n2.5,3,off\n"), -1)
+    assert (signals.columns, signals.labels.tolist()) == (columns, ["on", "off"])
 
 
-@pytest.mark.parametrize("last", ["Total,4,", "Source: our survey,,"])
-def test_a_row_under_the_table_is_not_predicted(write, last):
+def test_a_row_under_the_table_does_not_pass_for_a_sample(write):
+    text = "id,a,b\n1,1.5,2\n2,2.5,3\n"
     with pytest.raises(ValueError, match="line 4: .*Remove"):
-        read_matching_signals(write(f"id,a,b\n1,1.5,2\n2,2.5,3\n{last}\n"), ["a", "b"])
+        read_matching_signals(write(text + "Total,4,"), ["a", "b"])
+    with pytest.warns(UserWarning, match=r"1 sample\(s\) have no reading"):
+        read_matching_signals(write(text + "Source: our survey,,"), ["a", "b"])
 
 
 @pytest.mark.parametrize(
@@ -153,3 +159,51 @@ def test_an_empty_row_among_new_samples_is_reported(write):
 def test_a_title_above_numbers_is_no_header(write):
     with pytest.warns(UserWarning, match="as a title"):
         assert read_signals(write("Run 7,,\n9,2,3\n4,5,7\n")).X.tolist() == [[9, 2, 3], [4, 5, 7]]
+
+
+@pytest.mark.parametrize("name", ["T_in", "T", "NO", "t_out", "wait_time", "step", "No."])
+def test_a_name_alone_removes_no_column(write, name):
+    assert read_signals(write(csv(NOISE, NAMES, **{name: COUNTS[:, 0] % 23}))).columns[-1] == name
+
+
+def test_an_id_whose_values_do_not_show_it_is_asked_about(write):
+    with pytest.raises(ValueError, match="'subject': these may be ids.*--group"):
+        read_signals(write(csv(NOISE, NAMES, subject=COUNTS[:, 0] % 7)))
+
+
+def test_words_are_inputs_in_training_and_in_prediction(write):
+    valve = ["on", "Off", "none", "", "ON", "Off"] * 5
+    with pytest.warns(UserWarning, match="'valve': its words are an input"):
+        signals = read_signals(write(csv(NOISE[:, :1], ["a"], valve=valve, y=LABELS)), "y")
+    assert (signals.columns, signals.n_categories) == (
+        ["a", "valve=Off", "valve=none", "valve=on"],
+        3,
+    )
+    expected = [[0, 0, 1], [1, 0, 0], [0, 1, 0], [np.nan] * 3, [0, 0, 1]]
+    assert_array_equal(signals.X.iloc[:5, 1:], expected)
+    with pytest.warns(UserWarning, match="'stuck' did not occur in training"):
+        X = read_matching_signals(write("valve,a\noff,1\nstuck,2\n"), signals.columns)
+    assert_array_equal(X, [[1, 1, 0, 0], [2, 0, 0, 0]])
+
+
+def test_words_in_a_file_without_a_header(write):
+    path = write(csv(NOISE[:, :1], y=LABELS, valve=["on", "on", "off"] * 10, b=NOISE[:, 1]))
+    signals = read_signals(path, 1, keep=[2])
+    assert_array_equal(signals.X.iloc[:, 3], [1, 1, 0] * 10)
+    assert_array_equal(read_matching_signals(path, signals.columns, signals.set_aside), signals.X)
+    X = read_matching_signals(write("0.5,off,7\n"), signals.columns, signals.set_aside)
+    assert_array_equal(X, [[0.5, 7, 1, 0]])
+
+
+def test_one_subject_in_two_spellings_is_one_group(write):
+    who = ["Anna"] * 14 + ["ANNA"] + ["1.1"] * 5 + ["1.10"] * 5 + ["7"] * 4 + ["7.0"]
+    groups = read_signals(write(csv(NOISE, NAMES, who=who)), group="who").groups
+    assert set(groups) == {"Anna", "1.1", "1.10", "7"}
+
+
+@pytest.mark.parametrize("gap", ["", "nan", "#N/A", "?"])
+def test_a_row_without_a_label_is_left_out_and_counted(write, gap):
+    with pytest.warns(UserWarning, match=r"2 sample\(s\) have no label"):
+        signals = read_signals(write(csv(NOISE, NAMES, y=[gap, gap, *LABELS[2:]])), "y")
+    assert signals.labels.tolist() == LABELS[2:]
+    assert_array_equal(signals.X, NOISE[2:])

@@ -10,7 +10,7 @@ from scipy.spatial import distance_matrix
 from graphhaar.datasets import Signals, read_graph
 from graphhaar.graphs import Grid, Path, Ring, as_arrays, graph_from_coordinates
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:.*are read as weights")
 
 ADJACENCY = np.array([[0, 2, 0, 0], [2, 0, 0, 0.5], [0, 0, 0, 1], [0, 0.5, 1, 0]])
 NAMES = ["x", "y", "café", "NA"]
@@ -88,6 +88,7 @@ def test_distances_become_closeness(write):
 @pytest.mark.parametrize(
     ("text", "message", "edges"),
     [
+        ("x,y,120\nNA,café,5400\n", "read as weights.*--graph-holds", [[0, 1], [2, 3]]),
         ("x,y\n", r"2 column\(s\) are not in the graph", [[0, 1]]),
         ("1,2\n3,4\n", "read as positions", [[0, 1], [2, 3]]),
         ("from,to,lanes\nx,y,2\nNA,café,3\n", "'lanes': it is not read", [[0, 1], [2, 3]]),
@@ -158,7 +159,7 @@ def test_a_grid_fits_images_or_their_pixels():
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("g.csv", "from,to\na,b\n\nb,z\n", "line 4, column 'to': node 'z' is not among"),
+        ("g.csv", "from,to\na,b\n\nb,z\n", "have no column in the signals: 'z'"),
         ("g.csv", "a,b,1\nb,c,-1\n", r"line 2, column 2 \(from 0\): .* negative"),
         ("g.csv", "a,b\nc,\n", "line 2, column 1 .*empty"),
         ("g.csv", "Roads,,\na,b,2\nb,c,3\n", "line 1: this may be a title"),
@@ -168,8 +169,8 @@ def test_a_grid_fits_images_or_their_pixels():
         ("g.csv", "0,1,0,0\n" * 3, "square, not 3 by 4"),
         ("g.csv", "NA,1,0,0\n" + "0,1,0,0\n" * 3, "line 1, column 0 .*missing value"),
         ("g.csv", ",a,b,c,d\n" + "".join(f"{n},0,1,0,0\n" for n in "abcz"), "'d' has a column but"),
-        ("g.csv", "id,x,y\na,0,0\nb,1,1\na,2,2\n", "line 4, column 'id': node 'a' is listed twice"),
-        ("g.csv", "id,x,y\na,0,0\nb,1,1\nc,2,2\nz,3,3\n", "line 5, column 'id': node 'z'"),
+        ("g.csv", "id,x,y\na,0,0\nb,1,1\na,2,2\n", "node 'a' is listed twice"),
+        ("g.csv", "id,x,y\na,0,0\nb,1,1\nc,2,2\nz,3,3\n", "have no column in the signals: 'z'"),
         ("g.csv", "id,lat,lon\na,-118,34\n", "line 2, column 'lat': '-118' is not a latitude"),
         ("g.csv", "id,lat,lon\na,3°W,48°N\n", "'3°W' is not a latitude"),
         ("g.graphml", "<graphml><graph>", "not valid GraphML.*line 1"),
@@ -202,7 +203,9 @@ def test_sparse_matrices(tmp_path, name, save):
 
 
 @pytest.mark.parametrize("columns", [4, list("abcd")])
-@pytest.mark.parametrize("comment", ["", "# Nodes: 4\n", "# 0 3\n"])
+@pytest.mark.parametrize(
+    "comment", ["", "# Nodes: 4\n", "# 0 3\n", "#made by hand\n#two columns\n"]
+)
 def test_node_i_is_column_i_and_a_comment_is_no_edge(write, columns, comment):
     graph = read_graph(write(comment + "2 3\n1 2\n0 1\n0 2\n"), signals(columns))
     assert as_arrays(graph).edges.tolist() == [[0, 1], [0, 2], [1, 2], [2, 3]]
@@ -248,3 +251,29 @@ def test_electrodes_with_missing_coordinates(write, header):
     with pytest.warns(UserWarning, match="lack a coordinate and get no edges: 'ECG'"):
         graph = read_graph(write(f"{header}\n{rows}"), signals(["a", "b", "c", "ECG"]))
     assert_array_equal(as_arrays(graph).positions, [[0, 0], [1, 0], [0, 2], [np.nan] * 2])
+
+
+@pytest.mark.parametrize(("top", "mark"), [("#made by hand\n#two columns\n", ""), ("", "#")])
+def test_comments_without_a_space_and_names_that_look_like_them(write, top, mark):
+    a, b, c = (mark + name for name in "abc")
+    graph = read_graph(write(f"{top}{a} {b}\n{b} {c}\n"), signals([a, b, c]))
+    assert list(graph.edges) == [(a, b), (b, c)]
+
+
+def test_names_in_a_parquet_index(tmp_path):
+    pytest.importorskip("pyarrow")
+    table = pd.DataFrame(POINTS, NAMES[2:] + IDS[2:], ["lat", "lon"])
+    table.iloc[SHUFFLE].to_parquet(path := tmp_path / "g.parquet")
+    graph = read_graph(path, signals(list(table.index)))
+    assert nx.utils.graphs_equal(graph, graph_from_coordinates(table, metric="haversine"))
+
+
+def test_categories_lie_beside_a_shape():
+    with_valve = Signals(np.zeros((9, 5)), None, None, [*"abc", "v=on", "v=off"], [], None, 2)
+    assert dict(read_graph("ring", with_valve).degree) == {
+        "a": 2,
+        "b": 2,
+        "c": 2,
+        "v=on": 0,
+        "v=off": 0,
+    }

@@ -39,8 +39,7 @@ def test_ts_pads_unequal_lengths(write):
 def test_ts_with_targets_or_no_labels(write):
     path = write("@targetLabel true\n@data\n1,2:0.5\n3,4:2\n", "t.ts")
     assert read_signals(path, targets=["y"]).labels.tolist() == [0.5, 2]
-    with pytest.raises(ValueError, match="give them as a target"):
-        read_signals(path)
+    assert read_signals(path).labels.tolist() == [0.5, 2]
     path = write("@classLabel false\n@data\n1,2:3,4\n", "t.ts")
     assert read_matching_signals(path, 2).tolist() == [[[1, 2], [3, 4]]]
 
@@ -52,12 +51,36 @@ def test_ts_with_targets_or_no_labels(write):
         (":up\n", "\n", "line 5: the label is missing"),
         ("?", "x", "line 5: .*'x'"),
         ("@DATA", "", "no samples follow"),
-        ("@problemName T", "@timeStamps true", "time stamps"),
+        (":07\n", ":0\n", "line 7: the label '0' is not among"),
+        ("@problemName T", "@equalLength true", "line 7: it is not as long"),
     ],
 )
 def test_a_bad_ts_file(write, old, new, message):
     with pytest.raises(ValueError, match=message):
         read_signals(write(TS.replace(old, new), "t.ts"))
+
+
+@pytest.mark.parametrize(
+    ("text", "targets", "labels"),
+    [
+        ("@targetlabel false\n@data\n1,2:3,4:\n5,6:7,8:\n", [], None),
+        ("@data\n1,2:3,4:1\n5,6:7,8:2\n", [], ["1", "2"]),
+        ("@classLabel true 0.5 1.5\n@data\n1,2:3,4:0.5\n5,6:7,8:1.5\n", ["y"], [0.5, 1.5]),
+        ("@timeStamps true\n@data\n(0,1),(5,2):(0,3),(5,4)\n(0,5),(5,6):(0,7),(5,8)", [], None),
+    ],
+)
+def test_ts_as_its_writers_leave_it(write, text, targets, labels):
+    signals = read_signals(write(text, "t.ts"), targets=targets)
+    assert_array_equal(signals.X, np.arange(1, 9).reshape(2, 2, 2))
+    assert (signals.labels if labels is None else signals.labels.tolist()) == labels
+
+
+def test_ts_with_dates_must_be_evenly_spaced(write):
+    text = "@timeStamps true\n@targetLabel true\n@data\n"
+    text += ",".join(f"(2030-01-01 08:{minute}0:00,{minute})" for minute in range(3)) + ":7"
+    assert read_signals(write(text, "t.ts")).X.tolist() == [[[0, 1, 2]]]
+    with pytest.raises(ValueError, match="line 4: .*not evenly spaced"):
+        read_signals(write(text.replace("08:20", "09:20"), "t.ts"))
 
 
 @pytest.mark.parametrize("padding", ["NaN", ""])
@@ -81,7 +104,7 @@ def test_trials_end_where_the_trial_or_the_group_changes(steps, header):
 
 def test_windows_span_no_change_of_label_and_new_files_are_cut_alike(steps):
     path = steps(y=list("uuuuuvvvvu"), who=list("AAAAABBBBB"))
-    with pytest.warns(UserWarning, match=r"1 run\(s\) of 1 rows in all are shorter"):
+    with pytest.warns(UserWarning, match=r"1 run\(s\) of rows have no room"):
         signals = read_signals(path, "y", "who", window=3, step=2)
     assert rows_of(signals.X) == [[0, 1, 2], [2, 3, 4], [5, 6, 7]]
     again = read_matching_signals(path, signals.columns, signals.set_aside, signals.cutting)
@@ -97,7 +120,8 @@ def test_a_window_takes_the_targets_of_its_last_row(steps):
 def test_no_time_step_is_in_two_groups(steps, seed):
     random = np.random.default_rng(seed)
     window, step, n_runs = random.integers([2, 1, 2], [12, 14, 12]).tolist()
-    y = np.repeat(np.arange(n_runs) % 2, random.integers(10 * window, 20 * window, n_runs))
+    lengths = random.integers(10 * window, 20 * window, n_runs)
+    y = np.repeat(np.arange(n_runs) % 2, lengths)
     with warnings.catch_warnings(action="ignore"):
         signals = read_signals(steps(y=y), "y", window=window, step=step)
     group_of = {}
@@ -105,15 +129,17 @@ def test_no_time_step_is_in_two_groups(steps, seed):
         assert rows == list(range(rows[0], rows[0] + window))
         assert set(y[rows]) == {int(label)}
         assert all(group_of.setdefault(row, group) == group for row in rows)
+    n_windows = sum((length - window) // step + 1 for length in lengths)
+    assert len(signals.X) + (len(signals.spare.X) if signals.spare else 0) == n_windows
     assert all(len(set(signals.groups[signals.labels == label])) >= 4 for label in "01")
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"trial": "run"}, "row 2 .*label changes within a trial"),
+        ({"trial": "run"}, "line 2: the label changes within a trial"),
         ({"trial": "turn", "ignore": ["run"]}, "most trials have one row"),
-        ({"window": 3, "ignore": ["run"]}, "no more than 2 rows in succession"),
+        ({"window": 3, "ignore": ["run"]}, "the longest run .* has 2"),
         ({"step": 2}, "a step needs a window"),
     ],
 )
@@ -121,3 +147,44 @@ def test_what_cannot_be_cut(steps, options, message):
     path = steps(y=list("uuvv"), run=[1] * 4, turn=[1, 2] * 2)
     with pytest.raises(ValueError, match=message):
         read_signals(path, "y", **options)
+
+
+def test_the_last_window_may_end_on_the_last_row(steps):
+    path = steps(y=list("uuuuuvvv"))
+    signals = read_signals(path, "y", window=3, last_window=True, keep=["a", "b"], group="y")
+    assert rows_of(signals.X) == [[0, 1, 2], [2, 3, 4], [5, 6, 7]]
+
+
+def test_a_window_needs_only_the_target_of_its_last_row(steps):
+    path = steps(u=[np.nan, 7.5, 1, np.nan, 3, 2])
+    with pytest.warns(UserWarning, match=r"1 sample\(s\) have no label or target"):
+        signals = read_signals(path, targets=["u"], window=2)
+    assert (rows_of(signals.X), signals.labels.tolist()) == ([[0, 1], [4, 5]], [7.5, 2])
+
+
+def test_windows_end_on_rare_targets(steps):
+    path = steps(u=pd.Series({2: 7.5, 8: 1.5}, range(12)))
+    assert rows_of(read_signals(path, targets=["u"], window=2).X) == [[1, 2], [7, 8]]
+
+
+def test_a_trial_may_have_its_label_in_one_row(steps):
+    signals = read_signals(
+        steps(y=["u", "", "", "", "v", ""], run=[1, 1, 1, 2, 2, 2]), "y", trial="run"
+    )
+    assert (rows_of(signals.X), signals.labels.tolist()) == ([[0, 1, 2], [3, 4, 5]], ["u", "v"])
+
+
+@pytest.mark.parametrize("quiet", ["", "0"])
+@pytest.mark.parametrize(
+    ("options", "rows"),
+    [
+        ({"window": 2}, [[1, 2], [5, 6], [8, 9]]),
+        ({"trial": "y"}, [[1, 2, 3, 4], [5, 6, 7], [8, 9, 10]]),
+    ],
+)
+def test_event_markers_start_trials(steps, quiet, options, rows):
+    path = steps(y=pd.Series({1: "2", 5: "1", 8: "2"}, range(11)).fillna(quiet))
+    with pytest.warns(UserWarning, match="it marks events"):
+        signals = read_signals(path, "y", **options)
+    assert (rows_of(signals.X), signals.labels.tolist()) == (rows, ["2", "1", "2"])
+    assert rows_of(read_matching_signals(path, signals.columns, [2], signals.cutting)) == rows

@@ -1,7 +1,6 @@
 """Tables of node coordinates: x, y and z, or latitude and longitude."""
 
 import re
-from functools import partial
 from typing import Any
 
 import networkx as nx
@@ -51,9 +50,8 @@ def read_points(
     }
     if not counts:
         return points, nodes.require_count(len(points))
-    naming = max(counts, key=counts.__getitem__)
-    names = table.text(naming).tolist()
-    return points, nodes.match_list(names, partial(table.error, column=naming), may_have_more=True)
+    names = table.text(max(counts, key=counts.__getitem__)).tolist()
+    return points, nodes.match_list(names, may_have_more=True)
 
 
 def link_points(

@@ -33,15 +33,10 @@ def read_edge_list(
         values = _not_negative(table, numeric or others)
     else:
         for column in numeric:
-            table.warn(
-                "it is not read. Name it weight or distance, or set --graph-holds.", column=column
-            )
+            table.warn("it is not read. Name it weight or distance.", column=column)
         values, meaning = np.ones(table.n_rows), "weight"
     mentions = np.column_stack([table.text(end) for end in ends]).ravel().tolist()
-    places = nodes.match_mentions(
-        mentions, lambda cause, i: table.error(cause, i // 2, ends[i % 2])
-    )
-    return nodes.graph(places.reshape(-1, 2), values.ravel(), meaning)
+    return nodes.graph(nodes.match_mentions(mentions).reshape(-1, 2), values.ravel(), meaning)
 
 
 def is_networkx_edge_list(text: str) -> bool:

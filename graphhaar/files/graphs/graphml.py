@@ -23,7 +23,7 @@ def read_graphml(path: FilePath, nodes: NodeMatcher, meaning: Meaning | None) ->
     namings = [[str(name) for _, name in graph.nodes(data=key)] for key in ("name", "label")]
     names = max(list(graph), *namings, key=nodes.count_names)
     if not nodes.count_names(names) and all(name[1:].isdecimal() for name in names):
-        is_unnamed = all(set(naming) == {"None"} for naming in namings) or not nodes.have_names
+        is_unnamed = all(set(naming) == {"None"} for naming in namings) or not nodes.names
         names = [name.removeprefix("n") for name in names] if is_unnamed else names
     places = nodes.match_list(names)
     result = nodes.graph_like(graph, places, meaning)

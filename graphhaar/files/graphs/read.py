@@ -1,7 +1,7 @@
 """The graph of a file of signals, from a shape's name or from any form of graph file."""
 
 import re
-from typing import Literal
+from typing import Any, Literal
 
 import networkx as nx
 import numpy as np
@@ -14,7 +14,7 @@ from graphhaar.files.graphs.coordinates import coordinate_columns, link_points, 
 from graphhaar.files.graphs.graphml import read_graphml
 from graphhaar.files.graphs.node_names import NodeMatcher
 from graphhaar.files.signals import Signals
-from graphhaar.files.sources import FilePath, ending, file_error, read_text, warn_about
+from graphhaar.files.sources import FilePath, ending, file_error, read_text
 from graphhaar.files.tables.delimited import TextTable
 from graphhaar.files.tables.opening import is_text_file, open_table
 from graphhaar.files.tables.table import Table
@@ -33,11 +33,13 @@ def read_graph(
     n_neighbors: int = 8,
     radius: float | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
 ) -> nx.Graph:
     """Read the graph that ``signals`` lie on.
 
-    Nodes match columns by name, or by position where either side has no names. A column that the
-    file lacks becomes an isolated node, with a warning.
+    The graph has a node for each column of ``signals.X``, in the same order and under the same
+    name. Nodes match columns by name, or by position where either side has no names. A column that
+    the file lacks becomes an isolated node, with a warning.
 
     Parameters
     ----------
@@ -45,57 +47,42 @@ def read_graph(
         ``"ring"``, ``"path"`` or ``"grid:ROWSxCOLUMNS"``; a ``.graphml`` file; an adjacency matrix
         in ``.npy``, ``.npz``, ``.mat`` or ``.mtx``; or a table of edges, of adjacency, or of
         coordinates under the names ``x``, ``y`` (and ``z``) or ``latitude``, ``longitude``.
-    signals : Signals
-        From :func:`read_signals`.
     holds : {"weights", "distances", "xy", "latlon"}, optional
         What the numbers are, where the file does not name them.
     n_neighbors, radius
         For coordinates, as in :func:`graphhaar.graph_from_coordinates`.
-    decimal : {".", ","}, optional
-        The decimal mark. By default the file decides.
-
-    Returns
-    -------
-    networkx.Graph
-        One node for each column of ``signals.X``, in the same order and under the same name.
-
-    Raises
-    ------
-    ValueError
-        One line that names the file, the place and the cause.
-
-    Examples
-    --------
-    >>> import pathlib, tempfile
-    >>> from graphhaar.datasets import read_signals
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     rooms, doors = pathlib.Path(folder, "rooms.csv"), pathlib.Path(folder, "doors.csv")
-    ...     _ = rooms.write_text("hall,attic,cellar\\n19.5,12.0,9.5\\n")
-    ...     _ = doors.write_text("from,to\\ncellar,hall\\nattic,hall\\n")
-    ...     graph = read_graph(doors, read_signals(rooms))
-    >>> list(graph.edges)
-    [('hall', 'attic'), ('hall', 'cellar')]
+    decimal, encoding
+        As for :func:`read_signals`, which gives the ``signals``.
     """
     if holds not in (None, *_MEANINGS, *_METRICS):
         raise ValueError(f"holds must be 'weights', 'distances', 'xy' or 'latlon', got {holds!r}.")
     nodes, meaning = NodeMatcher(source, signals), _MEANINGS.get(holds)
-    if isinstance(source, str) and re.fullmatch(r"ring|path|grid(:.*)?", source, re.IGNORECASE):
-        return _named_shape(source.lower(), signals, nodes)
-    if holds in _METRICS and (is_array_file(source) or ending(source) in (".graphml", ".xml")):
+    is_graphml = ending(source) in (".graphml", ".xml")
+    if holds in _METRICS and (is_array_file(source) or is_graphml):
         raise file_error(source, "only a table can hold coordinates without names.")
-    if ending(source) in (".graphml", ".xml"):
-        return read_graphml(source, nodes, meaning)
-    if is_array_file(source):
-        return _read_matrix(source, nodes, meaning)
-    if not is_text_file(source):
-        table = open_table(source, decimal)
-    elif edges.is_networkx_edge_list(text := read_text(source)):
-        return edges.read_networkx_edge_list(text, nodes, meaning)
+    if isinstance(source, str) and re.fullmatch(r"ring|path|grid(:.*)?", source, re.IGNORECASE):
+        graph = _named_shape(source.lower(), signals, nodes)
+    elif is_graphml:
+        graph = read_graphml(source, nodes, meaning)
+    elif is_array_file(source):
+        graph = _read_matrix(source, nodes, meaning)
+    elif is_text_file(source) and edges.is_networkx_edge_list(text := read_text(source, encoding)):
+        graph = edges.read_networkx_edge_list(text, nodes, meaning)
     else:
-        table = TextTable(source, text, decimal)
+        table = (
+            TextTable(source, text, decimal)
+            if is_text_file(source)
+            else open_table(source, decimal)
+        )
+        graph = _read_table(table, nodes, holds, n_neighbors=n_neighbors, radius=radius)
+    if isinstance(signals.columns, list) and signals.n_categories:  # those lie nowhere
+        graph.add_nodes_from(signals.columns[-signals.n_categories :])
+    return graph
 
+
+def _read_table(table: Table, nodes: NodeMatcher, holds: str | None, **linking: Any) -> nx.Graph:
     # The names of an adjacency table or of a first edge may well be "x" and "y", or "to".
-    first = table.head[0]
+    first, meaning = table.head[0], _MEANINGS.get(holds)
     names = ["" if nodes.is_name(cell) else cell.lower() for cell in first]
     ends = [next((i for i, name in enumerate(names) if name in end), -1) for end in _END_NAMES]
     if -1 not in ends:
@@ -108,8 +95,8 @@ def read_graph(
         points, places = read_points(table, nodes, columns, metric, has_header)
         if lost := [str(nodes.labels[i]) for i in places[np.isnan(points).any(axis=1)] if i >= 0]:
             message = f"{len(lost)} node(s) lack a coordinate and get no edges: {some_of(lost)}."
-            warn_about(source, message)
-        return link_points(nodes, places, points, metric, n_neighbors=n_neighbors, radius=radius)
+            table.warn(message)
+        return link_points(nodes, places, points, metric, **linking)
     if not meaning_of(names[-1]) and edges.is_adjacency(table, nodes):
         return edges.read_adjacency(table, nodes, meaning)
     return _read_unnamed_edges(table, nodes, has_header, meaning)

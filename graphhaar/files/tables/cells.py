@@ -4,13 +4,12 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 
 MISSING = {"", "na", "nan", "n/a", "#n/a", "null", "none", "?", "-"}
-MISSING_SPELLINGS = [case(mark) for mark in MISSING for case in (str, str.upper, str.title)]
-MISSING_SPELLINGS += ["NaN"]
+MISSING_SPELLINGS = ["NaN", *MISSING, *map(str.upper, MISSING), *map(str.title, MISSING)]
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-_MOST_COLUMNS_TO_JUDGE = 200
 _GROUPED = r"[+-]?[1-9]\d{{0,2}}(?:[{}]\d{{3}})+"  # with these marks between the thousands
 
 
@@ -48,10 +47,11 @@ def decimal_mark(
     rows: Sequence[Sequence[str]], cells_with: Callable[[str], Iterable[str]], separator: str
 ) -> str | None:
     """The decimal mark of a table with these first ``rows``; None if it may mark thousands."""
-    cells = [cell for row in rows for cell in row[:_MOST_COLUMNS_TO_JUDGE]]
+    cells = [cell for row in rows for cell in row]
     # A label such as 1.5 or 1,5 may have the other mark, so the majority decides.
     n_commas = sum("," in cell and not math.isnan(as_number(cell, ",")) for cell in cells)
-    if sum(_is_fraction(cell, ".") for cell in cells) > n_commas:
+    points = (cell for cell in cells if _is_fraction(cell, "."))
+    if any(islice(points, n_commas, None)):
         return "."
     if any(_is_fraction(cell, ",") for cell in cells_with(",")):
         return ","

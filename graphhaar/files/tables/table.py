@@ -1,7 +1,9 @@
 """Columns of numbers and text, with errors that name the file, the row and the column."""
 
 import math
+import unicodedata
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,35 +11,47 @@ import numpy as np
 from graphhaar.files.sources import FilePath, file_error, warn_about
 from graphhaar.files.tables.cells import MISSING, as_number, why_no_number
 
+HEAD_ROWS = 40
+
 
 class Table:
     """A DataFrame from a file. The caller looks at ``head``, calls ``parse``, and takes columns.
 
     ``head`` is the cells of the first rows. ``has_header`` says that the form of the file already
-    shows the first to be a header, which ``parse`` moves to ``names`` and takes off ``n_rows``.
+    shows the first to be a header, which ``parse`` moves to ``names``. The columns of ``frame`` are
+    positions, and its index counts the file's rows.
     """
 
     names: list[str] | None = None
     decimal, is_decimal_given = ".", False
+    n_rows_dropped = 0  # of a stream, before the rows in hand
+    padded_width = 0  # with any empty columns at the right
     n_empty_rows = 0  # rows of separators alone, between the others
 
     def __init__(self, path: FilePath, frame: Any) -> None:
         self.path, self.has_header = path, True
         if frame.empty:
             raise self.error("the table is empty.")
-        self.n_rows, self.width = len(frame) + 1, frame.shape[1]
-        self.padded_width = self.width  # with any empty columns at the right
-        self._take(frame.set_axis(range(self.width), axis=1))
-        rows = frame.head(20).astype(object).to_numpy(na_value="")
+        self.take(frame.reset_index(drop=True))
+        rows = frame.head(HEAD_ROWS).astype(object).to_numpy(na_value="")
         self.head = [[str(cell).strip() for cell in row] for row in (frame.columns, *rows)]
 
     def parse(self, has_header: bool, text_columns: Collection[int] = ()) -> None:
         """Read every cell; those of ``text_columns`` stay as they are written."""
         self.names = self.head.pop(0)
-        self.n_rows -= 1
 
-    def is_in_a_later_row(self, cell: str) -> bool:
-        return any(cell in row for row in self.head[1:])
+    def take(self, frame: Any) -> None:
+        self.width = frame.shape[1]
+        self.frame = frame.set_axis(range(self.width), axis=1)
+        self._distinct: dict[int, tuple[list[str], np.ndarray]] = {}
+
+    @property
+    def n_rows(self) -> int:
+        """With the header, until ``parse`` takes it off."""
+        return len(self.frame) + (self.names is None)
+
+    def name(self, column: int) -> str:
+        return (self.names and self.names[column]) or f"column {column}"
 
     def number(self, cell: str) -> float:
         return as_number(cell, self.decimal, self.is_decimal_given)
@@ -48,25 +62,27 @@ class Table:
     def distinct(self, column: int, may_be_empty: bool = True) -> tuple[list[str], np.ndarray]:
         """The different cells of a column, and the place of each row's cell among them."""
         if column not in self._distinct:
-            codes, values = self._frame[column].factorize()
-            missing = [""] * bool(codes.min() < 0)  # the code of a missing cell is -1
-            self._distinct[column] = [str(value).strip() for value in values] + missing, codes
+            codes, values = self.frame[column].factorize()
+            texts = (str(value).strip().rstrip(";") for value in values.tolist())  # may end a row
+            cells = [unicodedata.normalize("NFC", text) for text in texts]
+            cells += [""] * bool(codes.min() < 0)  # the code of a missing cell is -1
+            place_of = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
+            self._distinct[column] = list(place_of), np.array([place_of[c] for c in cells])[codes]
         cells, codes = self._distinct[column]
         if not may_be_empty and "" in cells:
-            raise self.error("the cell is empty.", int(np.argmin(np.array(cells)[codes])), column)
+            raise self.error("the cell is empty.", int(np.argmax(codes == cells.index(""))), column)
         return cells, codes
 
     def text(self, column: int, may_be_empty: bool = False) -> np.ndarray:
         cells, codes = self.distinct(column, may_be_empty)
         return np.array(cells)[codes]
 
-    def last_cell(self, column: int) -> str:
-        return str(self._frame[column].iloc[-1])
-
     def numbers_or_nan(self, column: int) -> np.ndarray:
         """A column as numbers: NaN where one is missing, and infinity where the cell is text."""
-        if self._frame[column].dtype.kind in "biuf":
-            return self._frame[column].to_numpy(np.float64, na_value=np.nan)
+        values = self.frame[column]
+        if values.dtype.kind in "biuf" or (values.dtype.kind == "O" and self.decimal == "."):
+            with suppress(ValueError, TypeError):
+                return values.to_numpy(np.float64, na_value=np.nan)
         cells, codes = self.distinct(column)
         truths = {"true": 1.0, "false": 0.0}
         numbers = np.array([truths.get(cell.lower(), self.number(cell)) for cell in cells])
@@ -76,11 +92,11 @@ class Table:
     def numbers(self, columns: Sequence[int], advice: str = "", gaps: bool = False) -> np.ndarray:
         """Finite numbers, and NaN with ``gaps``. ``advice`` ends the error about a text column."""
         is_range = list(columns) == list(range(columns[0], columns[-1] + 1))  # needs no copy
-        frame = self._frame.iloc[:, slice(columns[0], columns[-1] + 1) if is_range else columns]
+        frame = self.frame.iloc[:, slice(columns[0], columns[-1] + 1) if is_range else columns]
         if all(dtype.kind in "biuf" for dtype in frame.dtypes):
             values = frame.to_numpy(np.float64)
         else:
-            values = np.column_stack([self.numbers_or_nan(column) for column in columns])
+            values = np.array([self.numbers_or_nan(column) for column in columns]).T
         if (is_bad := np.isinf(values) if gaps else ~np.isfinite(values)).any():
             row, place = map(int, np.unravel_index(is_bad.argmax(), is_bad.shape))
             cell = str(self.text(columns[place], may_be_empty=True)[row])
@@ -94,10 +110,6 @@ class Table:
     def warn(self, message: str, row: int | None = None, column: int | None = None) -> None:
         warn_about(self.path, message, *self._place(row, column))
 
-    def _take(self, frame: Any) -> None:
-        self._frame = frame
-        self._distinct: dict[int, tuple[list[str], np.ndarray]] = {}
-
     def _place(self, row: int | None, column: int | None) -> list[str]:
         place = [] if row is None else [self._row_name(row)]
         if column is not None:
@@ -106,4 +118,4 @@ class Table:
         return place
 
     def _row_name(self, row: int) -> str:
-        return f"row {row % self.n_rows} (from 0)"
+        return f"row {self.frame.index[row]} (from 0)"

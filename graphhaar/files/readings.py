@@ -1,0 +1,79 @@
+"""The columns of a table that are signals, as one array."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from graphhaar.checks.names import first_repeated, some_of
+from graphhaar.files.arrays import ArrayTable
+from graphhaar.files.columns import is_gap
+from graphhaar.files.labels import groups_in_table
+from graphhaar.files.tables.table import Table
+from graphhaar.files.timeline.clock import read_clock
+from graphhaar.files.timeline.runs import Runs, find_runs
+
+
+def readings(table: Table, columns: list[int], words: dict[int, list[str]]) -> np.ndarray:
+    """The numbers in ``columns``, then a column of 0 and 1 for each of the ``words`` of others."""
+    if not columns and not words:
+        raise table.error("no column is left to be a signal.")
+    if isinstance(table, ArrayTable):
+        return table.X if len(columns) == table.width else table.X[:, columns]
+    used = {table.name(column) for column in (*columns, *words)}
+    if repeated := first_repeated(name for name in table.names or [] if name in used):
+        raise table.error(f"two columns are named {repeated!r}.")
+    advice = "If the column is no signal, ignore it (--ignore)."
+    parts = [table.numbers(columns, advice, gaps=True)] if columns else []
+    if columns:
+        _refuse_totals(table, parts[0])
+    parts += [_indicators(table, column, known) for column, known in words.items()]
+    return np.hstack(parts) if words else parts[0]
+
+
+def with_names(X: np.ndarray, columns: Sequence[str] | int) -> Any:
+    import pandas as pd
+
+    is_named = X.ndim == 2 and not isinstance(columns, int)
+    return pd.DataFrame(X, columns=columns, copy=False) if is_named else X
+
+
+def has_readings(table: Table, X: np.ndarray, n_sensors: int, fate: str) -> np.ndarray:
+    """Which samples have a reading from the first ``n_sensors``, which are no categories."""
+    has_any = ~np.isnan(X.T[(0,) * (X.ndim - 1)])  # the first reading settles nearly all
+    has_any[~has_any] = ~np.isnan(X[~has_any, : n_sensors or None]).all(tuple(range(1, X.ndim)))
+    if not has_any.all():
+        table.warn(f"{np.sum(~has_any)} sample(s) have no reading at all, and {fate}.")
+    return has_any
+
+
+def runs_in(table: Table, X: np.ndarray, roles: dict, window: float | None) -> tuple[Runs, bool]:
+    """The rows in the order of time, and whether their clock is in seconds."""
+    if X.ndim != 2:
+        raise table.error(f"only a table can be cut, but this has shape {X.shape}.")
+    keys = [groups_in_table(table, column) for column in roles["group"] + roles["trial"]]
+    times, is_in_seconds = None, False
+    if roles["time"]:
+        times, is_in_seconds = read_clock(table, roles["time"], may_wrap=not roles["pivot"])
+    return find_runs(table.path, len(X), keys, times, window), is_in_seconds
+
+
+def _indicators(table: Table, column: int, known: list[str]) -> np.ndarray:
+    cells, codes = table.distinct(column)
+    is_word = np.array([[cell.casefold() == word.casefold() for word in known] for cell in cells])
+    gaps = np.array(list(map(is_gap, cells)))
+    if new := np.array(cells)[~is_word.any(axis=1) & ~gaps].tolist():
+        table.warn(f"{some_of(new)} did not occur in training.", column=column)
+    # Beside a single word, such as "alarm", an empty cell says no.
+    return np.where(gaps[:, None] & (len(known) > 1), np.nan, is_word)[codes]
+
+
+def _refuse_totals(table: Table, X: np.ndarray) -> None:
+    """A spreadsheet's summary row would pass for a sample."""
+    for column, cell in table.frame.iloc[-1].items():
+        is_named = isinstance(cell, str) and re.search(r"(?i)\b(totals?|sum|mean|average)\b", cell)
+        if is_named and len(X) > 2 and (table.frame[column] == cell).sum() == 1:
+            sums, last = np.nansum(X[:-1], axis=0)[~np.isnan(X[-1])], X[-1][~np.isnan(X[-1])]
+            if any(np.allclose(last, sums / n, 0.01, 0.01) for n in (1, len(X) - 1)):
+                raise table.error(f"{cell.strip()!r} marks a summary. Remove the row.", -1)

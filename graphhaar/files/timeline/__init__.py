@@ -1,0 +1,1 @@
+"""Time: reading clocks, putting rows in their order, and cutting them into recordings."""

@@ -1,0 +1,122 @@
+"""Putting rows in the order of time, in runs that no pause, trial or group interrupts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from graphhaar.files.sources import FilePath, warn_about
+
+_PAUSE = 5  # a longer step than so many usual ones
+_BUNCH = 16  # rows that may share a packet, and so arrive at nearly one time
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Run ``i`` is the rows ``order[bounds[i]:bounds[i + 1]]``.
+
+    Its rows are ``intervals[i]`` apart, give or take ``errors[i]``; NaN where no clock shows that.
+    """
+
+    order: np.ndarray
+    bounds: np.ndarray
+    intervals: np.ndarray
+    errors: np.ndarray
+
+    def usual_interval(self) -> float | None:
+        """That of most rows."""
+        known = np.repeat(self.intervals, np.diff(self.bounds))
+        known = known[~np.isnan(known)]
+        return float(np.quantile(known, 0.5, method="lower")) if len(known) else None
+
+    def rows_per_step(self, interval: float | None) -> np.ndarray:
+        """How many rows of each run make a step of ``interval``: 1 unless that surely differs."""
+        wanted = interval or np.nan
+        differs = np.abs(self.intervals - wanted) > 0.03 * wanted + 3 * self.errors
+        return np.where(differs, wanted / self.intervals, 1.0)
+
+
+def run_bounds(n_rows: int, keys: Sequence[np.ndarray]) -> np.ndarray:
+    """The first row of each run in which no key changes, and then ``n_rows``."""
+    is_bound = np.zeros(n_rows + 1, bool)
+    is_bound[[0, -1]] = True
+    for key in keys:
+        is_bound[1:-1] |= key[1:] != key[:-1]
+    return np.flatnonzero(is_bound)
+
+
+def find_runs(
+    path: FilePath,
+    n_rows: int,
+    keys: list[np.ndarray],
+    times: np.ndarray | None,
+    window: float | None,
+) -> Runs:
+    """Rows with equal ``keys`` belong together. With a ``window``, a pause ends a run."""
+    import pandas as pd
+
+    bounds = run_bounds(n_rows, keys)
+    if times is None:
+        unknown = np.full(len(bounds) - 1, np.nan)
+        return Runs(np.arange(n_rows), bounds, unknown, unknown)
+    stretches = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+    if np.isnan(times).any():  # such a row stays beside its neighbour
+        times = pd.Series(times).groupby(stretches).ffill().bfill().ffill().fillna(0).to_numpy()
+    # Devices may log in turn, so equal keys are gathered, unless that joins what time separates.
+    firsts = [tuple(key[row] for key in keys) for row in bounds[:-1]]
+    for series in pd.Series(firsts).factorize()[0][stretches], stretches:
+        order, laps = _sort(series, times)
+        steps = np.where(np.diff(laps) == 0, np.diff(times[order]), np.nan)
+        usual = _usual_step(steps, window)
+        seams = steps[(np.diff(stretches[order]) != 0) & (np.diff(series[order]) == 0)]
+        if 2 * np.sum(seams <= _PAUSE * usual) >= len(seams):
+            break
+    if (np.diff(order) < 0)[~np.isnan(steps)].any():
+        warn_about(path, "its rows are not in the order of time, and are sorted.")
+    is_pause = steps > _PAUSE * usual
+    if is_pause.any():
+        effect = "No window spans one" if window else "Each trial stays whole"
+        warn_about(path, f"the clock has gaps of over {_PAUSE} usual steps. {effect}.")
+    bounds = run_bounds(n_rows, [laps, np.cumsum(np.r_[False, is_pause])] if window else [laps])
+    paces = [_pace(steps[first : stop - 1], usual) for first, stop in pairwise(bounds)]
+    return Runs(order, bounds, *np.transpose(paces))
+
+
+def _sort(series: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows by series and time, and a number for each that changes where a clock starts."""
+    order = np.argsort(series, kind="stable")
+    is_inside = np.diff(series[order]) == 0
+    if np.sign(np.diff(times[order])[is_inside]).sum() < 0:  # newest first, among equal times too
+        order = np.lexsort((-np.arange(len(series)), series))
+    series, times = series[order], times[order]
+    falls = (np.diff(times) < 0) & is_inside
+    if not falls.any():
+        return order, series
+    # Sorting moves late rows to their place, but would shuffle the laps of a clock into each other.
+    laps = np.cumsum(np.r_[False, falls | ~is_inside])
+    by_time = np.lexsort((times, series))
+    switches = (np.diff(laps[by_time]) != 0) & is_inside
+    overlaps = switches & (np.roll(switches, 1) | (np.diff(times[by_time]) == 0))
+    restarts = np.bincount(series[1:], overlaps) > 3 * np.bincount(series[1:], falls)
+    laps = np.cumsum(np.r_[False, (falls & restarts[series[1:]]) | ~is_inside])
+    return order[np.lexsort((times, laps))], laps
+
+
+def _usual_step(steps: np.ndarray, window: float | None) -> float:
+    """The longest step in a typical few rows, as a clock may be coarse or stamp rows in bunches."""
+    steps = steps[steps > 0]
+    if not len(steps):
+        return np.nan
+    # A window in seconds comes as a float. What recurs within half a window is no pause.
+    n_rows = window / np.median(steps) if isinstance(window, float) else window or len(steps)
+    starts = np.arange(0, len(steps), int(np.clip(n_rows / 2, 1, _BUNCH)))
+    return np.quantile(np.maximum.reduceat(steps, starts), 0.5, method="lower")
+
+
+def _pace(steps: np.ndarray, usual: float) -> tuple[float, float]:
+    """The mean step of a run, without those over lost rows, and its standard error."""
+    if np.count_nonzero(steps) < 2:
+        return np.nan, np.nan
+    steps = steps[steps <= 1.5 * max(usual, np.median(steps))]
+    return steps.mean() or np.nan, steps.std() / np.sqrt(len(steps))

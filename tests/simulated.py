@@ -57,11 +57,10 @@ def with_gaps(X, share, seed=0):
 
 def lower_limits(monkeypatch, regime):
     """Make a few hundred samples so many that they are "refitted", or go to the "svm" or "sums"."""
-    limits = {"fitting._MOST_TO_TRY": 150, "fitting._SUBSAMPLE": 150}
+    limits = {"TRIED": 180}
     if regime != "refitted":
-        limits |= {"fitting.MOST_GAUSSIAN": 200, "fitting._MOST_LINEAR": 200}
-        limits |= {"large._LANDMARKS": 200, "large._SUMMED_ROWS": 128}
+        limits |= {"EXACT": 200, "WIDE": 128}
     if regime == "sums":
-        limits |= {"large.MOST_FOR_SVM": 200, "training_set.MOST_FOR_SVM": 200}
+        limits |= {"SVM": 200}
     for name, value in limits.items():
-        monkeypatch.setattr(f"graphhaar.models.blend.{name}", value)
+        monkeypatch.setattr(f"graphhaar.models.blend.sizes.{name}", value)

@@ -6,18 +6,17 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
-from sklearn.utils.validation import check_is_fitted
 
 from graphhaar.checks.arrays import sample_size
 from graphhaar.checks.names import some_of
 from graphhaar.checks.parameters import as_generator, check_count
+from graphhaar.cleaning.lengths import extend
 from graphhaar.graphs import as_arrays
-from graphhaar.inputs.estimator import is_path
+from graphhaar.inputs.containers import unpack
 from graphhaar.inputs.signals import by_sensor, spread_sample
+from graphhaar.inputs.time_axis import is_path
 from graphhaar.learners.labels import check_numbers, encode_labels
 from graphhaar.models.model import BlendModel
-from graphhaar.models.readings.lengths import extend, measure_lengths
-from graphhaar.runtime.executor import map_rows
 from graphhaar.runtime.parallel import single_threaded_blas, slices
 
 _VALUES_PER_BLOCK = 1 << 21
@@ -25,8 +24,7 @@ _GROUPS_PER_SIGNAL = 32
 _WINDOWS_PER_SERIES = 16  # a shorter window is mostly its two seams
 _SAMPLES_TO_CORRELATE = 256
 _READINGS_TO_CORRELATE = 2048  # of each node
-_DRAWS = 640, 4000  # for the largest recordings, and for all else
-_VALUES_TO_DRAW = 1 << 21  # of recordings, between those bounds
+_DRAWS = 4000
 
 
 def node_importance(
@@ -60,7 +58,7 @@ def node_importance(
         By default a 32nd of the nodes. Importance is blurred over a group; 1 is the sharpest, and
         needs more draws.
     n_draws : int, optional
-        Each costs one prediction. By default 4,000, or down to 640 for large recordings.
+        Each costs one prediction. By default 4,000.
     random_state : int, RandomState or None, default=0
 
     Returns
@@ -78,7 +76,7 @@ def node_importance(
     5
     """
     swaps = _Swaps(model, X, y, random_state)
-    if swaps.time_axis == 1:
+    if model.axes_.steps_first and model.axes_.last_names is None:
         return _by_column(swaps.of_windows(group_size, n_draws), model, X)
     if group_size is None:
         group_size = -(-swaps.signals.shape[1] // _GROUPS_PER_SIGNAL)
@@ -114,7 +112,7 @@ def time_importance(
     11
     """
     swaps = _Swaps(model, X, y, random_state)
-    if not swaps.time_axis:
+    if not model.axes_.n_steps:
         graph = model.graph
         if not (model.n_channels_ == 1 if graph is None else is_path(as_arrays(graph))):
             raise ValueError(
@@ -122,7 +120,8 @@ def time_importance(
                 "Use node_importance, or fit with time=True if the last axis is time."
             )
     importance = swaps.of_windows(group_size, n_draws)
-    return importance if swaps.time_axis == 3 else _by_column(importance, model, X)
+    is_table = model.axes_.last_names is None and model.n_times_ is None
+    return _by_column(importance, model, X) if is_table else importance
 
 
 class _Swaps:
@@ -134,10 +133,8 @@ class _Swaps:
                 "Expected a HaarScatteringClassifier or a HaarScatteringRegressor, "
                 f"got a {type(model).__name__}."
             )
-        check_is_fitted(model, "blend_")
-        cleaning = model.blend_.cleaning
-        self.signals = np.asarray(model._fitted_series(X, cleaning))
-        self.time_axis = 3 if self.signals.ndim == 4 else int(bool(cleaning and cleaning.n_steps))
+        self.signals = np.asarray(model._read_new(X))
+        self._time = model.blend_.cleaning.time
         self.random, self._model = as_generator(random_state), model
         n_samples = len(self.signals)
         if is_classifier(model):
@@ -146,7 +143,7 @@ class _Swaps:
             self._targets, self._strata = _standardised(model, y, n_samples), np.arange(n_samples)
 
     def of_windows(self, size: int | None, n_draws: int | None) -> np.ndarray:
-        axis = self.time_axis or 1
+        axis = 1 if self._time is None else 3
         steps = np.arange(self.signals.shape[axis])
 
         def windows_round(centres: np.ndarray, size: int) -> np.ndarray:
@@ -165,9 +162,7 @@ class _Swaps:
     ) -> np.ndarray:
         """``groups_round(centres, size)`` gives a mask of the places along ``axis`` for each."""
         signals, random, n_places = self.signals, self.random, self.signals.shape[axis]
-        if n_draws is None:
-            affordable = _VALUES_TO_DRAW // sample_size(signals) if self.time_axis else np.inf
-            n_draws = int(np.clip(affordable, *_DRAWS))
+        n_draws = _DRAWS if n_draws is None else n_draws
         check_count("group_size", group_size, 1)
         check_count("n_draws", n_draws, 1)
 
@@ -186,7 +181,7 @@ class _Swaps:
             pair = pairs[draws]
             own, given = signals[samples[pair]], signals[donors[pair]]
             swapped = np.expand_dims(groups_round(centres[draws], group_size), others)
-            if self.time_axis:
+            if self._time is not None:
                 given, swapped = self._at_own_lengths(own, given, swapped)
             mixed = np.where(swapped, given, own)
             lost = intact[pair] - self._merits(mixed, samples[pair])
@@ -199,21 +194,16 @@ class _Swaps:
         self, own: np.ndarray, given: np.ndarray, swapped: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """A sample keeps its length: its padding stays, and a short donor is mirrored."""
-        n_steps = own.shape[self.time_axis]
-        lengths, given_lengths = (measure_lengths(np.isnan(by_sensor(x))) for x in (own, given))
-        is_inside = np.arange(n_steps) < lengths[:, None, None]
+        n_steps = own.shape[3]
+        lengths, given_lengths = (self._time.measure(np.isnan(by_sensor(x))) for x in (own, given))
         if given_lengths.min() < n_steps:
-            given = extend(by_sensor(given), given_lengths, n_steps, mirror=True)
-            given = given.mT if self.time_axis == 1 else given.reshape(own.shape)
-        return given, swapped & (is_inside.mT if self.time_axis == 1 else is_inside[:, None])
+            given = extend(by_sensor(given), given_lengths, n_steps, mirror=True).reshape(own.shape)
+        return given, swapped & (np.arange(n_steps) < lengths[:, None, None, None])
 
     def _merits(self, signals: np.ndarray, samples: np.ndarray) -> np.ndarray:
         """How well each signal is given the target of its sample: a margin, or minus the error."""
-        blend, targets = self._model.blend_, self._targets[samples]
-        with single_threaded_blas():
-            scores = map_rows(
-                blend.scores, signals, blend.block_rows(len(signals)), self._model.n_jobs
-            )
+        targets = self._targets[samples]
+        scores = self._model._map(self._model.blend_.scores, signals)
         if is_classifier(self._model):
             return scores[np.arange(len(scores)), targets] - scores.mean(axis=1)
         return -((scores - targets) ** 2).mean(axis=1)
@@ -221,15 +211,15 @@ class _Swaps:
 
 def _by_column(importance: np.ndarray, model: BlendModel, X: Any) -> Any:
     """From the model's order of nodes to that of ``X``."""
+    order = (
+        model.axes_.order_of(unpack(X)) if hasattr(X, "columns") or hasattr(X, "ch_names") else None
+    )
+    order = model.axes_.order if order is None else order
+    by_column = importance if order is None else importance[np.argsort(order)]
     if not hasattr(X, "columns"):
-        order = model.column_order_
-        return importance if order is None else importance[np.argsort(order)]
+        return by_column
     import pandas as pd
 
-    # Reading a row of the columns' own numbers tells where the model puts each.
-    numbers = pd.DataFrame([range(len(X.columns))], columns=X.columns)
-    by_column = np.zeros(len(X.columns))
-    by_column[model._fitted_signals(numbers).ravel()] = importance
     return pd.Series(by_column, X.columns, name="importance")
 
 

@@ -37,8 +37,13 @@ def sample_size(signals: np.ndarray) -> int:
     return math.prod(signals.shape[1:])
 
 
+def rows_per_block(signals: np.ndarray) -> int:
+    """How many samples to read at once in a pass over all of them."""
+    return max(1, _VALUES_PER_BLOCK // sample_size(signals))
+
+
 def sample_blocks(signals: np.ndarray) -> list[slice]:
-    return slices(len(signals), max(1, _VALUES_PER_BLOCK // sample_size(signals)))
+    return slices(len(signals), rows_per_block(signals))
 
 
 def float_type(signals: np.ndarray) -> np.dtype:

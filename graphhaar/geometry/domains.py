@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from graphhaar.checks.require import require
 from graphhaar.geometry.surfaces import ProductSurface, SphereSurface, Surface
 
 _NAMES = {  # by the numbers of lines and of rings
@@ -85,6 +86,9 @@ class Product(Domain):
 
     def surface(self, positions: np.ndarray) -> ProductSurface:
         return ProductSurface.of(positions, self.closed)
+
+    def check(self) -> None:
+        require(type(self.closed) is tuple and set(map(type, self.closed)) == {bool}, "the domain")
 
     def positions_of(self, steps: np.ndarray) -> np.ndarray:
         """The positions of lattice sites, numbered from 0 on each axis; rings have no gap."""

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
+from graphhaar.checks.require import require, require_floats
 from graphhaar.geometry.domains import LINE, PLANE, Domain
 from graphhaar.geometry.surfaces import Surface, frame_round
 
@@ -58,6 +59,11 @@ class Layout:
     def is_regular(self) -> bool:
         """Whether the nodes sit on lattice sites: steps of a series, pixels or voxels."""
         return self.surface.is_regular
+
+    def check(self) -> None:
+        points = self.positions[self.placed]
+        require(len(points), "positions")
+        require_floats(points, (len(points), self.domain.n_coordinates), "positions")
 
     def scattered_to(self, nodes: np.ndarray, n_nodes: int) -> "Layout":
         """Return a layout of ``n_nodes`` in which only ``nodes`` are placed, as here."""

@@ -1,19 +1,20 @@
-"""The validation of signals that the estimators share."""
+"""What every estimator of signals shares: reading its input, and telling scikit-learn of it."""
 
 from copy import copy
+from dataclasses import replace
 from typing import Any
 
 import networkx as nx
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from graphhaar.checks.arrays import column_names
-from graphhaar.checks.names import as_names, order_by_name
+from graphhaar.checks.arrays import require_finite
 from graphhaar.checks.parameters import check_switch
+from graphhaar.checks.require import require
 from graphhaar.graphs import GraphArrays, as_arrays
-from graphhaar.graphs.alignment import align_with_graph
-from graphhaar.inputs.signals import check_signals
+from graphhaar.inputs.axes import Axes, Reading, read_training
+from graphhaar.inputs.containers import in_memory_table, unpack
 from graphhaar.runtime.executor import is_lazy
 
 
@@ -22,105 +23,100 @@ class _Text(str):
 
 
 class SignalsMixin:
-    """Validation for estimators whose input is signals on the nodes of a graph.
+    """For estimators whose input is signals on the nodes of a graph.
 
     Attributes
     ----------
+    axes_ : Axes
+        What each axis of the input means.
     n_channels_ : int
     n_times_ : int or None
         The length of the last axis, if that is time.
     node_names_ : list of str or None
-        The nodes' labels, from the graph or the DataFrame.
+        The nodes' labels, from the graph or the input.
     """
 
-    n_times_: int | None = None
-    _is_strict = True  # whether missing readings and Dask arrays end here
+    axes_: Axes
+    n_features_in_: int
+    _fields: tuple[str, ...] = "n_features_in_", "axes_"  # the fitted attributes that are saved
+    # Whether it finds series in tables, and takes missing readings and unequal lengths.
+    _cleans = False
+
+    @property
+    def n_channels_(self) -> int:
+        return self.axes_.shape[0 if self.axes_.steps_first else 1]
+
+    @property
+    def n_times_(self) -> int | None:
+        return None if self.axes_.steps_first else self.axes_.n_steps or None
+
+    @property
+    def node_names_(self) -> list[str] | None:
+        return self.axes_.names
+
+    @property
+    def column_order_(self) -> np.ndarray | None:
+        return self.axes_.order
+
+    def _read_training(self, X: Any, graph: Any, time: bool | str = False) -> Reading:
+        """Decide what the axes mean, and remember it."""
+        check_switch("time", time)
+        X = in_memory_table(X)
+        given, graph = unpack(X), None if graph is None else as_arrays(graph)
+        rate = getattr(self, "sampling_rate", None)
+        reading = read_training(given, graph, time, finds_series=self._cleans, sampling_rate=rate)
+        self.axes_ = reading.axes
+        validate_data(self, X if _has_text_columns(X) else given.array, skip_check_array=True)
+        self.n_features_in_ = self.axes_.width
+        if graph is None and hasattr(self, "feature_names_in_"):
+            self.axes_ = replace(self.axes_, matches_names=False)
+        return reading._replace(signals=self._checked(reading.signals))
 
     def _fit_signals(
         self, X: Any, graph: Any, time: bool | str = False
     ) -> tuple[np.ndarray, GraphArrays | None]:
-        """Return the signals with columns in node order, and remember how to get that order."""
-        check_switch("time", time)
-        graph = None if graph is None else as_arrays(graph)
-        shape: tuple[int, ...] = getattr(X, "shape", ())
-        if time and graph is not None and len(shape) == 3 and is_path(graph):
-            # A path as long as the longer axis is time itself, whichever axis that is.
-            if shape[1] != graph.n_nodes == shape[2]:
-                graph, time = None, True
-            elif time == "auto" and shape[1] >= shape[2]:
-                time = False
-        self.image_shape_ = None if graph is None else graph.image_shape
-        self.column_order_ = None
-        self.node_names_ = column_names(X)
-        signals = self._validate(X, time, reset=True)
-        self.n_channels_ = signals.shape[2]
-        self.n_times_ = signals.shape[3] if signals.ndim == 4 else None
-        if graph is not None:
-            self.column_order_, graph = align_with_graph(signals, column_names(X), graph)
-            if self.node_names_ is None and graph.is_labelled:
-                self.node_names_ = as_names(graph.nodes)
-        self.aligns_by_name_ = graph is not None or not hasattr(self, "feature_names_in_")
-        if self.column_order_ is None or self.node_names_ is None:
-            return signals, graph
-        self.image_shape_ = None  # arrays now follow the training columns, as no image does
-        self.node_names_ = [self.node_names_[index] for index in self.column_order_]
-        return signals[:, self.column_order_], graph
+        reading = self._read_training(X, graph, time)
+        return reading.signals, reading.graph
 
-    def _fitted_signals(self, X: Any, any_length: bool = False) -> np.ndarray:
-        """Return new signals in the form that ``_fit_signals`` gave the training ones."""
-        check_is_fitted(self, "n_channels_")
-        names = column_names(X)
-        order = order_by_name(names, self.node_names_) if self.aligns_by_name_ else None
-        if order is not None:
-            X = self._in_training_order(X, order)
-        time = self.n_times_ is not None
-        if time and getattr(X, "shape", ()) == (self.n_features_in_, self.n_times_):  # type: ignore[attr-defined]
-            raise ValueError(f"X has the shape of one recording, {X.shape}: pass X[None].")
-        signals = self._validate(X, time, reset=False, is_aligned=order is not None)
-        name = type(self).__name__
-        if signals.ndim != 3 + time or (
-            time and not any_length and signals.shape[3] != self.n_times_
-        ):
-            raise ValueError(
-                f"X has shape {np.shape(X)}, but {name} was fitted on recordings of "
-                f"{self.n_times_} steps."
-                + ("" if self._is_strict else " Pass other lengths as a list of arrays.")
-            )
-        signals = self._with_channels(signals)
-        return signals if self.column_order_ is None else signals[:, self.column_order_]
+    def _read(self, X: Any, has_any_length: bool = False) -> Any:
+        """Lay out new samples as the training ones were."""
+        check_is_fitted(self, "axes_")
+        X, axes = in_memory_table(X), self.axes_
+        given = unpack(X, axes.last_names)
+        # An array or a nested list of another width is more likely a mistake than a list of arrays.
+        is_list = given.shapes and (given.uneven_axes or hasattr(next(iter(X)), "shape"))
+        any_length = bool(self._cleans and axes.n_steps and (is_list or has_any_length))
+        has_names = _has_text_columns(X) or hasattr(self, "feature_names_in_")
+        if has_names and axes.order_of(given) is None and (given.is_table or not any_length):
+            named = X if _has_text_columns(X) else np.empty((0, self.n_features_in_))
+            validate_data(self, named, reset=False, skip_check_array=True)
+        return self._checked(axes.read(given, type(self).__name__, any_length))
 
-    def _with_channels(self, signals: np.ndarray) -> np.ndarray:
-        if signals.shape[2] != self.n_channels_:
-            raise ValueError(
-                f"X has {signals.shape[2]} channel(s), but {type(self).__name__} was fitted "
-                f"on {self.n_channels_}."
-            )
+    def _checked(self, signals: Any) -> Any:
+        if is_lazy(signals) and self._cleans:
+            return signals  # its blocks are checked on their workers, as they are cleaned
+        signals = np.asarray(signals)
+        is_series = self.axes_.steps_first and signals.shape[1] == 1
+        columns = signals[:, 0, 0] if is_series else signals
+        names = self.node_names_ if len(self.node_names_ or ()) == columns.shape[1] else None
+        require_finite(columns, names, allow_nan=self._cleans)
         return signals
+
+    def _check(self) -> None:
+        """Raise unless the fields of a loaded estimator fit together."""
+        require(type(self.axes_) is Axes, "axes_")
+        require(self.axes_.width == self.n_features_in_, "the number of nodes")
+        if hasattr(self, "feature_names_in_"):
+            require(len(self.feature_names_in_) == self.n_features_in_, "feature_names_in_")
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         """scikit-learn's own, but a graph shows its size in place of its address."""
         return BaseEstimator.__repr__(_brief(self), N_CHAR_MAX)
 
-    def _in_training_order(self, X: Any, order: np.ndarray) -> Any:
-        if self.column_order_ is not None and len(order) == len(self.column_order_):
-            order = order[np.argsort(self.column_order_)]
-        return X if (np.diff(order) == 1).all() else X[[X.columns[index] for index in order]]
 
-    def _validate(
-        self, X: Any, time: bool | str, reset: bool, is_aligned: bool = False
-    ) -> np.ndarray:
-        """scikit-learn gets the names only if it can use them: all text, as in training."""
-        if is_lazy(X) and self._is_strict:
-            X = np.asarray(X)
-        is_table = hasattr(X, "columns")
-        is_plain = isinstance(X, np.ndarray) and X.ndim > 1 and X.size and X.dtype.kind in "biuf"
-        if not (is_table or is_plain or is_lazy(X)):  # its errors are the ones that users know
-            X = check_array(X, allow_nd=True, ensure_all_finite=False, estimator=self)
-        signals = check_signals(X, self.image_shape_, finite=self._is_strict, time=time)
-        is_text = is_table and all(type(label) is str for label in X.columns)
-        shows_names = is_text and (not is_aligned or hasattr(self, "feature_names_in_"))
-        validate_data(self, X if shows_names else signals, reset=reset, skip_check_array=True)
-        return signals
+def _has_text_columns(X: Any) -> bool:
+    """scikit-learn can use the names of columns only if all are text."""
+    return hasattr(X, "columns") and all(type(label) is str for label in X.columns)
 
 
 def _brief(estimator: Any) -> Any:
@@ -130,9 +126,3 @@ def _brief(estimator: Any) -> Any:
     if isinstance(getattr(brief, "scattering", None), SignalsMixin):
         brief.scattering = _brief(brief.scattering)
     return brief
-
-
-def is_path(graph: GraphArrays) -> bool:
-    """Whether the edges join each node to the next, and no others."""
-    steps = graph.edges[:, 1] - graph.edges[:, 0]
-    return len(steps) == graph.n_nodes - 1 and bool((steps == 1).all())

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from graphhaar.checks.arrays import column_names, float_type, require_finite, sample_size
+from graphhaar.checks.arrays import column_names, require_finite, sample_size
 from graphhaar.runtime.executor import is_lazy
 
 _MOST_SPREAD = 1 << 15  # samples; more would settle no statistic any better
@@ -31,25 +31,31 @@ def check_signals(
     """
     if sparse.issparse(X):
         raise TypeError("Sparse signals are not supported: pass X.toarray().")
-    signals = _as_real_array(X)
-    if image_shape and signals.shape[1 : 1 + len(image_shape)] == tuple(image_shape):
-        rest = signals.shape[1 + len(image_shape) :]
-        signals = signals.reshape(len(signals), math.prod(image_shape), *rest)
-    is_recording = signals.ndim in (3, 4) and (
-        signals.shape[-1] >= FEWEST_TIMES if time == "auto" else bool(time)
-    )
-    if not (is_recording or signals.ndim in (2, 3)) or 0 in signals.shape:
-        images = f"images of {image_shape}" if image_shape else "images if the graph is a Grid"
-        recordings = ", or recordings whose last axis is time" if time else ""
-        raise ValueError(
-            "Signals must be a non-empty array of shape (n_samples, n_nodes) or (n_samples, "
-            f"n_nodes, n_channels), or {images}{recordings}; got shape {signals.shape}."
-        )
-    if signals.ndim < 3 + is_recording:
-        signals = signals[:, :, None]
+    array = flatten_images(as_real_array(X), image_shape)
+    is_recording = array.ndim > 2 and (array.shape[-1] >= FEWEST_TIMES if time == "auto" else time)
+    signals = as_signals(array, bool(is_recording))
     if finite:
         require_finite(signals, column_names(X))
     return signals
+
+
+def flatten_images(array: Any, image_shape: tuple[int, ...] | None) -> Any:
+    if not image_shape or array.shape[1 : 1 + len(image_shape)] != tuple(image_shape):
+        return array
+    rest = array.shape[1 + len(image_shape) :]
+    return array.reshape(len(array), math.prod(image_shape), *rest)
+
+
+def as_signals(array: Any, is_recording: bool) -> Any:
+    """Add the axis of channels if the array lacks it."""
+    n_axes = 4 if is_recording else 3
+    if array.ndim not in (n_axes - 1, n_axes) or 0 in array.shape:
+        raise ValueError(
+            "Signals must be a non-empty array of shape (n_samples, n_nodes) or (n_samples, "
+            "n_nodes, n_channels), or images if the graph is a Grid of their size, or recordings "
+            f"whose last axis is time; got shape {array.shape}."
+        )
+    return array if array.ndim == n_axes else array[:, :, None]
 
 
 def by_sensor(signals: np.ndarray) -> np.ndarray:
@@ -62,35 +68,18 @@ def by_sensor(signals: np.ndarray) -> np.ndarray:
     return signals.reshape(len(signals), -1, signals.shape[3])
 
 
-def pad_unequal(X: Any, axis: int) -> np.ndarray:
-    """Join a list of series, padding their first or last ``axis`` with NaN."""
-    series = [_as_real_array(each) for each in X]
-    if len({each.shape for each in series}) == 1:
-        return np.array(series)
-    series = [np.moveaxis(each, axis, -1) for each in series]
-    for number, each in enumerate(series):
-        if each.shape[:-1] != series[0].shape[:-1]:
-            raise ValueError(
-                f"Samples may differ in length only, along their {'last' if axis else 'first'} "
-                f"axis, but sample {number} has shape {np.shape(list(X)[number])} and sample 0 "
-                f"has {np.shape(list(X)[0])}."
-                + " If their first axis is time, transpose them."
-                * (axis == -1)
-            )
-    shape = len(series), *series[0].shape[:-1], max(each.shape[-1] for each in series)
-    padded = np.full(shape, np.nan, np.result_type(*{float_type(each) for each in series}))
-    for row, each in zip(padded, series, strict=True):
-        row[..., : each.shape[-1]] = each
-    return padded if axis else np.moveaxis(padded, -1, 1)
+def sensors_and_steps(shape: tuple[int, ...]) -> tuple[int, int]:
+    """What :func:`by_sensor` makes of one sample of this shape."""
+    return (shape[1], shape[0]) if len(shape) == 2 else (shape[0] * shape[1], shape[2])
 
 
-def _as_real_array(X: Any) -> np.ndarray:
+def as_real_array(X: Any) -> np.ndarray:
+    if is_lazy(X):
+        X = X.compute()
     if hasattr(X, "columns") and hasattr(X, "iloc"):
         return _from_data_frame(X)
-    if is_lazy(X) and X.dtype.kind in "biuf":
-        return X
-    if np.ma.is_masked(X):
-        X = X.astype(np.float64).filled(np.nan)
+    if np.ma.isMaskedArray(X):
+        X = np.ma.filled(X.astype(np.float64), np.nan)
     array = np.asarray(X)
     if array.dtype.kind in "biuf":
         return array
@@ -112,16 +101,7 @@ def _from_data_frame(table: Any) -> np.ndarray:
     return np.column_stack(columns)
 
 
-def is_rounding(deviations: np.ndarray, means: np.ndarray, signals: np.ndarray) -> np.ndarray:
-    """Which deviations are no more than the rounding of their means, as of 0.1 + 0.2 and 0.3."""
-    return deviations <= 2 * np.finfo(float_type(signals)).eps * abs(means)
-
-
 def spread_sample(signals: np.ndarray, n_values: int = 1 << 22) -> np.ndarray:
     """About ``n_values`` values' worth of whole samples, evenly spread."""
-    return np.asarray(signals[spread_places(signals, n_values)])
-
-
-def spread_places(signals: np.ndarray, n_values: int) -> np.ndarray:
     n_rows = min(len(signals), _MOST_SPREAD, max(16, n_values // sample_size(signals)))
-    return np.linspace(0, len(signals) - 1, n_rows).astype(int)
+    return np.asarray(signals[np.linspace(0, len(signals) - 1, n_rows).astype(int)])

@@ -38,12 +38,17 @@ def encode_labels(y: ArrayLike | None, n_samples: int) -> tuple[NDArray, NDArray
     return classes, codes
 
 
-def check_numbers(y: ArrayLike | None, n_samples: int) -> NDArray[np.float64]:
+def check_numbers(
+    y: ArrayLike | None, n_samples: int, allow_nan: bool = False
+) -> NDArray[np.float64]:
+    """Return a row of targets for each sample."""
     if y is None:
         raise ValueError("Fitting requires y to be passed, but the target y is None.")
     if np.iscomplexobj(np.asarray(y)):
         raise ValueError("Complex data not supported: y must hold real numbers.")
     try:
+        is_table = hasattr(y, "isna")  # pandas' own missing value is no float
+        y = y.to_numpy(np.float64, na_value=np.nan) if is_table else y  # type: ignore[union-attr]
         values = np.asarray(y, dtype=np.float64, order="C")
     except (TypeError, ValueError) as error:
         raise ValueError(f"y must hold numbers: {error}.") from None
@@ -53,17 +58,39 @@ def check_numbers(y: ArrayLike | None, n_samples: int) -> NDArray[np.float64]:
             f"expected ({n_samples},) or ({n_samples}, n_targets)."
         )
     values = values.reshape(n_samples, -1)
-    if (missing := np.flatnonzero(~np.isfinite(values).all(axis=1))).size:
-        raise ValueError(f"y contains NaN or infinity: sample {missing[0]} has no target.")
+    is_bad = (np.isinf(values) if allow_nan else ~np.isfinite(values)).any(axis=1)
+    if is_bad.any():
+        cause = "infinity" if allow_nan else "NaN or infinity"
+        raise ValueError(f"y contains {cause}: sample {is_bad.argmax()} has no target.")
     return values
 
 
-def class_weights(setting: dict | str | None, classes: NDArray, codes: NDArray) -> NDArray:
+def check_sample_weight(sample_weight: ArrayLike | None, n_samples: int) -> NDArray[np.float64]:
+    if sample_weight is None:
+        return np.ones(n_samples)
+    weights = np.array(np.asarray(sample_weight), dtype=np.float64)
+    weights = np.full(n_samples, weights) if not weights.ndim else weights
+    if weights.shape != (n_samples,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_samples} samples.")
+    if not (np.isfinite(weights).all() and weights.min() >= 0):
+        raise ValueError("sample_weight must be finite and not negative.")
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero, so there is nothing to learn from.")
+    return weights
+
+
+def class_weights(
+    setting: dict | str | None,
+    classes: NDArray,
+    codes: NDArray,
+    sample_weight: NDArray | None = None,
+) -> NDArray:
     """The weight of each class. scikit-learn's own reads the label "007" as the number 7."""
     if setting is None:
         return np.ones(len(classes))
     if setting == "balanced":
-        return len(codes) / (len(classes) * np.bincount(codes))
+        totals = np.bincount(codes, sample_weight)
+        return totals.sum() / (len(classes) * np.where(totals > 0, totals, np.inf))
     if not isinstance(setting, dict):
         raise ValueError(f"class_weight must be None, 'balanced' or a dict, got {setting!r}.")
     labels = classes.tolist()

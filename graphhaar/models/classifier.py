@@ -8,23 +8,18 @@ from sklearn.utils.metaestimators import available_if
 
 from graphhaar.checks.fitting import all_or_nothing
 from graphhaar.checks.parameters import check_count
+from graphhaar.checks.require import require, require_shape
 from graphhaar.learners import GaussianSVC
 from graphhaar.learners.labels import class_weights, encode_labels
 from graphhaar.learners.svm.estimator import check_sample_limit
-from graphhaar.models.blend.calibration import fit_curve, probabilities
-from graphhaar.models.blend.fitting import Fitted, fit_pipeline
+from graphhaar.models.blend.calibration import Curve
 from graphhaar.models.blend.members import Blend
 from graphhaar.models.blend.targets import Targets
-from graphhaar.models.blend.weighing import NARROW, Candidate
 from graphhaar.models.model import BlendModel
-from graphhaar.models.views.in_space import views_of
-from graphhaar.models.views.maker import ViewMaker
-
-_PIPELINE_SETTINGS = "n_components", "normalize", "C", "gamma"
 
 
 def _is_calibrated(model: "HaarScatteringClassifier") -> bool:
-    if getattr(model, "slope_", 1.0) is None:
+    if getattr(model, "curve_", True) is None:
         raise AttributeError("This model was saved without a calibration: fit it again.")
     return True
 
@@ -38,9 +33,9 @@ class HaarScatteringClassifier(ClassifierMixin, BlendModel):
     probabilities. Large sets end in feature selection and an SVM, and very large ones in ridge
     from streamed sums. Missing readings are filled in, and series may differ in length.
 
-    Setting any of ``scattering``, ``n_components``, ``C``, ``gamma`` and ``normalize`` gives the
-    paper's pipeline instead: one scattering, :class:`OrthogonalLeastSquares` and
-    :class:`GaussianSVC`.
+    A setting fixes its own stage and no other. ``scattering`` fixes the view. Any of
+    ``n_components``, ``C``, ``gamma`` and ``normalize`` makes the learner the paper's:
+    :class:`OrthogonalLeastSquares` and :class:`GaussianSVC`. With both, it is the paper's pipeline.
 
     Parameters
     ----------
@@ -60,6 +55,8 @@ class HaarScatteringClassifier(ClassifierMixin, BlendModel):
     time : bool or "auto", default="auto"
         Whether the last axis is time, as in ``(n_samples, n_sensors, n_times)``, or channels.
         ``"auto"`` says time from 8 steps, and also tries a table's columns as a series.
+    sampling_rate : float, optional
+        In Hz. MNE's ``Epochs`` bring their own, and are refused at prediction if it differs.
     normalize : bool or "auto", default="auto"
         Scale each sample's features to unit norm for the SVM, rather than all by one factor.
     class_weight : dict or "balanced", optional
@@ -71,6 +68,8 @@ class HaarScatteringClassifier(ClassifierMixin, BlendModel):
     Attributes
     ----------
     classes_ : ndarray
+    axes_ : Axes
+        What each axis of the input was taken to mean.
     members_ : tuple of Member
         Each has a ``view``, an ``ols``, a ``learner`` and a ``weight``. The heaviest is first.
     scattering_, ols_, svm_
@@ -94,6 +93,8 @@ class HaarScatteringClassifier(ClassifierMixin, BlendModel):
     [[0.0, 1.0]]
     """
 
+    _fields = *BlendModel._fields, "classes_", "curve_"
+
     def __init__(
         self,
         graph: Any = None,
@@ -105,6 +106,7 @@ class HaarScatteringClassifier(ClassifierMixin, BlendModel):
         cv: Any = None,
         *,
         time: bool | str = "auto",
+        sampling_rate: float | None = None,
         normalize: bool | str = "auto",
         class_weight: dict | str | None = None,
         random_state: Any = 0,
@@ -119,6 +121,7 @@ class HaarScatteringClassifier(ClassifierMixin, BlendModel):
         self.gamma = gamma
         self.cv = cv
         self.time = time
+        self.sampling_rate = sampling_rate
         self.normalize = normalize
         self.class_weight = class_weight
         self.random_state = random_state
@@ -126,56 +129,70 @@ class HaarScatteringClassifier(ClassifierMixin, BlendModel):
         self.verbose = verbose
 
     @all_or_nothing
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Weigh the views and train them. Samples of the same ``groups`` are held out together."""
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Weigh the views and train them. Samples of the same ``groups`` are held out together.
+
+        A ``sample_weight`` of 2 counts as two copies of the sample, and one of 0 as none.
+        """
         if self.n_components not in ("auto", None):
             check_count("n_components", self.n_components, 1)
-        fitted = self._fit(X, y, groups)
-        self.slope_: float | None
-        self.slope_, self.bend_ = fit_curve(fitted.held_out, fitted.targets)
+        fitted = self._fit(X, y, groups, sample_weight)
+        last, mean = fitted.last, fitted.last.hold_out.targets.mean()
+        self.curve_: Curve | None = Curve.fit(fitted.held_out, last.targets, mean)
         return self
 
     @property
-    def _is_pipeline(self) -> bool:
-        return any(getattr(self, name) != "auto" for name in ("scattering", *_PIPELINE_SETTINGS))
+    def _svm_settings(self) -> dict[str, Any]:
+        names = "n_components", "normalize", "C", "gamma"
+        return {name: getattr(self, name) for name in names if getattr(self, name) != "auto"}
 
-    def _read_targets(self, y: Any, n_samples: int) -> Targets:
-        self.classes_, codes = encode_labels(y, n_samples)
-        if self._is_pipeline:
-            check_sample_limit(n_samples)
-        weights = class_weights(self.class_weight, self.classes_, codes)
-        return Targets(codes, weights[codes], self.classes_)
-
-    def _fit_members(self, make: ViewMaker) -> Fitted:
-        if not self._is_pipeline:
-            return super()._fit_members(make)
-        views = views_of(make, self.scattering, beside=self.n_components == "auto")
-        given = {name: getattr(self, name) for name in _PIPELINE_SETTINGS}
-        return fit_pipeline(make.data, [Candidate(view, NARROW) for view in views], **given)
+    def _read_targets(self, y: Any, weights: np.ndarray) -> Targets:
+        classes, codes = encode_labels(y, len(weights))
+        if self._svm_settings:
+            check_sample_limit(len(weights))
+        is_seen = np.bincount(codes, weights) > 0  # as if samples without weight were not there
+        weights = weights * class_weights(self.class_weight, classes, codes, weights)[codes]
+        if np.count_nonzero(np.bincount(codes, weights)) < 2:
+            raise ValueError("Only one class has any weight; at least two classes are needed.")
+        self.classes_ = classes[is_seen]
+        return Targets((is_seen.cumsum() - 1).clip(0)[codes], weights, self.classes_)
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the class of each signal."""
-        codes = self._scores(X).argmax(axis=1)
+        codes = self._scores(X)[0].argmax(axis=1)
         return self.classes_[codes]
 
     @available_if(_is_calibrated)
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Return each class's calibrated probability; the largest is that of :meth:`predict`."""
-        scores = self._scores(X)
-        assert self.slope_ is not None
-        return probabilities(scores, self.slope_, self.bend_)
+        """Return each class's calibrated probability; the largest is that of :meth:`predict`.
+
+        The further a sample lies outside the training range, the more even they are.
+        """
+        scores, trust = self._scores(X)
+        assert self.curve_ is not None
+        trust = np.maximum(trust, 1e-3)[:, None]  # enough to keep the largest where it is
+        return trust * self.curve_(scores) + (1 - trust) / len(self.classes_)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return a score for each signal and class, or for the second class of two.
 
         The paper's pipeline returns its SVM's own.
         """
-        return self._scores(X, _decisions)
+        scores = self._scores(X, _decisions)[0]
+        return scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def _check(self) -> None:
+        require_shape(self.classes_, (None,), "classes_")
+        self._check_blend(len(self.classes_))
+        require(self.curve_ is None or len(self.curve_.offsets) == len(self.classes_), "curve_")
+        for member in self.members_:
+            own = getattr(member.learner, "classes_", self.classes_)
+            require(np.array_equal(self.classes_, own), "classes_")
 
 
-def _decisions(blend: Blend, signals: np.ndarray) -> np.ndarray:
+def _decisions(blend: Blend, block: Any) -> np.ndarray:
     first, *others = blend.members
     if isinstance(first.learner, GaussianSVC) and not (others or blend.intercept.any()):
-        return first.learner.decision_function(first.inputs(blend.tables(signals)(first.view)))
-    scores = blend.scores(signals)
+        return first.learner.decision_function(first.inputs(first.view(block)))
+    scores = blend.scores_of(block)
     return (scores[:, 1] - scores[:, 0]) / 2 if scores.shape[1] == 2 else scores

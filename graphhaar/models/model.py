@@ -1,7 +1,10 @@
 """What the classifier and the regressor share: reading, fitting, scoring and describing."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,30 +13,36 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from graphhaar.checks.arrays import sample_size
 from graphhaar.checks.parameters import check_switch
-from graphhaar.graphs import GraphArrays, as_arrays
+from graphhaar.checks.require import require
+from graphhaar.cleaning.cleaning import Cleaning
+from graphhaar.cleaning.doubts import Doubts, find_doubts
+from graphhaar.inputs.axes import Reading
+from graphhaar.inputs.estimator import SignalsMixin
 from graphhaar.learners import GaussianSVC, OrthogonalLeastSquares
+from graphhaar.learners.blocks import block_rows
+from graphhaar.learners.labels import check_sample_weight
+from graphhaar.models.blend import sizes
 from graphhaar.models.blend.fitting import Fitted, fit_blend
-from graphhaar.models.blend.folds import check_groups
+from graphhaar.models.blend.hold_out import HoldOut, check_groups
 from graphhaar.models.blend.members import Blend, Member
+from graphhaar.models.blend.repeats import find_copies, merge_copies
 from graphhaar.models.blend.targets import Targets
 from graphhaar.models.blend.training_set import TrainingSet
-from graphhaar.models.blend.weighing import LINEAR, NARROW, Candidate, held_out_score
-from graphhaar.models.readings.series import SeriesMixin
 from graphhaar.models.summary import Summary, Training, summarise
-from graphhaar.models.views.in_space import candidates_in_space, views_of
-from graphhaar.models.views.in_time import candidates_in_time
-from graphhaar.models.views.maker import ViewMaker
 from graphhaar.runtime.executor import map_rows
 from graphhaar.runtime.parallel import single_threaded_blas
 from graphhaar.scattering.transforms.columns import column_table
 from graphhaar.scattering.transforms.transformer import CircuitTransformer
+from graphhaar.views.candidates import candidates
+from graphhaar.views.maker import ViewMaker
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class BlendModel(SeriesMixin, BaseEstimator, ABC):
+class BlendModel(SignalsMixin, BaseEstimator, ABC):
     """A subclass reads its targets, and turns the blend's scores into answers."""
 
     graph: Any
@@ -44,87 +53,87 @@ class BlendModel(SeriesMixin, BaseEstimator, ABC):
     random_state: Any
     n_jobs: int | None
     verbose: bool
+    _cleans = True
+    _fields = *SignalsMixin._fields, "blend_", "training_", "best_index_", "cv_results_"
 
     @abstractmethod
-    def _read_targets(self, y: Any, n_samples: int) -> Targets: ...
+    def _read_targets(self, y: Any, weights: np.ndarray) -> Targets:
+        """A sample that is not to be learned from comes back without weight."""
 
     @property
-    def _is_pipeline(self) -> bool:
-        """Whether the settings ask for the paper's pipeline, rather than a blend."""
-        return False
+    def _svm_settings(self) -> dict[str, Any]:
+        """What the user has set of the paper's learner."""
+        return {}
 
-    def _fit(self, X: Any, y: Any, groups: Any) -> Fitted:
-        signals, graph, in_time = self._read(X)
-        targets = self._read_targets(y, len(signals))
-        groups = check_groups(groups, len(signals))
+    def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Fitted:
+        reading = self._read_input(X)
+        n_samples = len(reading.signals)
+        targets = self._read_targets(y, check_sample_weight(sample_weight, n_samples))
         with single_threaded_blas():
-            data = TrainingSet.of(
-                signals,
-                graph,
-                in_time,
-                targets,
-                groups,
-                cv=self.cv,
-                merge_copies=not self._is_pipeline,
-                n_jobs=self.n_jobs,
-                verbose=self.verbose,
-            )
-            fitted = self._fit_members(ViewMaker(data, graph, self.standardize, self.random_state))
-        self._record(fitted, data, graph, len(signals))
+            signals, hold_out = self._distinct(reading.signals, targets, groups)
+            kinds = hold_out.targets.kinds()
+            cleaning, counts = Cleaning.learn(signals, reading.graph, kinds, self.n_jobs)
+            reading = reading._replace(signals=signals)
+            settings = self.standardize, self.random_state, self.n_jobs
+            make = ViewMaker(reading, cleaning, counts, *settings)
+            tried = list(candidates(make, self.scattering, tries_order=bool(self.time)))
+            size = sample_size(signals)
+            data = TrainingSet(signals, hold_out, cleaning, size, self.n_jobs, self.verbose)
+            fitted = fit_blend(data, tried, self._svm_settings)
+        graph = reading.graph or reading.path
+        self.training_: Training | None = Training(
+            n_samples=n_samples,
+            n_unused=int(np.sum(targets.weights == 0)),
+            n_distinct=len(signals),
+            n_missing=counts.missing,
+            n_out_of_range=counts.out_of_range,
+            n_stuck=counts.stuck,
+            n_edges=None if graph is None else len(graph.edges),
+            held_out_by=fitted.last.held_out_by,
+            score=fitted.last.score(fitted.held_out, fitted.weights.sum()),
+        )
+        self._record(fitted)
         return fitted
 
-    def _read(self, X: Any) -> tuple[Any, GraphArrays | None, bool]:
-        self._check_parameters()
-        own_graph = getattr(self.scattering, "graph", None)
-        graph = self.graph if own_graph is None else own_graph
-        graph = None if graph is None else as_arrays(graph)
-        time = self.time
-        if self.scattering != "auto" or self._is_pipeline:
-            # The paper's pipeline reads a last axis as channels, unless those have their own.
-            has_both = len(getattr(X, "shape", ())) == 4 and not (graph and graph.image_shape)
-            time = getattr(self.scattering, "time", time if has_both else time is True)
-        return self._fit_series(X, graph, time)
-
-    def _check_parameters(self) -> None:
+    def _read_input(self, X: Any) -> Reading:
         is_transformer = isinstance(self.scattering, CircuitTransformer)
         if not is_transformer and self.scattering not in ("auto", None):
             raise ValueError(
                 "scattering must be 'auto', None, or an instance of HaarScattering, "
                 f"FreeHaarScattering, PooledHaarScattering or HaarWords; got {self.scattering!r}."
             )
-        for name in "standardize", "normalize", "time":
+        for name in "standardize", "normalize":
             check_switch(name, getattr(self, name, "auto"))
+        own_graph = getattr(self.scattering, "graph", None)
+        time = getattr(self.scattering, "time", "auto") if self.time == "auto" else self.time
+        return self._read_training(X, self.graph if own_graph is None else own_graph, time)
 
-    def _fit_members(self, make: ViewMaker) -> Fitted:
-        if self.scattering != "auto":
-            views = views_of(make, self.scattering)
-            candidates = [Candidate(view, gamma, 1) for view in views for gamma in (NARROW, LINEAR)]
-        elif make.data.cleaning.n_steps:
-            candidates = list(candidates_in_time(make))
-        else:
-            candidates = list(candidates_in_space(make, tries_order=bool(self.time)))
-        return fit_blend(make.data, candidates)
+    def _distinct(self, signals: Any, targets: Targets, groups: Any) -> tuple[Any, HoldOut]:
+        """Leave out the samples without weight, and merge copies into one of more weight."""
+        copies = find_copies(signals, self.n_jobs)
+        hold_out = HoldOut(targets, copies, check_groups(groups, len(targets))).by(self.cv)
+        rows = np.flatnonzero(targets.weights)
+        kept = targets.at(rows)
+        if len(rows) <= sizes.SVM and not self._svm_settings:  # OLS takes no weights
+            first, weights = merge_copies(copies[rows], kept)
+            if len(first) > 1:
+                rows, kept = rows[first], replace(kept.at(first), weights=weights)
+        if len(rows) < len(targets):
+            signals, hold_out = signals[rows], hold_out.at(rows, kept)
+        return np.asarray(signals) if len(rows) <= sizes.SVM else signals, hold_out
 
-    def _record(
-        self, fitted: Fitted, data: TrainingSet, graph: GraphArrays | None, n_samples: int
-    ) -> None:
+    def _record(self, fitted: Fitted) -> None:
         self.blend_: Blend = fitted.blend
-        n_edges, total = None if graph is None else len(graph.edges), fitted.weights.sum()
-        score = held_out_score(fitted.held_out, fitted.targets, fitted.held_out_by, total)
-        self.training_: Training | None = Training(
-            n_samples, len(data), data.n_missing, n_edges, fitted.held_out_by, score
-        )
-        trial, views = fitted.trial, [each.view for each in fitted.trial.candidates]
+        trial, outcomes = fitted.trial, fitted.trial.outcomes
+        views = [each.candidate.view for each in outcomes]
         self.best_index_ = int(fitted.weights.argmax())
         self.cv_results_: dict[str, list] = {
             "view": [view.name for view in views],
-            "scattering": [repr(view.transformer) for view in views],
-            "standardize": [view.standardized for view in views],
-            "gamma": [each.gamma for each in trial.candidates],
-            "alpha": [each.penalty for each in trial.candidates],
-            "mean_test_score": [
-                held_out_score(each, trial.targets, trial.held_out_by) for each in trial.held_out
-            ],
+            "scattering": [repr(getattr(view, "transformer", None)) for view in views],
+            "standardize": [getattr(view, "standardized", False) for view in views],
+            "gamma": [getattr(each.candidate.kernel, "gamma", None) for each in outcomes],
+            "alpha": [None if e.penalties is None else float(e.penalties.min()) for e in outcomes],
+            "mean_test_score": [trial.score(each.held_out) for each in outcomes],
             "weight": fitted.weights.tolist(),
         }
 
@@ -134,7 +143,7 @@ class BlendModel(SeriesMixin, BaseEstimator, ABC):
 
     @property
     def scattering_(self) -> CircuitTransformer | None:
-        return self.members_[0].view.transformer
+        return getattr(self.members_[0].view, "transformer", None)
 
     @property
     def ols_(self) -> OrthogonalLeastSquares | None:
@@ -149,17 +158,29 @@ class BlendModel(SeriesMixin, BaseEstimator, ABC):
         """``n_jobs`` also reaches the fitted stages."""
         super().set_params(**params)
         for member in self.members_ if "n_jobs" in params and hasattr(self, "blend_") else ():
-            for stage in member.view.features, member.ols, member.learner:
+            for stage in getattr(member.view, "transformer", None), member.ols, member.learner:
                 if isinstance(stage, BaseEstimator):
                     stage.set_params(n_jobs=self.n_jobs)
         return self
 
-    def _scores(self, X: Any, of_block: Any = Blend.scores) -> np.ndarray:
+    def _read_new(self, X: Any) -> Any:
         check_is_fitted(self, "blend_")
-        signals = self._fitted_series(X, self.blend_.cleaning)
-        progress = "Predicting" if self.verbose else None
-        work, block_rows = partial(of_block, self.blend_), self.blend_.block_rows(len(signals))
-        return map_rows(work, signals, block_rows, self.n_jobs, progress)
+        time = self.blend_.cleaning.time
+        return self._read(X, has_any_length=time is not None and bool(time.usual))
+
+    def _map(self, work: Callable[[Any], np.ndarray], signals: Any, progress: Any = None) -> Any:
+        rows = block_rows(len(signals), max(self.blend_.width, sample_size(signals)))
+        return map_rows(work, signals, rows, self.n_jobs, progress)
+
+    def _scores(self, X: Any, of_block: Any = Blend.scores_of) -> tuple[np.ndarray, np.ndarray]:
+        """Each sample's scores, and how far they can be trusted. Any doubt gets a warning."""
+        signals, progress = self._read_new(X), "Predicting" if self.verbose else None
+        found = self._map(partial(_scores_and_doubts, self.blend_, of_block), signals, progress)
+        n_doubts = len(Doubts._fields)
+        doubts = Doubts(*found[:, -n_doubts:].T)
+        for message in doubts.messages():
+            warnings.warn(message, stacklevel=3)
+        return found[:, :-n_doubts], doubts.trust
 
     def summary(self) -> Summary:
         """Say in words what was read, and which views the model blends with what weights."""
@@ -186,6 +207,13 @@ class BlendModel(SeriesMixin, BaseEstimator, ABC):
             tables.append(table)
         return pd.concat(tables)
 
+    def _check_blend(self, n_scores: int) -> None:
+        """Part of the check of a loaded model."""
+        SignalsMixin._check(self)
+        require(type(self.blend_) is Blend and len(self.blend_.intercept) == n_scores, "blend_")
+        require(isinstance(self.training_, Training | None), "training_")
+        self.blend_.check_reads(self.axes_.shape)
+
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         if not hasattr(self, "blend_"):
             return super()._repr_mimebundle_(**options)
@@ -199,3 +227,8 @@ class BlendModel(SeriesMixin, BaseEstimator, ABC):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _scores_and_doubts(blend: Blend, of_block: Any, signals: np.ndarray) -> np.ndarray:
+    readings = blend.cleaning(signals)
+    return np.column_stack([of_block(blend, readings), *find_doubts(blend.cleaning, readings)])

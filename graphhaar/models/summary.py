@@ -1,24 +1,29 @@
 """A fitted model in words."""
 
 import html
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from graphhaar.learners import GaussianSVC
-from graphhaar.learners.ridge.kernels import LinearRidge
+from graphhaar.inputs.axes import counted
 from graphhaar.models.blend.members import Member
 
 
 @dataclass(frozen=True)
 class Training:
-    """What a fit saw, and how it was checked."""
+    """What a fit saw, what it changed, and how it was checked."""
 
     n_samples: int
-    n_distinct: int
-    n_missing: int  # readings
+    n_distinct: int  # of those that were used
     n_edges: int | None  # None without a graph
     held_out_by: str
     score: float  # of the blend on held-out samples
+    n_unused: int = 0  # samples without a target or a weight
+    n_missing: int = 0  # readings
+    n_out_of_range: int = 0
+    n_stuck: int = 0
+    n_missing_targets: int = 0
+    target_codes: tuple[float, ...] = ()
 
 
 class Summary(str):
@@ -51,47 +56,38 @@ def summarise(model: Any) -> Summary:
 
 
 def _what_was_read(model: Any, training: Training | None) -> list[str]:
-    cleaning = model.blend_.cleaning
-    steps = _counted(cleaning.n_steps if cleaning else 0, "step")
-    if cleaning and cleaning.usual_steps:
-        steps = f"up to {steps}"
-    if model.n_times_ is not None:
-        kind = f"recordings of {_counted(model.n_features_in_, 'sensor')} over {steps}"
-    elif cleaning and cleaning.n_steps:
-        kind = f"series of {steps}"
-    else:
-        kind = f"samples of {_counted(model.n_features_in_, 'node')}"
-    if model.n_channels_ > 1:
-        kind += f", with {model.n_channels_} channels"
+    kind, time = str(model.axes_), model.blend_.cleaning.time
+    if time is not None and time.usual:
+        kind += f" at most, and usually {time.usual:,}"
     if hasattr(model, "classes_"):
         kind += f", in {len(model.classes_):,} classes"
     else:
-        kind += f", with {_counted(len(model.target_scale_), 'target')}"
+        kind += f", with {counted(len(model.target_scale_), 'target')}"
     if training is None:
         return [f"Reads {kind}."]
-    graph = (
-        "no graph"
-        if training.n_edges is None
-        else f"a graph of {_counted(training.n_edges, 'edge')}"
-    )
-    lines = [f"Read {training.n_samples:,} {kind}, and {graph}."]
-    if n_copies := training.n_samples - training.n_distinct:
-        lines.append(f"Merged {_counted(n_copies, 'repeated sample')} with the first of each.")
-    if training.n_missing:
-        lines.append(f"Filled in {_counted(training.n_missing, 'missing reading')}.")
-    return lines
+    graph = "no graph"
+    if training.n_edges is not None:
+        graph = f"a graph of {counted(training.n_edges, 'edge')}"
+    return [f"Read {training.n_samples:,} {kind}, and {graph}.", *_what_was_changed(training)]
+
+
+def _what_was_changed(training: Training) -> Iterator[str]:
+    n_copies = training.n_samples - training.n_unused - training.n_distinct
+    codes = "".join(f" or {code:g}" for code in training.target_codes)
+    for count, noun, sentence in [
+        (training.n_missing_targets, "target", "Took {} for unknown: NaN" + codes + "."),
+        (training.n_unused, "sample", "Left out {} without a target or a weight."),
+        (n_copies, "repeated sample", "Merged {} with the first of each."),
+        (training.n_missing, "missing reading", "Filled in {}."),
+        (training.n_out_of_range, "reading", "Replaced {} far from all others, as faults."),
+        (training.n_stuck, "reading", "Replaced {} of stuck sensors."),
+    ]:
+        if count:
+            yield sentence.format(counted(count, noun))
 
 
 def _describe(member: Member) -> str:
-    features = _counted(member.view.n_columns, "feature")
+    features = counted(member.view.n_columns, "feature")
     if member.ols is not None:
         features = f"{len(set(member.ols.selected_.tolist())):,} selected from {features}"
-    if isinstance(member.learner, GaussianSVC):
-        learner = f"Gaussian SVM with C = {member.learner.C:g}"
-    else:
-        learner = "linear ridge" if isinstance(member.learner, LinearRidge) else "Gaussian ridge"
-    return f"{member.view.name}: {features}, {learner}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{member.view.name}: {features}, {member.learner.description}"

@@ -1,7 +1,6 @@
 """An honest score for a model that chooses its own settings."""
 
-import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -11,23 +10,21 @@ from sklearn.base import clone, is_classifier
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import RidgeClassifierCV, RidgeCV
 from sklearn.metrics import accuracy_score
-from sklearn.multioutput import MultiOutputRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
-from sklearn.utils import _safe_indexing
 
 from graphhaar.checks.arrays import sample_size
-from graphhaar.inputs.signals import spread_sample
+from graphhaar.inputs.containers import in_memory_table, take_samples
 from graphhaar.learners import GaussianSVC
-from graphhaar.models.blend.folds import check_groups, make_folds, spread_rows
+from graphhaar.models.blend import sizes
+from graphhaar.models.blend.hold_out import HoldOut, check_groups
+from graphhaar.models.blend.repeats import find_copies
+from graphhaar.models.blend.targets import Targets
 from graphhaar.models.model import BlendModel
-from graphhaar.models.readings.repeats import copies_of, fingerprints
 from graphhaar.runtime.parallel import progress_bar
 
-_PATIENCE = 180  # seconds
 _ALPHAS = np.logspace(-3, 5, 17)
-_BASELINE_SAMPLES = 80_000
 _BASELINE_VALUES = 1 << 27
 _SVR_SAMPLES = 5000  # scikit-learn's takes minutes past it
 
@@ -64,11 +61,13 @@ class Validation:
 
     def __repr__(self) -> str:
         form = ">10.1%" if self.metric == "accuracy" else ">10.3f"
-        lines = [f"{'':<20}{self.metric:>10}" + f"{'spread':>10}" * (self.n_folds > 1)]
-        for name, mean in self.means.items():
-            lines.append(
-                f"{name:<20}{mean:{form}}" + f"{self.spreads[name]:{form}}" * (self.n_folds > 1)
-            )
+        columns = {self.metric: self.means}
+        if self.n_folds > 1:
+            columns["spread"] = self.spreads
+        lines = [" " * 20 + "".join(f"{title:>10}" for title in columns)]
+        for name in self.scores:
+            cells = (f"{column[name]:{form}}" for column in columns.values())
+            lines.append(f"{name:<20}" + "".join(cells))
         return "\n".join(lines)
 
 
@@ -79,7 +78,6 @@ def validate(
 
     A model's own held-out score is optimistic, so here it is fitted anew without each fold. The
     baselines are ``StandardScaler`` followed by a Gaussian SVM, and by ridge with a tuned penalty.
-    Folds are run from the last, until the next would end more than three minutes from the start.
     R² is measured against the variance of all of ``y``, since a fold's own may be none.
     ``model`` itself is left as it is.
 
@@ -111,71 +109,77 @@ def validate(
             "validate takes a HaarScatteringClassifier or a HaarScatteringRegressor, "
             f"got a {type(model).__name__}."
         )
-    reader, cv = clone(model), 5 if cv is None else cv
-    signals, _, _ = reader._read(X)
-    targets, signals = reader._read_targets(y, len(signals)), np.asarray(signals)
-    together = groups = check_groups(groups, len(signals))
-    if groups is None and isinstance(cv, Integral):
-        copies = copies_of(fingerprints(signals), spread_sample(signals))
-        together = copies if len(np.unique(copies)) < 0.99 * len(copies) else None
-    folds = make_folds(cv, targets, together)
-    folds = [(train, test) for train, test in folds if len(train) > 1]
+    reader, X = clone(model), in_memory_table(X)
+    signals = reader._read_input(X).signals
+    targets = reader._read_targets(y, np.ones(len(signals)))
+    groups = check_groups(groups, len(signals))
+    hold_out = HoldOut(targets, find_copies(signals, model.n_jobs), groups)
+    is_known = np.ones(len(signals), bool) if is_classifier(model) else targets.weights > 0
+    folds = [
+        (train, test[is_known[test]]) for train, test in hold_out.folds(5 if cv is None else cv)
+    ]
+    folds = [(train, test) for train, test in folds if is_known[train].sum() > 1 and len(test)]
     if not folds:
         return None
-    y = targets.labels if is_classifier(model) else np.asarray(y, dtype=np.float64)
+    y = targets.labels if is_classifier(model) else reader._known_targets(y, len(signals))
     metric = accuracy_score if is_classifier(model) else partial(_r_squared, y)
+    inner_cv = model.cv if isinstance(model.cv, Integral) else None
     rows: list[dict[str, float]] = []
-    start = time.monotonic()
     with progress_bar("Validating" if model.verbose else None, len(folds)) as advance:
-        for train, test in reversed(folds):
-            fitted = clone(model).set_params(
-                cv=model.cv if isinstance(model.cv, Integral) else None
-            )
-            fitted.fit(_safe_indexing(X, train), y[train], _inner_groups(groups, train))
-            answers = {"graphhaar": fitted.predict(_safe_indexing(X, test))}
-            answers |= _baseline_answers(fitted, signals, y, targets.strata, train, test)
-            rows.insert(0, {name: metric(y[test], each) for name, each in answers.items()})
+        for train, test in folds:
+            fitted = clone(model).set_params(cv=inner_cv)
+            fitted.fit(take_samples(X, train), y[train], _inner_groups(groups, train))
+            answers = {"graphhaar": fitted.predict(take_samples(X, test))}
+            answers |= _baseline_answers(fitted, X, y, targets, train[is_known[train]], test)
+            rows.append({name: metric(y[test], each) for name, each in answers.items()})
             advance(1)
-            if (time.monotonic() - start) * (1 + 1 / len(rows)) > _PATIENCE:
-                break
     return Validation(
         "accuracy" if is_classifier(model) else "R²",
         {name: np.array([row[name] for row in rows]) for name in rows[0]},
-        np.array([len(test) for _, test in folds[-len(rows) :]]),
+        np.array([len(test) for _, test in folds]),
     )
 
 
 def _r_squared(y: np.ndarray, truth: np.ndarray, predictions: np.ndarray) -> float:
     """One fold's share: weighted by size, the folds' average is the R² of all predictions."""
-    y = y.reshape(len(y), -1)
-    errors = np.mean((truth - predictions.reshape(truth.shape)) ** 2, axis=0).reshape(-1)
-    varies = np.ptp(y, axis=0) > 0
-    return float(1 - np.mean(errors[varies] / y.var(axis=0)[varies])) if varies.any() else np.nan
+    errors = (truth - predictions.reshape(truth.shape)) ** 2
+    variances = np.nanvar(y, axis=0)
+    is_scored = (np.nanmax(y, axis=0) > np.nanmin(y, axis=0)) & ~np.isnan(errors).all(axis=0)
+    if not is_scored.any():
+        return np.nan
+    return float(1 - np.mean(np.nanmean(errors[:, is_scored], axis=0) / variances[is_scored]))
 
 
 def _baseline_answers(
-    model: BlendModel,
-    signals: np.ndarray,
-    y: np.ndarray,
-    strata: np.ndarray,
-    train: np.ndarray,
-    test: np.ndarray,
+    model: BlendModel, X: Any, y: np.ndarray, targets: Targets, train: np.ndarray, test: np.ndarray
 ) -> dict[str, np.ndarray]:
     """They get the model's clean signals, so that gaps and unequal lengths are no obstacle."""
-    clean = model.blend_.cleaning
-    assert clean is not None
-    most = min(_BASELINE_SAMPLES, max(_SVR_SAMPLES, _BASELINE_VALUES // sample_size(signals)))
+
+    def table_of(rows: np.ndarray) -> np.ndarray:
+        signals = model._read_new(take_samples(X, rows))
+        return model.blend_.cleaning(signals).signals.reshape(len(rows), -1)
+
+    unseen = table_of(test)
+    most = min(sizes.SVM, max(_SVR_SAMPLES, _BASELINE_VALUES // sample_size(unseen)))
     if is_classifier(model):
         svm, ridge = GaussianSVC(C=1.0, n_jobs=model.n_jobs), RidgeClassifierCV(_ALPHAS)
     else:
-        svr = SVR() if y.ndim == 1 else MultiOutputRegressor(SVR())
-        svm, ridge = TransformedTargetRegressor(svr, transformer=StandardScaler()), RidgeCV(_ALPHAS)
+        svm = TransformedTargetRegressor(SVR(), transformer=StandardScaler())
+        ridge = RidgeCV(_ALPHAS)
     answers = {}
+    unweighted = replace(targets.at(train), weights=np.ones(len(train)))
     for name, learner in {"plain SVM": svm, "plain ridge": ridge}.items():
-        n_rows = _SVR_SAMPLES if isinstance(learner, TransformedTargetRegressor) else most
-        rows = train[spread_rows(strata[train], n_rows)]
-        known, unseen = (clean(signals[each]).reshape(len(each), -1) for each in (rows, test))
-        answers[name] = make_pipeline(StandardScaler(), learner).fit(known, y[rows]).predict(unseen)
+        is_svr = learner is svm and not is_classifier(model)
+        rows = train[unweighted.spread(_SVR_SAMPLES if is_svr else most)[0]]
+        known, pipeline = table_of(rows), make_pipeline(StandardScaler(), learner)
+        if is_classifier(model):
+            answers[name] = pipeline.fit(known, y[rows]).predict(unseen)
+            continue
+        columns = []
+        for column in y[rows].T:  # each target has gaps of its own
+            has_it = ~np.isnan(column)
+            columns.append(pipeline.fit(known[has_it], column[has_it]).predict(unseen))
+        answers[name] = np.column_stack(columns)
     return answers
 
 

@@ -9,6 +9,7 @@ import operator
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from graphhaar.runtime.parallel import (
     run_tasks,
     single_threaded_blas,
     slices,
+    stop_if_abandoned,
 )
 
 Work = Callable[..., np.ndarray]
@@ -76,28 +78,32 @@ def sum_rows(
     progress: str | None = None,
     *,
     blocks_per_task: int = _BLOCKS_PER_TASK,
+    add: Work = operator.add,
 ) -> np.ndarray:
-    """Return the float64 sum of ``work(*blocks)``, over the same block of rows of each array."""
-    task, task_rows = partial(_sum_in_turn, work, block_rows), block_rows * blocks_per_task
+    """Return the float64 sum of ``work(*blocks)``, over the same block of rows of each array.
+
+    With ``add=np.fmax`` it is their maximum.
+    """
+    task, task_rows = partial(_sum_in_turn, work, add, block_rows), block_rows * blocks_per_task
     if is_lazy(arrays[0]):
+        from dask.delayed import delayed
+
         # Added on the workers, in the order that one machine would.
-        return _compute([reduce(operator.add, _delayed(task, arrays, task_rows))])[0]
+        return _compute([reduce(delayed(add), _delayed(task, arrays, task_rows))])[0]
     parts = [tuple(each[rows] for each in arrays) for rows in slices(len(arrays[0]), task_rows)]
-    total: Any = 0
-    for batch in slices(len(parts), _TASKS_AT_ONCE):
-        total = sum(run_tasks(task, parts[batch], n_jobs, progress), total)
-    return total
+    batches = slices(len(parts), _TASKS_AT_ONCE)
+    results = (run_tasks(task, parts[batch], n_jobs, progress) for batch in batches)
+    return reduce(add, chain.from_iterable(results))
 
 
-def _sum_in_turn(work: Work, block_rows: int, *arrays: np.ndarray) -> np.ndarray:
-    total: Any = np.float64(0)
+def _sum_in_turn(work: Work, add: Work, block_rows: int, *arrays: np.ndarray) -> np.ndarray:
+    def work_on(rows: slice) -> np.ndarray:
+        stop_if_abandoned()
+        return work(*(each[rows] for each in arrays))
 
-    def add(rows: slice) -> None:
-        nonlocal total
-        total += work(*(each[rows] for each in arrays))
-
-    run_blocks(add, slices(len(arrays[0]), block_rows), n_jobs=1)
-    return total
+    with single_threaded_blas():
+        results = map(work_on, slices(len(arrays[0]), block_rows))
+        return reduce(add, results, next(results).astype(np.float64))
 
 
 def _delayed(task: Work, arrays: Sequence[Any], task_rows: int) -> list[Any]:

@@ -125,6 +125,8 @@ def run_tasks(
 
     A task may run in another process, so it returns its result and writes to nothing shared.
     """
+    if len(arguments) == 1 and is_distributed():  # a pool would take longer to start than to run it
+        return [_as_worker(task, arguments[0])]
     if not is_distributed():
         return run_blocks(lambda each: task(*each), arguments, n_jobs, progress)
     results = []

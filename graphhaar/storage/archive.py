@@ -15,12 +15,17 @@ from graphhaar.storage.encoding import Decoder, Encoder
 from graphhaar.storage.kinds import BUILDERS
 from graphhaar.storage.schema import ESTIMATORS
 from graphhaar.storage.version_1 import BUILDERS_OF_VERSION_1
+from graphhaar.storage.version_2 import BUILDERS_OF_VERSION_2
 from graphhaar.version import __version__
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _TRIAL_VALUES = 1 << 14
-_BUILDERS: dict[int, Any] = {1: BUILDERS_OF_VERSION_1, FORMAT_VERSION: BUILDERS}
+_BUILDERS: dict[int, Any] = {
+    1: BUILDERS_OF_VERSION_1,
+    2: BUILDERS_OF_VERSION_2,
+    FORMAT_VERSION: BUILDERS,
+}
 _MODELS = (*(entry.cls for entry in ESTIMATORS.values()), Partition)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from graphhaar.checks.require import require, require_count, require_floats, require_indices
 from graphhaar.scattering.engine.circuit import (
     LETTERS_AT_ONCE,
     PRUNED,
@@ -20,7 +21,6 @@ from graphhaar.scattering.engine.circuit import (
     Sums,
 )
 from graphhaar.scattering.engine.stages import stages_of
-from graphhaar.storage.checks.require import require, require_count, require_floats, require_indices
 
 _MOST_CELLS = 1 << 31  # kernels number cells in 32 bits
 _CELLS_PER_OPERATION = 16  # a cell that nothing touches is a gap between maps, and those are few

@@ -9,20 +9,19 @@ from typing import Any
 
 import numpy as np
 
+from graphhaar.checks.require import require_count
 from graphhaar.geometry.domains import LINE, PLANE, RING, SPHERE
 from graphhaar.geometry.layout import Layout
 from graphhaar.geometry.spacing import spacing
 from graphhaar.geometry.surfaces import ProductSurface, SphereSurface, Surface, lengths_and_turns
+from graphhaar.inputs.estimator import SignalsMixin
 from graphhaar.inputs.signals import FEWEST_TIMES
-from graphhaar.models.blend.members import Spread, View
 from graphhaar.scattering import PooledHaarScattering
 from graphhaar.scattering.transforms.patches import WindowShape
-from graphhaar.storage.checks.models import check_view
-from graphhaar.storage.checks.require import require_count
-from graphhaar.storage.checks.transformers import check_pooled_settings, check_signals
 from graphhaar.storage.circuits import checked_circuit
-from graphhaar.storage.kinds import BUILDERS
 from graphhaar.storage.schema import ESTIMATORS
+from graphhaar.storage.version_2 import BUILDERS_OF_VERSION_2 as BUILDERS
+from graphhaar.storage.version_2 import build, with_axes
 
 _DOMAINS = {"line": LINE, "ring": RING, "plane": PLANE, "sphere": SPHERE}
 _WINDOW_SHAPE = WindowShape(width=0.55, reach=2.5)
@@ -39,18 +38,18 @@ def _transformer(name: str, parts: dict[str, Any]) -> Any:
     """Add the circuit, after checking every number that says how much there is to build."""
     if "n_features_in_" not in parts:
         return BUILDERS[name](parts)
-    parts["n_times_"] = None
+    parts = with_axes(parts | {"n_times_": None})
     transformer = ESTIMATORS[name].unchecked(parts)
-    check_signals(transformer)
+    SignalsMixin._check(transformer)
     if isinstance(transformer, PooledHaarScattering):
-        check_pooled_settings(transformer)
+        transformer._check_settings()
         require_count(transformer.n_rotations, 1, _MOST_ROTATIONS, "n_rotations")
         stages = list(transformer._plain_stages())
         if transformer.layout_ is not None:  # without one, version 1 returned its input
             stages[:0] = transformer._patch_stages(_surface(transformer.layout_), _WINDOW_SHAPE)
     else:
         stages = list(transformer._stages())
-    return BUILDERS[name](parts | {"_circuit": checked_circuit(stages)})
+    return build(name, **parts, _circuit=checked_circuit(stages))
 
 
 def _surface(layout: Layout) -> Surface:
@@ -81,24 +80,26 @@ def _classifier(parts: dict[str, Any]) -> Any:
     return BUILDERS["HaarScatteringClassifier"](parts)
 
 
-def _view(standardized: bool, scaling: Any, scattering: Any, signal_weight: float) -> View:
-    name = "standardised " * standardized + "signals"
+def _view(standardized: bool, scaling: Any, scattering: Any, signal_weight: float) -> Any:
+    name = "standardised signals" if standardized else "signals"
     if scattering is not None:
-        name = "pooled " * isinstance(scattering, PooledHaarScattering) + "scattering"
-        name += ", standardised" * standardized + ", beside the signals" * bool(signal_weight)
-    view = View(name, scaling, scattering, standardized, signal_weight=signal_weight)
-    check_view(view)
-    return view
+        name = "pooled scattering" if isinstance(scattering, PooledHaarScattering) else "scattering"
+        if standardized:
+            name += ", standardised"
+        if signal_weight:
+            name += ", beside the signals"
+    parts = {"name": name, "scaling": scaling, "features": scattering, "stretched": False}
+    return BUILDERS["View"](parts | {"standardized": standardized, "signal_weight": signal_weight})
 
 
-def _spread(parts: dict[str, Any]) -> Spread:
+def _spread(parts: dict[str, Any]) -> Any:
     """All columns were divided by one radius; without one, each sample by its own norm."""
     radius = parts.pop("radius")
     factor = np.full_like(parts["centre"], 1 / (radius or 1))
     return BUILDERS["Spread"]({"factor": factor, "normalize": radius is None, **parts})
 
 
-# Any other kind is read as it is today.
+# These give what version 2 held, and any other kind is read as in version 2.
 BUILDERS_OF_VERSION_1 = BUILDERS | {
     "Layout": _layout,
     "Features": dict,

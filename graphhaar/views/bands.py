@@ -9,18 +9,17 @@ from typing import Self
 import numpy as np
 from scipy import fft
 
+from graphhaar.checks.require import require, require_floats, require_indices
+from graphhaar.inputs.signals import sensors_and_steps
 from graphhaar.scattering.transforms.columns import Column
 from graphhaar.scattering.transforms.sensors import Sensors, whitening
 
 _MOST_COVARIED = 24  # sensors; more are reduced to their principal components
 _MOST_MIXED = 128
 _MOST_BANDS = 5
-_COVARIANCE_FLOOR = 0.1  # of the usual variance: a short recording does not fill its matrix
 _SPECTRAL_BANDS = 64
 _SPECTRAL_PARTS = (0, 1), (0, 0.5), (0.1, 0.4), (0.01, 0.12)  # of the highest frequency
-_SPECTRAL_FLOOR = 0.2  # of the usual power: the logarithm of next to nothing is noise
 _SPECTRAL_SHRINKAGE = 0.05
-_TAPER = 0.125  # of the length, at each end
 _WINDOWS = 12
 
 
@@ -34,6 +33,7 @@ class BandCovariances:
     sensors: Sensors
     bands: tuple[int, ...]
     whitenings: np.ndarray  # for each band
+    floor: float = 0.1  # of the usual variance: a short recording does not fill its matrix
 
     @classmethod
     def learn(cls, sensors: Sensors, sample: np.ndarray) -> Self:
@@ -55,7 +55,7 @@ class BandCovariances:
         for band, rows in zip(bands, self.whitenings, strict=True):
             mixed = rows @ band
             variances, axes = np.linalg.eigh(mixed @ mixed.mT / mixed.shape[2])
-            logarithms = np.log(variances.clip(0) + _COVARIANCE_FLOOR)
+            logarithms = np.log(variances.clip(0) + self.floor)
             parts.append(((axes * logarithms[:, None]) @ axes.mT)[:, first, second] * weights)
         return np.hstack(parts, dtype=np.float32)
 
@@ -68,6 +68,13 @@ class BandCovariances:
         for band, pair in product(self.bands, combinations_with_replacement(range(n_rows), 2)):
             name = f"band{band}_covariance_{pair[0]}_{pair[1]}"
             yield Column(name, band, *self.sensors.behind(pair, n_rows), (band,) if band else ())
+
+    def check_reads(self, shape: tuple[int, ...]) -> None:
+        self.sensors.check_reads(shape)
+        (n_sensors, n_steps), bands = sensors_and_steps(shape), np.array(self.bands)
+        require_indices(bands, (None,), n_steps.bit_length(), "bands")
+        require((bands[1:] > bands[:-1]).all() and 0 < self.floor < np.inf, "bands")
+        require_floats(self.whitenings, (len(bands), None, n_sensors), "whitenings")
 
 
 def _haar_bands(sums: np.ndarray, bands: tuple[int, ...]) -> Iterator[np.ndarray]:
@@ -89,6 +96,8 @@ class Spectra:
     frequencies: range  # of the discrete Fourier transform
     n_bands: int  # at most
     usual: np.ndarray  # (whitened sensors, bands)
+    floor: float = 0.2  # of the usual power: the logarithm of next to nothing is noise
+    taper: float = 0.125  # of the length, at each end
 
     @classmethod
     def learn(cls, sensors: Sensors, sample: np.ndarray) -> Iterator[Self]:
@@ -96,7 +105,7 @@ class Spectra:
 
         A rhythm seldom fills the spectrum, and ridge cannot ignore the rest as a blend can.
         """
-        spectra = _fourier(sensors(sample))
+        spectra = _fourier(sensors(sample), cls.taper)
         # Every frequency gets the same say in the whitening, or slow drifts would decide it.
         levels = np.sqrt(np.median((abs(spectra) ** 2).mean(axis=1), axis=0))
         flat = (spectra / np.where(levels > 0, levels, np.inf)).view(np.float32)
@@ -112,9 +121,9 @@ class Spectra:
             yield cls(sensors, rows, frequencies, n_bands, usual + (1e-12 * usual.max() or 1))
 
     def coefficients(self, signals: np.ndarray) -> np.ndarray:
-        spectra = _fourier(self.sensors(signals))
+        spectra = _fourier(self.sensors(signals), self.taper)
         powers = _band_powers(self.whitening, spectra, self.frequencies, self.n_bands)
-        logarithms = np.log(powers / self.usual + _SPECTRAL_FLOOR)
+        logarithms = np.log(powers / self.usual + self.floor)
         return logarithms.astype(np.float32).reshape(len(powers), -1)
 
     @property
@@ -126,12 +135,22 @@ class Spectra:
             behind = self.sensors.behind([row], len(self.usual))
             yield Column(f"power{band}_of_{row}", band, *behind, None)
 
+    def check_reads(self, shape: tuple[int, ...]) -> None:
+        self.sensors.check_reads(shape)
+        require_floats(self.whitening, (None, len(self.sensors.offset)), "whitening")
+        require_floats(self.usual, (len(self.whitening), None), "usual")
+        require(min(self.usual.min(), self.floor, self.taper) > 0, "usual")
+        require(isinstance(self.frequencies, range) and self.frequencies.start >= 0, "frequencies")
+        require(self.usual.shape[1] <= self.n_bands <= 1 << 16, "n_bands")
+        # Only NumPy runs here, so it is safe to try.
+        require(self.coefficients(np.zeros((1, *shape))).size == self.n_columns, "n_bands")
 
-def _fourier(scaled: np.ndarray) -> np.ndarray:
+
+def _fourier(scaled: np.ndarray, fading: float) -> np.ndarray:
     """Without the mean, and with ends that fade, so that no offset leaks into other bands."""
     n_times = scaled.shape[2]
     from_end = np.minimum(np.arange(n_times), np.arange(n_times)[::-1]) + 1
-    taper = np.sin(np.pi / 2 * np.minimum(1, from_end / (_TAPER * n_times))) ** 2
+    taper = np.sin(np.pi / 2 * np.minimum(1, from_end / (fading * n_times))) ** 2
     return fft.rfft((scaled - scaled.mean(axis=2, keepdims=True)) * taper.astype(np.float32))
 
 
@@ -144,7 +163,7 @@ def _band_powers(
     powers = squares[:, :, ::2] + squares[:, :, 1::2]
     if powers.shape[2] <= n_bands:
         return powers
-    halves = np.add.reduceat(powers, _starts(powers.shape[2], 2 * n_bands), axis=2)
+    halves = np.add.reduceat(powers, even_starts(powers.shape[2], 2 * n_bands), axis=2)
     for _ in range(2):
         halves = halves[:, :, 1:] + halves[:, :, :-1]
     return halves[:, :, ::2]
@@ -161,7 +180,7 @@ class WindowMeans:
     @classmethod
     def learn(cls, sensors: Sensors, sample: np.ndarray, whiten: bool) -> Self:
         scaled = sensors(sample)
-        plain = cls(sensors, _starts(scaled.shape[2], _WINDOWS))
+        plain = cls(sensors, even_starts(scaled.shape[2], _WINDOWS))
         if not whiten:
             return plain
         means = plain._means(scaled)
@@ -186,6 +205,14 @@ class WindowMeans:
         for row, window in np.ndindex(n_rows, len(self.starts)):
             yield Column(f"mean{window}_of_{row}", window, *self.sensors.behind([row], n_rows), ())
 
+    def check_reads(self, shape: tuple[int, ...]) -> None:
+        self.sensors.check_reads(shape)
+        n_sensors, n_steps = sensors_and_steps(shape)
+        require_indices(self.starts, (None,), n_steps, "starts")
+        require((self.starts[1:] > self.starts[:-1]).all(), "starts")
+        if self.whitening is not None:
+            require_floats(self.whitening, (None, n_sensors), "whitening")
 
-def _starts(length: int, n_parts: int) -> np.ndarray:
+
+def even_starts(length: int, n_parts: int) -> np.ndarray:
     return np.unique(np.arange(n_parts) * length // n_parts)

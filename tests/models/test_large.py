@@ -38,7 +38,9 @@ def test_classes_are_learned_and_calibrated(regime, make):
     assert model.predict_proba(X).max(axis=1).mean() == pytest.approx(model.score(X, y), abs=0.1)
     assert "500" in model.summary()
     if make is rings:
-        assert (model.svm_ is not None) == (regime == "svm")
+        assert any("SVM" in each.learner.description for each in model.members_) == (
+            regime != "refitted"
+        )
 
 
 def test_numbers_are_learned(regime, random):

@@ -70,7 +70,12 @@ def test_one_transformer_can_be_asked_for(random):
 
 @pytest.mark.parametrize(
     ("y", "message"),
-    [([1, 2, np.nan, 4], "NaN"), ([1, 2, np.inf, 4], "inf"), (list("abcd"), "number"), ([1], "4")],
+    [
+        ([1, np.nan, np.nan, np.nan], "NaN"),
+        ([1, 2, np.inf, 4], "inf"),
+        (list("abcd"), "number"),
+        ([1], "4"),
+    ],
 )
 def test_bad_targets_are_named(y, message):
     with pytest.raises(ValueError, match=message):

@@ -15,7 +15,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import graphhaar as gh
-from graphhaar.models import validation
 from tests.simulated import recordings, shortened, table, waves, with_gaps
 
 Classifier = gh.HaarScatteringClassifier
@@ -76,9 +75,8 @@ def test_subjects_with_gaps_and_unequal_lengths_are_left_out_in_turn(make, n_sub
     assert result.score > 0.9
 
 
-def test_a_slow_validation_stops_after_the_last_fold(monkeypatch):
-    monkeypatch.setattr(validation, "_PATIENCE", 0)
-    result = gh.validate(Classifier(), *table(100))
+def test_one_fold_is_printed_without_a_spread():
+    result = gh.validate(Classifier(), *table(100), cv=[(np.arange(80), np.arange(80, 100))])
     assert (result.n_samples, result.n_folds) == (20, 1)
     assert "spread" not in repr(result)
 

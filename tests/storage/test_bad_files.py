@@ -1,6 +1,7 @@
 import errno
 import json
 import pickle
+import re
 import shutil
 
 import numpy as np
@@ -21,7 +22,7 @@ def path(tmp_path):
     return tmp_path / "model.npz"
 
 
-@pytest.fixture(params=[1, 2])
+@pytest.fixture(params=[1, 3])
 def saved(request, tmp_path):
     """Gives the path of a named model, in each version of the format."""
 
@@ -80,8 +81,8 @@ def test_a_foreign_file_is_refused(write, path):
 
 def test_a_newer_file_is_refused(path):
     header, arrays = contents(FOLDER / "svm.npz")
-    np.savez(path, header=json.dumps(json.loads(header) | {"version": 3}), **arrays)
-    with pytest.raises(ValueError, match="newer format version 3.*Upgrade"):
+    np.savez(path, header=json.dumps(json.loads(header) | {"version": 4}), **arrays)
+    with pytest.raises(ValueError, match="newer format version 4.*Upgrade"):
         gh.load(path)
 
 
@@ -116,6 +117,9 @@ def test_a_pickled_array_is_not_unpickled(path):
 )
 def test_an_edited_header_is_refused(name, old, new, cause, path, saved):
     header, arrays = contents(saved(name))
+    if "n_channels_" in old and "axes_" in header:  # they are now the last number of a shape
+        old = re.search(r'"shape":{"tuple":\[\d+,2', header)[0]
+        new = old[:-1] + "1"
     assert old in header
     np.savez(path, header=header.replace(old, new), **arrays)
     with pytest.raises(ValueError, match=f"inconsistent: .*({cause})"):
@@ -144,19 +148,46 @@ def test_an_edited_array_is_refused_or_leaves_a_model_that_runs(name, path, save
     ("name", "old", "new", "cause"),
     [
         ("words_recordings", '"n_times_":8', '"n_times_":7', "layout_"),
-        ("words_recordings", '"n_features_in_":2', '"n_features_in_":3', "number of sensors"),
+        (
+            "words_recordings",
+            '"n_features_in_":2',
+            '"n_features_in_":3',
+            "number of (sensors|nodes)",
+        ),
         ("words_ring", '"n_letters":5', '"n_letters":500', "a group of words"),
         ("regressor_recordings", '"n_steps":8', '"n_steps":1000000000', "cleaning"),
         ("regressor_recordings", '"stretched":false', '"stretched":true', "stretched"),
-        ("classifier_unequal", '"usual_steps":', '"usual_steps":1', "usual_steps"),
-        ("classifier_table", '"slope_":', '"slope_":-', "slope_"),
+        ("classifier_unequal", '"usual_steps":', '"usual_steps":1', "usual length"),
+        ("classifier_table", '"slope_":', '"slope_":-', "slope"),
         ("classifier_table", '"gamma":1.0', '"gamma":-1.0', "gamma"),
         ("classifier_table", '{"shared":0}', '{"shared":99}', "shared object 99"),
         ("classifier_table", '{"shared":0}', '{"shared":1}', "shared object|does not fit"),
     ],
 )
+def test_an_edited_blend_or_word_of_version_2_is_refused(name, old, new, cause, path):
+    refuse_edited(folder(2) / f"{name}.npz", old, new, cause, path)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "cause"),
+    [
+        ("words_recordings", "[2,1,8]", "[2,1,7]", "layout_"),
+        ("words_recordings", '"n_features_in_":2', '"n_features_in_":3', "number of nodes"),
+        ("regressor_recordings", '"longest":8', '"longest":1000000000', "cleaning"),
+        ("regressor_recordings", '"stretched":false', '"stretched":true', "stretched"),
+        ("regressor_recordings", '"floor":0.1', '"floor":-0.1', "bands"),
+        ("classifier_unequal", '"usual":', '"usual":1', "usual length"),
+        ("classifier_table", '"slope":', '"slope":-', "slope"),
+        ("classifier_table", '"gamma":0.25', '"gamma":-0.25', "gamma"),
+        ("classifier_table", '"n_channels":1', '"n_channels":2', "n_channels"),
+    ],
+)
 def test_an_edited_blend_or_word_is_refused(name, old, new, cause, path):
-    header, arrays = contents(folder() / f"{name}.npz")
+    refuse_edited(folder() / f"{name}.npz", old, new, cause, path)
+
+
+def refuse_edited(source, old, new, cause, path):
+    header, arrays = contents(source)
     assert old in header
     np.savez(path, header=header.replace(old, new), **arrays)
     with pytest.raises(ValueError, match=f"inconsistent: .*({cause})"):

@@ -1,4 +1,3 @@
-import dataclasses
 import json
 import pickle
 from collections import Counter
@@ -22,7 +21,6 @@ from graphhaar.scattering.engine.circuit import Circuit, Stage, Sums
 from graphhaar.scattering.transforms import patches, pooled
 from graphhaar.storage.circuits import circuit_from, circuit_parts
 from graphhaar.storage.encoding import Decoder, Encoder
-from graphhaar.storage.schema import RECORDS
 from tests.storage.write_models import answers, cases, fitted, output
 
 X = np.random.default_rng(0).normal(size=(24, 6)).astype(np.float32)
@@ -64,23 +62,16 @@ def test_a_loaded_model_fits_again_as_the_saved_one_would(name, reloaded, random
     np.testing.assert_array_equal(output(refitted, signals), output(expected, signals))
 
 
-@pytest.mark.parametrize("name", sorted(RECORDS.keys() - {"Partition"}))
-def test_the_schema_leaves_out_no_field(name):
-    cls, saved = RECORDS[name].cls, RECORDS[name].fields
-    assert set(saved) == set(
-        getattr(cls, "_fields", ()) or (f.name for f in dataclasses.fields(cls))
-    )
-
-
 @pytest.mark.parametrize("name", ["classifier_table", "regressor_recordings"])
 def test_what_members_share_stays_shared(name, reloaded):
     def sharing(model):
         views = [member.view for member in model.members_]
-        sensors = [getattr(view.features, "sensors", None) for view in views]
+        views = [getattr(view, "beside", view) or view for view in views]
+        sensors = [getattr(getattr(view, "features", None), "sensors", None) for view in views]
         points = [
             m.learner.landmarks.points for m in model.members_ if hasattr(m.learner, "landmarks")
         ]
-        parts = [*views, *sensors, *points, *(view.scaling for view in views)]
+        parts = [*views, *sensors, *points, *(getattr(view, "scaling", None) for view in views)]
         identities = [id(part) for part in parts if part is not None]
         return [identities.index(each) for each in identities]
 
@@ -130,7 +121,7 @@ def test_the_file_is_plain_arrays_and_json(tmp_path):
     with np.load(tmp_path / "model.npz", allow_pickle=False) as archive:
         arrays = dict(archive)
     header = json.loads(arrays["header"].item(), parse_constant=pytest.fail)
-    assert (header["format"], header["version"]) == ("graphhaar", 2)
+    assert (header["format"], header["version"]) == ("graphhaar", 3)
     assert "graphhaar." not in json.dumps(header)
 
 

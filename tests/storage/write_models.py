@@ -15,7 +15,7 @@ import pandas as pd
 from sklearn.model_selection import KFold
 
 import graphhaar as gh
-from graphhaar.models.blend import fitting, weights
+from graphhaar.models.blend import fitting
 from graphhaar.storage.archive import FORMAT_VERSION
 
 _N_TRAINING = 24
@@ -52,7 +52,7 @@ def cases():
             (8,),
         ),
         "classifier_pooled": (
-            gh.HaarScatteringClassifier(gh.Path(8), gh.PooledHaarScattering(**few)),
+            gh.HaarScatteringClassifier(gh.Path(8), gh.PooledHaarScattering(**few), C=4),
             (8,),
         ),
         "classifier_table": (gh.HaarScatteringClassifier(), (4,)),
@@ -73,14 +73,17 @@ def fitted(name):
         X[1::3, -1:] = X[2::3, -2:] = np.nan
     if name in ("classifier_table", "regressor_recordings"):
         X[-1, 0] = np.nan
+    if name == "classifier_table":
+        X[::5, 1] = -9999
+    if name == "regressor_targets":
+        y[::4, 0] = np.nan
     with mock.patch.object(fitting, "weigh", _keep_every_candidate):
         return model.fit(X[:_N_TRAINING], y), X[_N_TRAINING:]
 
 
 def _keep_every_candidate(predictions, *arguments):
     """So that a few small blends hold every kind of member."""
-    equal = np.full(len(predictions), 1 / len(predictions))
-    return weights.weigh(predictions, *arguments)._replace(members=equal)
+    return np.full((len(predictions), 1), 1 / len(predictions))
 
 
 def output(model, X):

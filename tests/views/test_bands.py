@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import logm
 
+from graphhaar.inputs.moments import Moments
 from graphhaar.scattering.transforms.sensors import Sensors, whitening
 from graphhaar.views import bands
 from graphhaar.views.bands import BandCovariances, Spectra, WindowMeans
@@ -20,7 +21,7 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 def learn(name, X):
-    return LEARNERS[name](Sensors.learn(X), X)
+    return LEARNERS[name](Sensors.of(Moments.measure(X)), X)
 
 
 def test_covariances_are_matrix_logarithms_of_haar_wavelet_coefficients(random):
@@ -32,7 +33,7 @@ def test_covariances_are_matrix_logarithms_of_haar_wavelet_coefficients(random):
         wavelet = np.repeat([1, -1], 2 ** (band - 1)) if band else [1]
         filtered = [np.correlate(sensor, wavelet) for sensor in features.sensors(X)[2]]
         mixed = features.whitenings[place] @ filtered
-        matrix = logm(mixed @ mixed.T / mixed.shape[1] + bands._COVARIANCE_FLOOR * np.eye(3))
+        matrix = logm(mixed @ mixed.T / mixed.shape[1] + bands.BandCovariances.floor * np.eye(3))
         expected = matrix[first, second] * np.where(first == second, 1, np.sqrt(2))
         assert_allclose(table[2, place], expected, atol=1e-4)
 

@@ -11,13 +11,14 @@ from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 from graphhaar.checks.arrays import column_names, float_type
 from graphhaar.checks.fitting import all_or_nothing
 from graphhaar.checks.parameters import check_count
+from graphhaar.checks.require import require, require_floats, require_indices
 from graphhaar.learners.blocks import FeatureBlocks
 from graphhaar.learners.labels import encode_labels
 from graphhaar.learners.ols.gram import UnitColumns
 from graphhaar.learners.ols.screening import N_PARTS, screen_features
 from graphhaar.learners.ols.selection import orthonormalize, select_features
 from graphhaar.learners.ols.targets import Targets
-from graphhaar.learners.tables import check_table
+from graphhaar.learners.tables import check_columns, check_table
 from graphhaar.runtime.parallel import run_blocks, single_threaded_blas, slices
 
 _HELD_VALUES = 250_000_000
@@ -76,6 +77,15 @@ class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
     >>> np.allclose(Z.T @ Z, np.eye(2))
     True
     """
+
+    _fields = (
+        "n_features_in_",
+        "n_components_",
+        "selected_",
+        "selected_classes_",
+        "mean_",
+        "weights_",
+    )
 
     def __init__(
         self,
@@ -205,6 +215,16 @@ class OrthogonalLeastSquares(TransformerMixin, BaseEstimator):
 
     def _progress(self, label: str) -> str | None:
         return label if self.verbose else None
+
+    def _check(self) -> None:
+        check_columns(self)
+        shape = (self.n_components_,)
+        require_indices(self.selected_, shape, self.n_features_in_, "selected_")
+        require_floats(self.mean_, shape, "mean_")
+        require(self.selected_classes_.shape == shape, "selected_classes_")
+        require(sum(map(len, self.weights_)) == self.n_components_, "weights_")
+        for weights in self.weights_:
+            require_floats(weights, (len(weights),) * 2, "weights_")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

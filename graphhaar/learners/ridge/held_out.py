@@ -8,26 +8,25 @@ So one factorisation gives every held-out prediction, and nothing is refitted.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphhaar.learners.ridge.algebra import inner_products, invert_root, product
+from graphhaar.learners.ridge.penalty import STEP, Solution, score_solution
 
-_STEP = 6.0  # between the penalties that are tried
-_LARGEST_PENALTY = 1e4
-_GAIN = 1e-3  # the share by which a step must lower the error
 _ROUNDING = 30  # how far the penalty stays above the rounding of the kernel's largest eigenvalue
 _ALWAYS_PRECISE = 400  # samples, up to which float64 costs nothing
 _SAFETY = 10  # times the least penalty that float32 allows, before float32 is used
+_LEAST_WEIGHT = 1e-9  # stands for none
 _LARGE_BLOCK = 100  # samples; a larger block is multiplied on its own, on threads
 
 Fold = tuple[NDArray[np.intp], NDArray[np.intp]]  # the samples that train, and those scored
 
 
 @dataclass(frozen=True)
-class HeldOut:
+class Blocks:
     """Blocks of samples that leave together. Blocks of one size are the rows of one array."""
 
     blocks: list[NDArray[np.intp]]
@@ -75,47 +74,23 @@ class HeldOut:
         return np.concatenate([np.empty(0, np.intp), *scored])
 
 
-class Solution(NamedTuple):
-    penalty: float  # α, for a kernel whose samples have a mean square norm of 1
-    coefficients: NDArray[np.float64]
-    intercept: NDArray[np.float64]
-    held_out: NDArray[np.float64]  # a row for each of ``HeldOut.rows``
-    error: float
-
-
 class RidgeProblem:
     """Targets, their weights and what is held out: all that the kernels on trial share."""
 
     def __init__(
-        self, targets: NDArray, weights: NDArray, held_out: HeldOut, n_jobs: int | None
+        self,
+        targets: NDArray,
+        weights: NDArray,
+        held_out: Blocks,
+        n_jobs: int | None,
+        shares_penalty: bool = True,
     ) -> None:
-        self.targets, self.weights = targets, weights
-        self._held_out, self._n_jobs = held_out, n_jobs
+        self.targets, self.weights = targets, np.maximum(weights, _LEAST_WEIGHT)
+        self._held_out, self._n_jobs, self._shares_penalty = held_out, n_jobs, shares_penalty
         self.rows = held_out.rows
-        low, high = targets.min(axis=0), targets.max(axis=0)
-        self._bounds = low - (high - low) / 2, high + (high - low) / 2
-
-    def error(self, predictions: NDArray) -> float:
-        """The weighted mean square error of held-out predictions."""
-        squares = ((predictions - self.targets[self.rows]) ** 2).sum(axis=1)
-        return float(squares @ self.weights[self.rows] / max(1, len(self.rows)))
-
-    def search(self, kernel: NDArray, penalty: float) -> Solution:
-        """Walk from ``penalty`` to the one whose held-out error is least."""
-        best, least = self.solve(kernel, penalty), _least_penalty(kernel, kernel.dtype)
-        for step in 1 / _STEP, _STEP:
-            start = best
-            while least <= best.penalty * step <= _LARGEST_PENALTY:
-                trial = self.solve(kernel, best.penalty * step)
-                if trial.error >= (1 - _GAIN) * best.error:
-                    break
-                best = trial
-            if best is not start:
-                break
-        return best
 
     def solve(self, kernel: NDArray, penalty: float) -> Solution:
-        """``kernel`` must be centred."""
+        """``kernel`` must be centred. The predictions have a row for each of ``Blocks.rows``."""
         penalty = max(penalty, _least_penalty(kernel, kernel.dtype))
         is_safe = penalty >= _SAFETY * _least_penalty(kernel, np.dtype(np.float32))
         dtype = np.float32 if is_safe and len(kernel) > _ALWAYS_PRECISE else np.float64
@@ -124,25 +99,33 @@ class RidgeProblem:
         try:
             invert_root(root, self._n_jobs)
         except np.linalg.LinAlgError:  # rounding made an eigenvalue negative after all
-            return self.solve(kernel, _STEP * penalty)
+            return self.solve(kernel, STEP * penalty)
         columns = np.column_stack([self.targets, np.ones(len(root))]).astype(root.dtype)
         solved = product(root.T, product(root, columns, self._n_jobs), self._n_jobs)
         solved, level = solved[:, :-1].astype(np.float64), solved[:, -1].astype(np.float64)
         intercept = level @ self.targets / level.sum()
         coefficients = solved - np.outer(level, intercept)
+        level /= np.sqrt(level.sum())
+        diagonal = np.einsum("ij,ij->j", root, root) - level**2
         residuals = [
-            self._residuals(root, level / np.sqrt(level.sum()), coefficients, block)[mask]
+            self._residuals(root, level, diagonal, coefficients, block)[mask]
             for block, mask in zip(self._held_out.blocks, self._held_out.is_scored, strict=True)
         ]
         held_out = self.targets[self.rows] - np.concatenate([self.targets[:0], *residuals])
-        held_out = held_out.clip(*self._bounds)  # one far-off sample must not decide
-        return Solution(penalty, coefficients, intercept, held_out, self.error(held_out))
+        scoring = self.targets, self.weights, self.rows, self._shares_penalty
+        solution = score_solution(penalty, coefficients, intercept, held_out, *scoring)
+        solution.freedom[:] = len(root) - diagonal @ (penalty / self.weights)
+        return solution
 
     def _residuals(
-        self, root: NDArray, level: NDArray, coefficients: NDArray, blocks: NDArray[np.intp]
+        self,
+        root: NDArray,
+        level: NDArray,
+        diagonal: NDArray,
+        coefficients: NDArray,
+        blocks: NDArray[np.intp],
     ) -> NDArray:
         if blocks.shape[1] == 1:
-            diagonal = np.einsum("ij,ij->j", root, root) - level**2
             return coefficients[blocks] / diagonal[blocks, None]
         if blocks.shape[1] > _LARGE_BLOCK:
             parts = [inner_products(root.take(block, axis=1).T, self._n_jobs) for block in blocks]

@@ -1,11 +1,13 @@
-"""The kernels of a table's rows, and the learners that ridge makes of them."""
+"""Kernels, which say how alike the rows of a table are, and the learners that ridge makes."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graphhaar.checks.require import require, require_floats
 from graphhaar.learners.ridge.algebra import inner_products, product
 from graphhaar.learners.svm.gaussian import exponentiate
 from graphhaar.runtime.parallel import run_blocks, slices
@@ -16,93 +18,174 @@ _PRECISE_SAMPLES = 1500
 _VALUES_PER_BLOCK = 1 << 18
 
 
+@runtime_checkable
+class Kernel(Protocol):
+    """A positive semidefinite likeness, of about 1 between a row and itself.
+
+    The linear and the Gaussian kernel get tables that are centred and scaled. Any other gets its
+    view's table as it is, dense or sparse.
+    """
+
+    @property
+    def name(self) -> str: ...
+
+    def __call__(self, rows: Any, others: Any) -> NDArray: ...
+
+
+@dataclass(frozen=True)
+class Linear:
+    """The inner product."""
+
+    name = "linear"
+
+    def __call__(self, rows: NDArray, others: NDArray) -> NDArray:
+        return rows @ others.T
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """``exp(-gamma |x - z|²)``."""
+
+    gamma: float
+    name = "Gaussian"
+
+    def __call__(self, rows: NDArray, others: NDArray, other_norms: Any = None) -> NDArray:
+        rows = rows.astype(others.dtype, copy=False)
+        other_norms = np.vecdot(others, others) if other_norms is None else other_norms
+        return self.of_products(rows @ others.T, np.vecdot(rows, rows), other_norms)
+
+    def of_products(self, products: NDArray, row_norms: NDArray, column_norms: NDArray) -> NDArray:
+        kernel = products * products.dtype.type(2 * self.gamma)
+        halves = (self.gamma * norms.astype(np.float64) for norms in (row_norms, column_norms))
+        exponentiate(kernel, *halves)
+        return kernel
+
+    def check(self) -> None:
+        require(0 < self.gamma < np.inf, "gamma")
+
+
+# For samples of about unit norm. The narrow one gets narrower still where that helps.
+LINEAR, WIDE, MIDDLING, NARROW = Linear(), Gaussian(0.25), Gaussian(0.5), Gaussian(1.0)
+
+
+def is_scaled(kernel: Kernel) -> bool:
+    """Whether it takes a table that is centred and scaled."""
+    return isinstance(kernel, Linear | Gaussian)
+
+
 @dataclass(frozen=True, eq=False)
 class LinearRidge:
     """Scores are ``table @ weights + intercept``."""
 
     weights: NDArray
     intercept: NDArray[np.float64]
+    description = "linear ridge"
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.weights.shape
 
     def scores(self, table: NDArray) -> NDArray[np.float64]:
         return table @ self.weights + self.intercept
 
+    def check(self) -> None:
+        require_floats(self.weights, (None, None), "weights")
+        require_floats(self.intercept, self.weights.shape[1:], "intercept")
+
 
 @dataclass(frozen=True, eq=False)
 class Landmarks:
-    """The Gaussian kernel ``exp(-gamma |x - z|²)`` to each of some points."""
+    """Gives each row of a table its kernel to each of some points."""
 
-    points: NDArray
-    gamma: float
+    points: Any
+    kernel: Kernel
 
     @cached_property
     def _norms(self) -> NDArray:
         return np.vecdot(self.points, self.points)
 
-    def __call__(self, table: NDArray) -> NDArray:
-        table = table.astype(self.points.dtype, copy=False)
-        return _gaussian(table @ self.points.T, np.vecdot(table, table), self._norms, self.gamma)
+    def __call__(self, table: Any) -> NDArray:
+        if isinstance(self.kernel, Gaussian):  # the norms would take as long as one row's kernel
+            return self.kernel(table, self.points, self._norms)
+        return self.kernel(table, self.points)
+
+    def check(self) -> None:
+        require(isinstance(self.kernel, Kernel) and self.points.ndim == 2, "the kernel")
+        if isinstance(self.kernel, Gaussian):
+            require_floats(self.points, (None, None), "points")
 
 
 @dataclass(frozen=True, eq=False)
-class GaussianRidge:
-    """A linear ridge on the Gaussian kernel to some of the training samples, or to all."""
+class KernelRidge:
+    """A linear ridge on the kernel to some of the training samples, or to all."""
 
     landmarks: Landmarks
     linear: LinearRidge
 
-    def scores(self, table: NDArray) -> NDArray[np.float64]:
+    @property
+    def description(self) -> str:
+        return f"{self.landmarks.kernel.name} ridge"
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.landmarks.points.shape[1], len(self.linear.intercept)
+
+    def scores(self, table: Any) -> NDArray[np.float64]:
         return self.linear.scores(self.landmarks(table))
+
+    def check(self) -> None:
+        require(type(self.landmarks) is Landmarks and type(self.linear) is LinearRidge, "a learner")
+        require(self.landmarks.points.shape[0] == len(self.linear.weights), "the landmarks")
 
 
 class Kernels:
-    """The kernels of a centred table whose rows have a mean square norm of about 1.
+    """The kernel matrices of one table, which share its inner products."""
 
-    ``gamma`` is ``None`` for the linear one.
-    """
+    def __init__(self, table: Any, n_jobs: int | None) -> None:
+        n_rows, n_columns = table.shape
+        is_small = n_rows**2 * n_columns <= _PRECISE_MULTIPLICATIONS
+        is_precise = (is_small or n_columns < _NARROW) and n_rows <= _PRECISE_SAMPLES
+        is_precise &= isinstance(table, np.ndarray)
+        self._table, self._n_jobs = table.astype(np.float64) if is_precise else table, n_jobs
+        self._means: dict[Kernel, NDArray] = {}
 
-    def __init__(self, table: NDArray, n_jobs: int | None) -> None:
-        is_small = table.size * len(table) <= _PRECISE_MULTIPLICATIONS
-        is_narrow = table.shape[1] < _NARROW
-        is_precise = (is_small or is_narrow) and len(table) <= _PRECISE_SAMPLES
-        self._table = table.astype(np.float64) if is_precise else table
-        self._products, self._n_jobs = inner_products(self._table, n_jobs), n_jobs
-        self._means: dict[float, NDArray] = {}
+    @cached_property
+    def products(self) -> NDArray:
+        return inner_products(self._table, self._n_jobs)
 
-    def centred(self, gamma: float | None) -> NDArray:
-        if gamma is None:
-            return self._products
-        kernel, norms = np.empty_like(self._products), self._products.diagonal()
-        means = self._means[gamma] = np.empty(len(kernel), kernel.dtype)
+    def centred(self, kernel: Kernel) -> NDArray:
+        """For the linear kernel, the table itself must be centred."""
+        if kernel == LINEAR:
+            return self.products
+        table, n_rows = self._table, self._table.shape[0]
+        products = self.products if isinstance(kernel, Gaussian) else np.empty((0, 0))
+        matrix, norms = np.empty((n_rows, n_rows), products.dtype), products.diagonal()
+        means = self._means[kernel] = np.empty(n_rows, matrix.dtype)
 
         def fill(rows: slice) -> None:
-            kernel[rows] = _gaussian(self._products[rows], norms[rows], norms, gamma)
-            means[rows] = kernel[rows].mean(axis=1)
+            if isinstance(kernel, Gaussian):
+                matrix[rows] = kernel.of_products(products[rows], norms[rows], norms)
+            else:
+                matrix[rows] = kernel(table[rows], table)
+            means[rows] = matrix[rows].mean(axis=1)
 
         def centre(rows: slice) -> None:
-            kernel[rows] -= means
-            kernel[rows] -= (means[rows] - means.mean())[:, None]
+            matrix[rows] -= means
+            matrix[rows] -= (means[rows] - means.mean())[:, None]
 
-        blocks = slices(len(kernel), _VALUES_PER_BLOCK // len(kernel) + 1)
+        blocks = slices(n_rows, _VALUES_PER_BLOCK // n_rows + 1)
         run_blocks(fill, blocks, self._n_jobs)
         run_blocks(centre, blocks, self._n_jobs)
-        return kernel
+        return matrix
 
     def learner(
-        self, gamma: float | None, coefficients: NDArray, intercept: NDArray
-    ) -> LinearRidge | GaussianRidge:
-        """What predicts with coefficients that were solved on ``centred(gamma)``."""
-        rounded = coefficients.astype(self._table.dtype)
-        if gamma is None:
-            weights = product(self._table.T, rounded, self._n_jobs)
+        self, kernel: Kernel, coefficients: NDArray, intercept: NDArray
+    ) -> LinearRidge | KernelRidge:
+        """What predicts with coefficients that were solved on ``centred(kernel)``."""
+        if kernel == LINEAR:
+            weights = product(self._table.T, coefficients.astype(self._table.dtype), self._n_jobs)
             return LinearRidge(weights.astype(np.float32), intercept)
         # The coefficients add up to zero, so centring the kernel only moved the intercept.
-        linear = LinearRidge(rounded, intercept - self._means[gamma] @ coefficients)
-        return GaussianRidge(Landmarks(self._table, gamma), linear)
-
-
-def _gaussian(
-    products: NDArray, row_norms: NDArray, column_norms: NDArray, gamma: float
-) -> NDArray:
-    kernel = products * products.dtype.type(2 * gamma)
-    exponentiate(kernel, *(gamma * norms.astype(np.float64) for norms in (row_norms, column_norms)))
-    return kernel
+        means = self._means[kernel]
+        linear = LinearRidge(coefficients.astype(means.dtype), intercept - means @ coefficients)
+        return KernelRidge(Landmarks(self._table, kernel), linear)

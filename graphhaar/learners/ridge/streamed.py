@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphhaar.learners.ridge.algebra import invert_root, product
-from graphhaar.learners.ridge.kernels import LinearRidge
+from graphhaar.learners.ridge.penalty import STEP
 
-_SHARES = 10.0 ** np.arange(0, -7, -1)  # of the mean variance: the penalties to try, in turn
+_ROUNDING = 3e-7  # of float32 sums, as a share of their mean diagonal
 
 
 def ridge_sums(table: NDArray, targets: NDArray, weights: NDArray) -> NDArray:
@@ -19,24 +19,23 @@ def ridge_sums(table: NDArray, targets: NDArray, weights: NDArray) -> NDArray:
     return columns.T @ columns
 
 
-def solve_sums(sums: NDArray, table: NDArray, targets: NDArray, n_jobs: int | None) -> LinearRidge:
-    """Solve with the penalty that suits ``table`` and ``targets``, which are not in the sums."""
-    width = table.shape[1]
-    means = sums[width] / sums[width, width]
-    covariances = sums / sums[width, width] - np.outer(means, means)
-    variance = covariances.diagonal()[:width].mean() or 1.0
-    found: list[tuple[float, LinearRidge]] = []
-    for share in _SHARES:
-        root = covariances[:width, :width] + share * variance * np.eye(width)
+def solve_sums(
+    sums: NDArray, width: int, penalty: float, norm: NDArray | None, n_jobs: int | None
+) -> tuple[NDArray, NDArray]:
+    """The weights and the intercept. The penalty is on ``w @ norm @ w``, or else on ``w @ w``.
+
+    With the landmarks' own kernel as the norm, it means what it does in the closed form.
+    """
+    means = sums[width] / (sums[width, width] or 1)
+    centred = sums[:width] - np.outer(sums[width, :width], means)
+    floor = _ROUNDING * (sums.diagonal()[:width].mean() or 1)
+    while True:
+        root = centred[:, :width] + (0 if norm is None else penalty * norm)
+        root.flat[:: width + 1] += floor + (penalty if norm is None else 0)
         try:
             invert_root(root, n_jobs)
-        except np.linalg.LinAlgError:  # the penalty has sunk below the rounding of the sums
             break
-        weights = root.T @ product(root, covariances[:width, width + 1 :], n_jobs)
-        intercept = means[width + 1 :] - means[:width] @ weights
-        ridge = LinearRidge(weights.astype(np.float32), intercept)
-        error = float(((ridge.scores(table) - targets) ** 2).sum())
-        if found and error >= found[-1][0]:
-            break
-        found.append((error, ridge))
-    return found[-1][1]
+        except np.linalg.LinAlgError:  # rounding made an eigenvalue negative after all
+            floor *= STEP
+    weights = root.T @ product(root, centred[:, width + 1 :], n_jobs)
+    return weights, means[width + 1 :] - means[:width] @ weights

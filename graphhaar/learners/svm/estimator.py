@@ -1,9 +1,10 @@
 """A support vector classifier with a Gaussian kernel."""
 
 from collections.abc import Callable
+from copy import copy
 from functools import partial
 from numbers import Real
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,11 +12,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from graphhaar.checks.fitting import all_or_nothing
+from graphhaar.checks.require import require, require_floats, require_indices
 from graphhaar.learners.labels import class_weights, encode_labels
 from graphhaar.learners.svm import voting
 from graphhaar.learners.svm.gaussian import Placement, Points, squared_distances
 from graphhaar.learners.svm.pairs import ClassSamples, solve_pairs
-from graphhaar.learners.tables import check_table
+from graphhaar.learners.tables import check_columns, check_table
 
 MAX_SAMPLES = 500_000
 
@@ -63,6 +65,11 @@ class GaussianSVC(ClassifierMixin, BaseEstimator):
     ['even', 'odd']
     """
 
+    _fields = (
+        *("n_features_in_", "classes_", "class_weight_", "gamma_", "support_", "n_support_"),
+        *("dual_coef_", "intercept_", "_centre", "_coordinates", "_half_norms"),
+    )
+
     def __init__(
         self,
         C: float = 4.0,
@@ -82,29 +89,37 @@ class GaussianSVC(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Train on ``X``, of shape (n_samples, n_features), and its labels ``y``."""
+        self.fit_in_rounds(X, y)
+        return self
+
+    @all_or_nothing
+    def fit_in_rounds(self, X: ArrayLike, y: ArrayLike, weights: Any = None) -> list[Self]:
+        """Train with each row of ``weights`` in turn as factors on ``C``, and return each model.
+
+        No weight may fall from one row to the next. A round then starts where the last one ended,
+        so adding a few held-out samples costs little. This model becomes the last.
+        """
         _check_positive(self.C, "C")
         _check_positive(self.tol, "tol")
         table = check_table(self, X, reset=True)
         check_sample_limit(len(table))
         self.classes_, codes = encode_labels(y, len(table))
         self.class_weight_ = class_weights(self.class_weight, self.classes_, codes)
-        penalties = self.C * self.class_weight_
-        classes = [
-            ClassSamples(table, np.flatnonzero(codes == code), penalty)
-            for code, penalty in enumerate(penalties)
-        ]
+        penalties = np.atleast_2d(
+            self.C * self.class_weight_[codes] * (1 if weights is None else weights)
+        )
+        members = [np.flatnonzero(codes == code) for code in range(len(self.classes_))]
+        classes = [ClassSamples(table, rows, penalties[:, rows]) for rows in members]
         self.gamma_ = self._resolve_gamma(table)
         placement = Placement.choose(table, self.gamma_, penalties.max(), self.n_jobs)
         progress = "Training the SVM" if self.verbose else None
-        self._keep_support(
-            classes, *solve_pairs(classes, placement, float(self.tol), self.n_jobs, progress)
-        )
-        self._centre = placement.centre
-        self._coordinates, self._half_norms = placement.place([(table, self.support_)], self.n_jobs)
-        return self
+        solutions = solve_pairs(classes, placement, float(self.tol), self.n_jobs, progress)
+        models = [*(copy(self) for _ in solutions[1:]), self]
+        for model, solution in zip(models, solutions, strict=True):
+            model._keep_support(classes, placement, *solution)
+        return models
 
     @property
     def support_vectors_(self) -> NDArray[np.float64]:
@@ -138,6 +153,21 @@ class GaussianSVC(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self._score(X, partial(voting.least_margins, winner=self._winner()))
 
+    def scores(self, X: ArrayLike) -> NDArray[np.float64]:
+        """Return what a blend takes: about 1 for the winner and -1 for a clear loser.
+
+        Winning by more adds nothing, since the runner-up's loss has said that already.
+        """
+        return 1 + 2 * np.minimum(self.class_margins(X), 0)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.n_features_in_, len(self.classes_)
+
+    @property
+    def description(self) -> str:
+        return f"Gaussian SVM with C = {self.C:.3g}"
+
     def _winner(self) -> Callable[[NDArray], NDArray]:
         return voting.most_confident if self.break_ties else voting.first_most_voted
 
@@ -153,7 +183,11 @@ class GaussianSVC(ClassifierMixin, BaseEstimator):
         return _check_positive(self.gamma, "gamma")
 
     def _keep_support(
-        self, classes: list[ClassSamples], coefficients: NDArray, intercepts: NDArray
+        self,
+        classes: list[ClassSamples],
+        placement: Placement,
+        coefficients: NDArray,
+        intercepts: NDArray,
     ) -> None:
         """Store the solution for the support vectors alone, grouped by class."""
         starts = np.cumsum([0, *(len(each.rows) for each in classes)])
@@ -162,6 +196,8 @@ class GaussianSVC(ClassifierMixin, BaseEstimator):
         self.n_support_ = np.add.reduceat(is_support, starts[:-1], dtype=np.intp)
         self.dual_coef_ = self._sign() * coefficients[:, is_support]
         self.intercept_ = self._sign() * intercepts
+        self._centre, support = placement.centre, [(classes[0].table, self.support_)]
+        self._coordinates, self._half_norms = placement.place(support, self.n_jobs)
 
     def _sign(self) -> int:
         """scikit-learn's attributes take the second class as positive when there are only two."""
@@ -178,6 +214,19 @@ class GaussianSVC(ClassifierMixin, BaseEstimator):
             self._sign() * self.intercept_,
         )
         return models.score(table, summarise, self.n_jobs, "Predicting" if self.verbose else None)
+
+    def _check(self) -> None:
+        check_columns(self)
+        (n_classes,), n_support = self.classes_.shape, len(self.support_)
+        require(n_classes > 1, "classes_")
+        require(0 < self.gamma_ < np.inf, "gamma_")
+        require_indices(self.n_support_, (n_classes,), n_support + 1, "n_support_")
+        require(self.n_support_.sum() == n_support, "n_support_")
+        require_floats(self.dual_coef_, (n_classes - 1, n_support), "dual_coef_")
+        require_floats(self.intercept_, (n_classes * (n_classes - 1) // 2,), "intercept_")
+        require_floats(self._centre, (self.n_features_in_,), "_centre")
+        require_floats(self._coordinates, (n_support, self.n_features_in_), "_coordinates")
+        require(self._half_norms.shape == (n_support,), "_half_norms")
 
 
 def check_sample_limit(n_samples: int) -> None:

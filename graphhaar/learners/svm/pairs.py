@@ -1,5 +1,6 @@
 """Training one SVM for each pair of classes."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -33,20 +34,22 @@ class Solution(NamedTuple):
 
 @dataclass(frozen=True)
 class ClassSamples:
-    """One class: its ``rows`` of ``table``, and its penalty ``C``.
+    """One class: its ``rows`` of ``table``, and their ``penalties`` in each round of training.
+
+    Penalties never fall from one round to the next, so each round starts where the last ended.
 
     A small class also carries its points and their kernel, which all of its pairs share.
     """
 
     table: NDArray
     rows: NDArray[np.intp]
-    penalty: float
+    penalties: NDArray[np.float64]  # (rounds, samples)
     shared: tuple[Points, NDArray[np.float32]] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Send another process this class's rows, rather than the whole table."""
         own = self.table[self.rows]
-        return ClassSamples, (own, np.arange(len(own)), self.penalty, self.shared)
+        return ClassSamples, (own, np.arange(len(own)), self.penalties, self.shared)
 
 
 def solve_pairs(
@@ -55,8 +58,8 @@ def solve_pairs(
     tolerance: float,
     n_jobs: int | None,
     progress: str | None,
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Return the coefficients of all samples, grouped by class, and the pairs' intercepts.
+) -> list[tuple[NDArray[np.float64], NDArray[np.float64]]]:
+    """For each round: the coefficients of all samples, grouped by class, and the pairs' intercepts.
 
     Both are in libsvm's layout: a row of coefficients for each other class, and pairs in the
     order of ``itertools.combinations``.
@@ -74,19 +77,23 @@ def solve_pairs(
 
     if len(classes) >= _MANY_CLASSES and max(sizes) <= _TINY_CLASS:
         points = placement.place([(each.table, each.rows) for each in classes])
-        penalties = np.array([each.penalty for each in classes])
-        return solve_tiny_pairs(points, starts, penalties, tolerance, n_at_once, progress)
+        penalties = np.hstack([each.penalties for each in classes])
+        return [
+            solve_tiny_pairs(points, starts, each, tolerance, n_at_once, progress)
+            for each in penalties
+        ]
 
     solver = _Solver(placement, tolerance, kernel_values, n_jobs)
     pairs = list(combinations(run_blocks(solver.share_if_small, classes, n_at_once), 2))
     try:
-        return _lay_out(run_tasks(solver.solve, pairs, n_at_once, progress), starts)
+        rounds = zip(*run_tasks(solver.solve, pairs, n_at_once, progress), strict=True)
+        return [_lay_out(solutions, starts) for solutions in rounds]
     finally:
         solver.is_cancelled = True
 
 
 def _lay_out(
-    solutions: list[Solution], starts: NDArray[np.intp]
+    solutions: Sequence[Solution], starts: NDArray[np.intp]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     sizes = np.diff(starts)
     coefficients = np.zeros((len(sizes) - 1, starts[-1]))
@@ -115,33 +122,43 @@ class _Solver:
         points = self.placement.place([(samples.table, samples.rows)])
         return replace(samples, shared=(points, kernel_block(points, points).astype(np.float32)))
 
-    def solve(self, first: ClassSamples, second: ClassSamples) -> Solution:
-        dual = Dual.start((len(first.rows), len(second.rows)), (first.penalty, second.penalty))
+    def solve(self, first: ClassSamples, second: ClassSamples) -> list[Solution]:
+        dual = Dual.start(np.repeat([1.0, -1.0], [len(first.rows), len(second.rows)]))
+        rounds = np.hstack([first.penalties, -second.penalties])
         try:
             if first.shared and second.shared:
-                order = self._solve_whole(_whole_kernel(*first.shared, *second.shared), dual)
-            else:
-                parts = [(first.table, first.rows), (second.table, second.rows)]
-                order = self._solve_growing(self.placement.place(parts, self.n_jobs), dual)
+                matrix = _whole_kernel(*first.shared, *second.shared)
+                return list(self._solve_whole(matrix, dual, rounds))
+            parts = [(first.table, first.rows), (second.table, second.rows)]
+            return list(self._solve_growing(self.placement.place(parts, self.n_jobs), dual, rounds))
         except KeyboardInterrupt:
             self.is_cancelled = True
             raise
-        support = np.flatnonzero(dual.coefficients)
-        return Solution(order[support], dual.coefficients[support], gap_and_intercept(dual)[1])
 
-    def _solve_whole(self, matrix: NDArray[np.float32], dual: Dual) -> NDArray[np.intp]:
-        is_solved = False
-        while not (is_solved or self.is_cancelled):
-            is_solved = optimise(matrix, dual, len(matrix), self.tolerance, 50_000)
-        return np.arange(len(matrix))
+    def _solve_whole(
+        self, matrix: NDArray[np.float32], dual: Dual, rounds: NDArray
+    ) -> Iterator[Solution]:
+        for limits in rounds:
+            dual.bound(limits)
+            is_solved = False
+            while not (is_solved or self.is_cancelled):
+                is_solved = optimise(matrix, dual, len(matrix), self.tolerance, 50_000)
+            yield _solution(dual, np.arange(len(matrix)))
 
-    def _solve_growing(self, points: Points, dual: Dual) -> NDArray[np.intp]:
-        """Solve on a working set that grows until no sample outside it violates optimality."""
+    def _solve_growing(self, points: Points, dual: Dual, rounds: NDArray) -> Iterator[Solution]:
         try:
             storage = self.spare_storage.pop()
         except IndexError:
             storage = np.empty(self.kernel_values, dtype=np.float32)
         working = WorkingSet(points, dual, storage)
+        for limits in rounds:
+            dual.bound(limits[working.order])
+            self._grow(working, dual)
+            yield _solution(dual, working.order)
+        self.spare_storage.append(storage)
+
+    def _grow(self, working: WorkingSet, dual: Dual) -> None:
+        """Solve on a working set that grows until no sample outside it violates optimality."""
         gap, intercept = gap_and_intercept(dual)
         while gap > self.tolerance and not self.is_cancelled:
             working.admit_violators(intercept, self.n_jobs)
@@ -154,8 +171,11 @@ class _Solver:
             gap, intercept = gap_and_intercept(dual)
             if not is_solved:  # the steps, not the kernel, now take the time: make them cheaper
                 working.dismiss_settled(intercept, gap)
-        self.spare_storage.append(storage)
-        return working.order
+
+
+def _solution(dual: Dual, order: NDArray[np.intp]) -> Solution:
+    support = np.flatnonzero(dual.coefficients)
+    return Solution(order[support], dual.coefficients[support], gap_and_intercept(dual)[1])
 
 
 def _whole_kernel(

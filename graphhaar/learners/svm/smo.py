@@ -27,12 +27,13 @@ class Dual(NamedTuple):
     upper: NDArray[np.float64]
 
     @classmethod
-    def start(cls, sizes: tuple[int, int], penalties: tuple[float, float]) -> "Dual":
-        """Return the zero solution for a positive class followed by a negative one."""
-        labels = np.repeat([1.0, -1.0], sizes)
-        lower = np.repeat([0.0, -penalties[1]], sizes)
-        upper = np.repeat([penalties[0], 0.0], sizes)
-        return cls(np.zeros(len(labels)), labels, lower, upper)
+    def start(cls, labels: NDArray[np.float64]) -> "Dual":
+        """Return the zero solution for labels of ±1, with bounds that keep it zero."""
+        return cls(0 * labels, labels.copy(), 0 * labels, 0 * labels)
+
+    def bound(self, limits: NDArray[np.float64]) -> None:
+        """Let each coefficient lie between 0 and its label times its penalty."""
+        self.lower[:], self.upper[:] = np.minimum(limits, 0), np.maximum(limits, 0)
 
 
 @kernel

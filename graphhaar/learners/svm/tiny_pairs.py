@@ -21,9 +21,9 @@ def solve_tiny_pairs(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return every sample's coefficients and every pair's intercept, in libsvm's layout.
 
-    Class ``c`` has the points from ``starts[c]`` to ``starts[c + 1]``.
+    Class ``c`` has the points from ``starts[c]`` to ``starts[c + 1]``, and each has a penalty.
     """
-    n_classes, largest = len(penalties), np.diff(starts).max()
+    n_classes, largest = len(starts) - 1, np.diff(starts).max()
     members = [slice(*starts[code : code + 2]) for code in range(n_classes)]
     within = np.empty((starts[-1], largest), np.float32)  # each sample against its own class
     coefficients = np.empty((n_classes - 1, starts[-1]))
@@ -74,19 +74,19 @@ def _solve(
     """
     within, across, starts, penalties = problem
     split = starts[first + 1] - starts[first]
-    for second in range(place[0], len(penalties)):
+    for second in range(place[0], len(starts) - 1):
         size = split + starts[second + 1] - starts[second]
         dual = Dual(state[0, :size], state[1, :size], state[2, :size], state[3, :size])
         if not place[1]:
             for i in range(split):
                 dual.coefficients[i], dual.residuals[i] = 0.0, 1.0
-                dual.lower[i], dual.upper[i] = 0.0, penalties[first]
+                dual.lower[i], dual.upper[i] = 0.0, penalties[starts[first] + i]
                 for j in range(split):
                     matrix[i, j] = within[starts[first] + i, j]
             for i in range(split, size):
                 sample = starts[second] + i - split
                 dual.coefficients[i], dual.residuals[i] = 0.0, -1.0
-                dual.lower[i], dual.upper[i] = -penalties[second], 0.0
+                dual.lower[i], dual.upper[i] = -penalties[sample], 0.0
                 for j in range(split):
                     matrix[i, j] = matrix[j, i] = across[j, sample - starts[first + 1]]
                 for j in range(size - split):

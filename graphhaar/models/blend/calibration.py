@@ -1,43 +1,70 @@
 """From scores to probabilities, by the rising curve that suits held-out scores best."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
+from graphhaar.checks.require import require, require_floats
 from graphhaar.models.blend.targets import Targets
 
-_BOUNDS = (1e-3, 1e3), (0, 1e3)  # the curve rises, so the largest score stays the most probable
-_LEAST_SHARE = 0.02  # below it, ridge's estimate of a probability is mostly noise
 
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """Probabilities are the softmax of ``slope * score + bend * logarithm + offsets``.
 
-def probabilities(scores: np.ndarray, slope: float, bend: float) -> np.ndarray:
-    return softmax(_terms(scores) @ [slope, bend], axis=1)
-
-
-def _terms(scores: np.ndarray) -> np.ndarray:
-    """The score, and about the logarithm of the probability that ridge means by it.
-
-    The first suits classes that are well apart. Alone, it makes a rare class far too likely.
+    The score suits classes that are well apart. The logarithm, of about the probability that ridge
+    means by the score, and the offsets keep a rare class rare.
     """
-    return np.stack([scores, np.arcsinh((scores + 1) / (2 * _LEAST_SHARE))], axis=-1, dtype=float)
+
+    slope: float
+    bend: float
+    offsets: np.ndarray
+    least_share: float = 0.02  # below it, ridge's estimate of a probability is mostly noise
+
+    @classmethod
+    def fit(cls, scores: np.ndarray, targets: Targets, mean: np.ndarray) -> Self:
+        """The curve of least log loss. ``mean`` is that of all training targets.
+
+        As in Platt's method, n held-out samples leave a doubt of 1 / (n + 2) in each label, which
+        keeps the curve finite when all are right.
+        """
+        log_shares = np.log(np.maximum((mean + 1) / 2, 1e-6))
+        log_shares -= log_shares.mean()
+        if not targets.weights.sum():
+            return cls(1.0, 0.0, 0 * log_shares)
+        logarithms = _logarithms(scores, cls.least_share)
+        terms = np.stack(np.broadcast_arrays(scores, logarithms, log_shares), axis=-1, dtype=float)
+        doubt = 1 / (len(scores) + 2)
+        labels = np.where(targets.matrix() > 0, 1 - doubt, doubt / (scores.shape[1] - 1))
+        weights = targets.weights[:, None] / targets.weights.mean()
+
+        def loss(factors: np.ndarray) -> tuple[float, np.ndarray]:
+            logs = log_softmax(terms @ factors, axis=1)
+            gradient = np.tensordot(weights * (np.exp(logs) - labels), terms)
+            return -np.sum(weights * labels * logs), gradient
+
+        bounds = (1e-3, 1e3), (0, 1e3), (0, 1)
+        slope, bend, leaning = minimize(loss, [1.0, 0, 0], jac=True, bounds=bounds, tol=1e-6).x
+        return cls(float(slope), float(bend), leaning * log_shares)
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        """The class with the largest score stays the most probable, if only just."""
+        logits = self.slope * scores + self.bend * _logarithms(scores, self.least_share)
+        logits = logits + self.offsets
+        winners = np.arange(len(scores)), scores.argmax(axis=1)
+        best = logits[winners]
+        logits = np.minimum(logits, best[:, None] - 1e-9)
+        logits[winners] = best
+        return softmax(logits, axis=1)
+
+    def check(self) -> None:
+        require(0 < self.slope < np.inf and 0 <= self.bend < np.inf, "slope")
+        require(0 < self.least_share < 1, "least_share")
+        require_floats(self.offsets, (None,), "offsets")
 
 
-def fit_curve(scores: np.ndarray, targets: Targets) -> tuple[float, float]:
-    """The slope and the bend of least log loss.
-
-    As in Platt's method, n held-out samples leave a doubt of 1 / (n + 2) in each label, which keeps
-    them finite when all are right.
-    """
-    if not len(scores):
-        return 1.0, 0.0
-    doubt, terms = 1 / (len(scores) + 2), _terms(scores)
-    labels = np.where(targets.matrix() > 0, 1 - doubt, doubt / (scores.shape[1] - 1))
-    weights = targets.weights[:, None] / targets.weights.mean()
-
-    def loss(curve: np.ndarray) -> tuple[float, np.ndarray]:
-        logs = log_softmax(terms @ curve, axis=1)
-        gradient = np.tensordot(weights * (np.exp(logs) - labels), terms)
-        return -np.sum(weights * labels * logs), gradient
-
-    slope, bend = minimize(loss, [1.0, 0.0], jac=True, bounds=_BOUNDS, tol=1e-6).x
-    return float(slope), float(bend)
+def _logarithms(scores: np.ndarray, least_share: float) -> np.ndarray:
+    return np.arcsinh((scores + 1) / (2 * least_share))

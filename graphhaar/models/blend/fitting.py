@@ -1,188 +1,130 @@
-"""From candidates to a fitted blend, or to the one member of the paper's pipeline."""
+"""The one route from candidates to a fitted blend: try, refit the survivors, and weigh."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphhaar.models.blend.folds import folds_within, make_folds, spread_rows, stretches
-from graphhaar.models.blend.large import (
-    MOST_SUMMED,
-    SvmSettings,
-    fit_large,
-    fit_svm,
-    usual_components,
-)
-from graphhaar.models.blend.members import Blend, Member
+from graphhaar.learners.ridge.held_out import Blocks, Fold
+from graphhaar.models.blend import sizes
+from graphhaar.models.blend.exact import fit_exact
+from graphhaar.models.blend.hold_out import SINGLY, HoldOut
+from graphhaar.models.blend.members import Blend, Outcome
+from graphhaar.models.blend.svm import fit_svm, on_ridges_scale
 from graphhaar.models.blend.targets import Targets
 from graphhaar.models.blend.training_set import TrainingSet
-from graphhaar.models.blend.weighing import Candidate, Trial, try_candidates
 from graphhaar.models.blend.weights import weigh
-from graphhaar.runtime.executor import map_rows
+from graphhaar.views.view import Candidate
 
-# The closed form takes time cubic in the samples.
-_MOST_TO_TRY = 1200  # with every candidate; past it they are tried on a subsample
-_SUBSAMPLE = 1000
-_TRIED_OF_A_CLASS, _LARGEST_SUBSAMPLE = 20, 2500  # ten of each class rank the views badly
-MOST_GAUSSIAN = 6000  # with the survivors; past it the SVM does as well, and predicts sooner
-_MOST_LINEAR = 12_000
-_MOST_VALUES = 300_000_000  # in one view's table
-# The share of the error that a member must save, as its cost rises.
-_GAIN_SMALL, _GAIN_REFITTED, _GAIN_LARGE = 0.003, 0.01, 0.1
-_DOUBTFUL_PENALTY = 5
-_MOST_HELD_OUT = 2000
-_HELD_OUT_SHARE = 0.04
-SELECTION_PAYS = 2500  # samples; with fewer, OLS fits noise
-_ENOUGH_TO_CALIBRATE = 400  # held-out samples
+_LEAST_GAIN = 0.003  # the share of the error that a fitted member must save to be kept
+_ENOUGH_TO_CALIBRATE = 400  # held-out samples, where each fold takes a fit
 
 
-@dataclass(frozen=True)
-class Fitted:
-    blend: Blend
-    held_out: np.ndarray  # the blend's scores for samples that it was not fitted on
-    targets: Targets  # of those samples
+class Round(NamedTuple):
+    """Outcomes that were scored on the same held-out samples."""
+
+    outcomes: list[Outcome]
+    origins: list[int]  # the candidate that each came from
+    hold_out: HoldOut
     held_out_by: str
-    trial: Trial  # of all the candidates
-    weights: np.ndarray  # of each
+
+    @property
+    def targets(self) -> Targets:
+        return self.hold_out.targets.at(self.outcomes[0].rows)
+
+    def weigh(self, priors: np.ndarray, least_gains: Any) -> np.ndarray:
+        scores, mean = [each.held_out for each in self.outcomes], self.hold_out.targets.mean()
+        least_gains = np.broadcast_to(least_gains, len(scores))
+        return weigh(scores, self.targets, mean, priors[self.origins], least_gains)
+
+    def score(self, held_out: np.ndarray, weight: float = 1.0) -> float:
+        """The score to report for members of this ``weight`` in all.
+
+        A sample that leaves alone makes its own class the rarer one. Where nothing else decides,
+        that would score 0% rather than chance, so the classes' shares are put back.
+        """
+        if self.held_out_by == SINGLY and self.targets.classes is not None:
+            drift = weight * self.hold_out.drift(self.outcomes[0].rows)
+            held_out = (held_out + drift).round(6)  # a tie must not be settled by rounding
+        return self.targets.score(held_out)
 
 
-def fit_blend(data: TrainingSet, candidates: list[Candidate]) -> Fitted:
-    """Weigh the candidates, on a subsample if need be, and fit the survivors on everything."""
-    first = trial = _first_trial(data, candidates)
-    priors, kept = np.array([each.prior for each in candidates]), np.arange(len(candidates))
-    mean = data.targets.mean()
-    if _n_to_try(data) < len(data):
-        for least_gain in _GAIN_REFITTED, _GAIN_LARGE:
-            found = weigh(first.held_out, first.targets, mean, priors, least_gain).members
-            kept = np.flatnonzero(found)
-            survivors = [first.candidates[each] for each in kept]
-            if is_closed := _fits_closed_form(data, survivors):
-                break
-        trial = _try_all(data, survivors) if is_closed else _try_large(data, survivors)
-        priors = found[kept]
-    weights = weigh(trial.held_out, trial.targets, mean, priors, _GAIN_SMALL)
-
-    shares = np.zeros(len(candidates))
-    shares[kept] = weights.members
-    order = np.argsort(-weights.members, stable=True)[: np.count_nonzero(shares)]
-    members = tuple(replace(trial.members[i], weight=float(weights.members[i])) for i in order)
-    blend = Blend(data.cleaning, members, weights.intercept)
-    return Fitted(blend, weights.held_out, trial.targets, trial.held_out_by, first, shares)
+class Fitted(NamedTuple):
+    blend: Blend
+    held_out: np.ndarray  # the blend's scores for the held-out samples of the last round
+    trial: Round  # of all the candidates
+    last: Round
+    weights: np.ndarray  # of each candidate
 
 
-def _n_to_try(data: TrainingSet) -> int:
-    for_classes = min(_LARGEST_SUBSAMPLE, _TRIED_OF_A_CLASS * (data.targets.strata.max() + 1))
-    is_few = len(data) <= max(_MOST_TO_TRY, for_classes)
-    return len(data) if is_few else max(_SUBSAMPLE, for_classes)
-
-
-def _first_trial(data: TrainingSet, candidates: list[Candidate]) -> Trial:
-    return try_candidates(data, candidates, spread_rows(data.targets.strata, _n_to_try(data)))
-
-
-def _fits_closed_form(data: TrainingSet, candidates: list[Candidate]) -> bool:
-    widths = [each.view.n_columns for each in candidates]
-    is_linear = all(each.gamma is None for each in candidates)
-    most = _MOST_LINEAR if is_linear and max(widths) > MOST_SUMMED else MOST_GAUSSIAN
-    return len(data) <= most and len(data) * max(widths) <= _MOST_VALUES
-
-
-def _try_all(data: TrainingSet, candidates: list[Candidate]) -> Trial:
-    """Penalties carry over, but for a high one: the subsample may just have been too small."""
-    again = [
-        c if (c.penalty or 0) < _DOUBTFUL_PENALTY else c._replace(penalty=None) for c in candidates
-    ]
-    return try_candidates(data, again, np.arange(len(data)))
-
-
-def _try_large(data: TrainingSet, candidates: list[Candidate]) -> Trial:
-    """Fit without a few samples, on which the members are then weighed and calibrated."""
-    train, test, held_out_by = _split_off(data)
-    members = [fit_large(data, each, train, test) for each in candidates]
-    held_out = [_scores(data, member, test) for member in members]
-    if len(train) < (1 - 2 * _HELD_OUT_SHARE) * len(data):  # too many to do without
-        members = [fit_large(data, each, np.arange(len(data)), test) for each in candidates]
-    return Trial(candidates, members, held_out, [], data.targets.at(test), held_out_by)
-
-
-def _split_off(data: TrainingSet) -> tuple[np.ndarray, np.ndarray, str]:
-    samples, strata = np.arange(len(data)), data.targets.strata
-    n_wanted = min(_MOST_HELD_OUT, max(1, int(_HELD_OUT_SHARE * len(data))))
-    if data.folds:
-        (train, test), name = data.folds[-1], "the last of the given folds"
-        is_out = ~np.isin(samples, train)
-    elif data.has_groups and (is_out := _some_groups(data.together, strata, n_wanted)).any():
-        name = "some groups"
-    else:  # a few stretches of each class, so that neighbours in time leave together
-        period = len(data) // n_wanted
-        is_out = stretches(strata, 4 * period) % period == period // 2
-        name = "some stretches of samples"
-        if not data.has_groups:  # copies follow
-            is_out = np.isin(data.together, data.together[is_out])
-    is_out &= np.isin(strata, strata[~is_out])  # every class has to be learned
-    test = test if data.folds else samples[is_out] if is_out.any() else samples
-    return samples[~is_out], test[spread_rows(strata[test], 2 * _MOST_HELD_OUT)], name
-
-
-def _some_groups(groups: np.ndarray, strata: np.ndarray, n_wanted: int) -> np.ndarray:
-    """Mark whole groups, for each class its share of ``n_wanted`` samples, or half its groups."""
-    groups = np.random.default_rng(0).permutation(groups.max() + 1)[groups]
-    out = [groups[:0]]
-    for stratum in np.unique(strata):
-        own = groups[strata == stratum]
-        labels, sizes = np.unique(own, return_counts=True)
-        count = np.searchsorted(sizes.cumsum(), n_wanted * len(own) / len(groups)) + 1
-        out.append(labels[: min(count, len(labels) // 2)])
-    return np.isin(groups, np.concatenate(out))
-
-
-def _scores(data: TrainingSet, member: Member, rows: np.ndarray) -> np.ndarray:
-    blend = Blend(data.cleaning, (member,), np.zeros(1))
-    signals = np.asarray(data.signals[rows])
-    return map_rows(blend.scores, signals, blend.block_rows(len(rows)), data.n_jobs)
-
-
-def fit_pipeline(data: TrainingSet, candidates: list[Candidate], **given: Any) -> Fitted:
-    """One view, OLS and the SVM, on every sample. Ridge chooses the view if several are allowed."""
-    best, trial = 0, None
-    if len(candidates) > 1:
-        trial = _first_trial(data, candidates)
-        best, candidates = int(np.argmin(trial.errors)), trial.candidates
-    view = candidates[best].view
-    selects = view.features is not None and len(data) >= SELECTION_PAYS
-    settings = SvmSettings.usual(candidates[best], data.targets, selects, **given)
-    member = fit_svm(data, view, settings, np.arange(len(data)))
-    held_out, targets = _refitted_scores(replace(data, verbose=False), member, settings)
-    trial = trial or Trial(candidates, [member], [held_out], [], targets, "")
-    blend = Blend(data.cleaning, (member,), np.zeros(held_out.shape[1]))
-    return Fitted(
-        blend, held_out, targets, "folds", trial, 1.0 * (np.arange(len(candidates)) == best)
-    )
-
-
-def _refitted_scores(
-    data: TrainingSet, member: Member, settings: SvmSettings
-) -> tuple[np.ndarray, Targets]:
-    """Held-out scores of the pipeline, from folds of a subsample: the SVM has no closed form."""
-    classes = data.targets.classes
-    assert classes is not None
-    rows = spread_rows(data.targets.strata, 5 * _ENOUGH_TO_CALIBRATE)
-    if data.folds is not None:
-        folds = folds_within(data.folds, rows, data.targets)
+def fit_blend(
+    data: TrainingSet, candidates: Sequence[Candidate], svm_settings: dict[str, Any] | None = None
+) -> Fitted:
+    """Any ``svm_settings`` make the paper's learner the one that every surviving view gets."""
+    priors = np.array([[each.prior] for each in candidates])
+    if svm_settings and len({each.view for each in candidates}) == 1:
+        trial = last = _refit_by_svm(data, candidates[:1], [0], svm_settings)
     else:
-        together = data.together[rows]
-        is_grouped = 1 < len(np.unique(together)) < len(rows)
-        folds = make_folds(5, data.targets.at(rows), together if is_grouped else None)
-    scores, scored = [np.empty((0, len(classes)))], rows[:0]
-    for train, test in folds:
-        if len(scored) >= _ENOUGH_TO_CALIBRATE:
-            break
-        own = settings
-        if settings.n_components is not None and len(rows) < len(data):  # fewer bear fewer
-            usual = usual_components(data.targets.at(rows[train]), member.view)
-            own = settings._replace(n_components=min(settings.n_components, usual))
-        margins = _scores(data, fit_svm(data, member.view, own, rows[train]), rows[test])
-        scores.append(np.full((len(test), len(classes)), margins.min()))  # a class may be absent
-        scores[-1][:, np.unique(data.targets.values[rows[train]])] = margins
-        scored = np.concatenate([scored, rows[test]])
-    return np.vstack(scores), data.targets.at(scored)
+        some = data.spread(sizes.n_to_try(data.targets))
+        outcomes, held_out_by = fit_exact(some, candidates)
+        trial = last = Round(outcomes, list(range(len(outcomes))), some.hold_out, held_out_by)
+        if svm_settings:
+            priors = trial.weigh(priors, 0.1)
+            one_of_each = {
+                candidates[i].view: i for i in np.argsort(priors[:, 0]) if priors[i].any()
+            }
+            last = _refit_by_svm(data, candidates, list(one_of_each.values()), svm_settings)
+        elif some is not data:
+            plans = [sizes.plan(data, outcome) for outcome in outcomes]
+            priors = trial.weigh(priors, [each.least_gain for each in plans])
+            last = _refit(data, outcomes, {i: p for i, p in enumerate(plans) if priors[i].any()})
+
+    # A lone SVM that the user has set answers for itself.
+    is_lone = svm_settings and len(last.outcomes) == 1
+    weights = np.ones((1, 1)) if is_lone else last.weigh(priors, _LEAST_GAIN)
+    shares = weights.mean(axis=1)
+    kept = np.argsort(-shares, stable=True)[: np.count_nonzero(shares)]
+    members = tuple(replace(last.outcomes[i].member, weights=weights[i]) for i in kept)
+    intercept = (1 - weights.sum(axis=0)) * last.hold_out.targets.mean()
+    held_out = sum((weights[i] * last.outcomes[i].held_out for i in kept), intercept)
+    by_candidate = np.bincount(last.origins, shares, len(trial.outcomes))
+    return Fitted(Blend(data.clean, members, intercept), held_out, trial, last, by_candidate)
+
+
+def _refit(data: TrainingSet, tried: list[Outcome], plans: dict[int, sizes.Plan]) -> Round:
+    """Fit the survivors on every sample, and score them all on the same held-out ones."""
+    origins = [number for number, plan in plans.items() if not plan.fits]
+    folds: list[Fold] = []
+    held_out, held_out_by = None, ""
+    if len(origins) < len(plans):  # only the closed form can afford to hold out every sample
+        folds, held_out_by = data.hold_out.few_folds(sizes.SCORED)
+        held_out = Blocks.by_fold(folds, len(data)), held_out_by
+    outcomes: list[Outcome] = []
+    if origins:
+        candidates, penalties = zip(
+            *((tried[i].candidate, tried[i].penalties) for i in origins), strict=True
+        )
+        outcomes, held_out_by = fit_exact(data, candidates, penalties, held_out)
+    for number, plan in plans.items():
+        outcomes += [fit(folds) for fit in plan.fits]
+        origins += [number] * len(plan.fits)
+    return Round(outcomes, origins, data.hold_out, held_out_by)
+
+
+def _refit_by_svm(
+    data: TrainingSet, candidates: Sequence[Candidate], origins: list[int], given: dict[str, Any]
+) -> Round:
+    """Selection and the SVM see every sample, so their folds come from a subsample."""
+    rows, targets = data.targets.spread(sizes.SCORED)
+    some = data.hold_out.at(rows, targets)
+    folds = [(rows[train], rows[test]) for train, test in some.given or some.folds(5)]
+    n_scored = np.cumsum([len(test) for _, test in folds])
+    folds = folds[: np.searchsorted(n_scored, _ENOUGH_TO_CALIBRATE) + 1]
+    outcomes = [
+        fit_svm(data, candidates[i], sizes.given_settings(data, candidates[i].view, given), folds)
+        for i in origins
+    ]
+    if len(outcomes) > 1:
+        outcomes = [on_ridges_scale(each, data.targets) for each in outcomes]
+    return Round(outcomes, origins, data.hold_out, "folds")

@@ -1,167 +1,120 @@
 """A fitted model: a weighted list of members, each view → optional OLS → learner."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cache
-from typing import Self
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from graphhaar.learners import GaussianSVC, OrthogonalLeastSquares
-from graphhaar.learners.blocks import block_rows
-from graphhaar.learners.moments import column_moments
-from graphhaar.learners.ridge.kernels import GaussianRidge, LinearRidge
-from graphhaar.models.readings.cleaning import Cleaning
-from graphhaar.models.readings.scaling import Scaling
-from graphhaar.scattering import HaarWords
-from graphhaar.scattering.transforms.columns import Column
-from graphhaar.scattering.transforms.transformer import CircuitTransformer
-from graphhaar.views.bands import BandCovariances, Spectra, WindowMeans
-
-Features = CircuitTransformer | BandCovariances | Spectra | WindowMeans
-Learner = LinearRidge | GaussianRidge | GaussianSVC
+from graphhaar.checks.require import require, require_floats
+from graphhaar.learners import OrthogonalLeastSquares
+from graphhaar.learners.ridge.kernels import KernelRidge, LinearRidge
+from graphhaar.models.blend.calibration import Curve
+from graphhaar.models.blend.spread import Spread
+from graphhaar.views.view import Candidate, View
 
 
-@dataclass(frozen=True, eq=False)
-class View:
-    """One way to see clean signals as a table: rescaled, transformed, or both."""
-
-    name: str
-    scaling: Scaling | None = None
-    features: Features | None = None
-    standardized: bool = False  # whether the scaling is node by node
-    stretched: bool = False  # whether unequal lengths are resampled, rather than padded
-    signal_weight: float = 0.0  # if not 0, the scaled signals times it follow their features
-
-    def __call__(self, clean: np.ndarray) -> np.ndarray:
-        scaled = clean if self.scaling is None else self.scaling(clean)
-        if self.features is None:
-            return scaled.reshape(len(scaled), -1)
-        table = self.features.coefficients(scaled)
-        if not self.signal_weight:
-            return table
-        return np.hstack([table, np.float32(self.signal_weight) * scaled.reshape(len(scaled), -1)])
+@runtime_checkable
+class Learner(Protocol):
+    """Gives each row of a table a score for each class or target."""
 
     @property
-    def _sources(self) -> list[Features | Scaling]:
-        signals = self.scaling if self.features is None or self.signal_weight else None
-        return [each for each in (self.features, signals) if each is not None]
+    def description(self) -> str: ...
 
     @property
-    def n_columns(self) -> int:
-        return sum(source.n_columns for source in self._sources)
+    def shape(self) -> tuple[int, ...]:
+        """How many columns it reads, and how many scores it gives."""
 
-    def describe_columns(self) -> Iterator[Column]:
-        for source in self._sources:
-            yield from source.describe_columns()
-
-    @property
-    def can_vary(self) -> bool:
-        return self.scaling is None or bool(self.scaling.factor.any())
-
-    @property
-    def transformer(self) -> CircuitTransformer | None:
-        return self.features if isinstance(self.features, CircuitTransformer) else None
-
-    def column_groups(self) -> tuple[np.ndarray, np.ndarray] | None:
-        """For :meth:`Spread.of`: a circuit's columns differ in variance for no good reason."""
-        if self.transformer is None or self.signal_weight:
-            return None
-        if isinstance(self.transformer, HaarWords):
-            return self.transformer.column_groups()
-        return np.array([self.n_columns]), np.zeros(1, np.intp)
-
-
-@dataclass(frozen=True, eq=False)
-class Spread:
-    """``(table - centre) * factor``, and then perhaps unit norm for each sample."""
-
-    centre: np.ndarray
-    factor: np.ndarray
-    normalize: bool = False
-
-    @classmethod
-    def of(
-        cls,
-        table: np.ndarray,
-        groups: tuple[np.ndarray, np.ndarray] | None = None,
-        normalize: bool = False,
-    ) -> Self:
-        """Give the samples a mean square norm of 1.
-
-        ``groups`` are the sizes of runs of like columns, and the family of each run. Columns then
-        get more equal variances within a run, and each family gets the same in all.
-        """
-        centre, variances = column_moments(table)
-        factor = np.ones(len(centre))
-        if groups is not None:
-            (sizes, families), deviations = groups, np.sqrt(variances)
-            usual = np.add.reduceat(deviations, sizes.cumsum() - sizes) / sizes
-            factor = _inverse(deviations + np.repeat(usual / 2, sizes))
-            families = np.repeat(families, sizes)
-            factor *= _inverse(np.sqrt(np.bincount(families, variances * factor**2)))[families]
-        factor /= np.sqrt(variances @ factor**2) or 1
-        return cls(centre.astype(np.float32), factor.astype(np.float32), normalize)
-
-    def __call__(self, table: np.ndarray, *, in_place: bool = False) -> np.ndarray:
-        table = np.subtract(table, self.centre, out=table if in_place else None)
-        table *= self.factor
-        if self.normalize:
-            table *= _inverse(np.sqrt(np.vecdot(table, table)))[:, None]
-        return table
-
-    def folded_into(self, ridge: LinearRidge) -> LinearRidge:
-        """The same scores from the table itself, which saves two passes over it."""
-        weights = ridge.weights * self.factor[:, None]
-        return LinearRidge(weights, ridge.intercept - self.centre.astype(np.float64) @ weights)
-
-
-def _inverse(values: np.ndarray) -> np.ndarray:
-    return 1 / np.where(values > 0, values, np.inf)
+    def scores(self, table: Any) -> np.ndarray: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """Scores, a column for each class or target, from one view of the signals."""
+    """Scores from one view, on the one scale of ridge: a target, or twice a probability less 1."""
 
     view: View
     ols: OrthogonalLeastSquares | None
     spread: Spread | None
     learner: Learner
-    weight: float = 1.0
+    curve: Curve | None = None  # brings an SVM's margins to that scale
+    weights: np.ndarray = field(default_factory=lambda: np.ones(1))  # for all targets, or for each
 
-    def inputs(self, table: np.ndarray) -> np.ndarray:
+    @classmethod
+    def of_ridge(cls, view: View, spread: Spread | None, ridge: Any) -> "Member":
+        if isinstance(ridge, KernelRidge) or spread is None:
+            return cls(view, None, spread, ridge)
+        assert isinstance(ridge, LinearRidge)
+        return cls(view, None, None, spread.folded_into(ridge))
+
+    @property
+    def weight(self) -> float:
+        return float(self.weights.mean())
+
+    def inputs(self, table: Any) -> Any:
         """What the learner reads of the view's table."""
         table = table if self.ols is None else self.ols.transform(table)
         return table if self.spread is None else self.spread(table)
 
-    def scores(self, table: np.ndarray) -> np.ndarray:
-        if isinstance(self.learner, GaussianSVC):
-            # Like ridge, about 1 for a winner and -1 for a clear loser. Winning by more adds
-            # nothing, since the runner-up's loss has said that already.
-            return 1 + 2 * np.minimum(self.learner.class_margins(self.inputs(table)), 0)
-        return self.learner.scores(self.inputs(table))
+    def scores(self, table: Any) -> np.ndarray:
+        scores = self.learner.scores(self.inputs(table))
+        return scores if self.curve is None else 2 * self.curve(scores) - 1
+
+    def check(self) -> None:
+        require(isinstance(self.view, View) and isinstance(self.learner, Learner), "a member")
+        width, n_scores = self.view.n_columns, self.learner.shape[1]
+        require_floats(self.weights, (None,), "weight")
+        require(len(self.weights) in (1, n_scores) and self.weight > 0, "weight")
+        require(self.curve is None or self.curve.offsets.shape == (n_scores,), "curve")
+        if self.ols is not None:
+            require(type(self.ols) is OrthogonalLeastSquares, "ols")
+            require(self.ols.n_features_in_ == width, "ols")
+            width = self.ols.n_components_
+        if self.spread is not None:
+            require(type(self.spread) is Spread and len(self.spread.centre) == width, "spread")
+        require(self.learner.shape[0] == width, "learner")
+
+
+class Outcome(NamedTuple):
+    """What a learner made of a candidate."""
+
+    candidate: Candidate  # with the width that its kernel ended on
+    member: Member  # fitted on every sample
+    rows: np.ndarray  # the samples that were held out, in rising order
+    held_out: np.ndarray  # their scores, from fits without them
+    penalties: np.ndarray | None = None  # ridge's, for each target
+    freedom: float = 0.0  # ridge's degrees of freedom
 
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """The members, heaviest first. Without a ``cleaning``, signals must be complete."""
+    """The members, heaviest first. ``cleaning`` turns samples into the block that they read."""
 
-    cleaning: Cleaning | None
+    cleaning: Any
     members: tuple[Member, ...]
     intercept: np.ndarray
 
-    def scores(self, signals: np.ndarray) -> np.ndarray:
-        table_of = self.tables(signals)
-        return sum((m.weight * m.scores(table_of(m.view)) for m in self.members), self.intercept)
+    def scores(self, samples: Any) -> np.ndarray:
+        return self.scores_of(self.cleaning(samples))
 
-    def block_rows(self, n_samples: int) -> int:
-        """How many samples to score at once."""
-        width = max(member.view.n_columns for member in self.members)
-        return block_rows(n_samples, max(width, self.cleaning.n_values if self.cleaning else 0))
+    def scores_of(self, block: Any) -> np.ndarray:
+        tables = {view: view(block) for view in self.views}
+        return sum((m.weights * m.scores(tables[m.view]) for m in self.members), self.intercept)
 
-    def tables(self, signals: np.ndarray) -> Callable[[View], np.ndarray]:
-        """Each view's table of ``signals``; what members share is computed once."""
-        cleaning = self.cleaning
-        clean = cache(lambda stretched: cleaning(signals, stretched) if cleaning else signals)
-        return cache(lambda view: view(clean(view.stretched)))
+    @property
+    def views(self) -> list[View]:
+        """Members may share one."""
+        return list(dict.fromkeys(member.view for member in self.members))
+
+    @property
+    def width(self) -> int:
+        return max(member.view.n_columns for member in self.members)
+
+    def check(self) -> None:
+        require({type(member) for member in self.members} == {Member}, "members")
+        for member in self.members:
+            require_floats(self.intercept, member.learner.shape[1:], "intercept")
+
+    def check_reads(self, shape: tuple[int, ...]) -> None:
+        """Each step must take what the one before gives."""
+        self.cleaning.check_reads(shape)
+        for view in self.views:
+            view.check_reads(self.cleaning, shape)

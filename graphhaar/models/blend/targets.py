@@ -1,67 +1,108 @@
 """What a model predicts, classes or numbers, in the one form that ridge takes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
+_FEWEST_OF_A_CLASS = 5  # in a subsample
+
 
 @dataclass(frozen=True, eq=False)
 class Targets:
-    """Each sample's class number, or a row of standardised numbers if there are no ``classes``."""
+    """Each sample's class number, or a row of standardised numbers if there are no ``classes``.
+
+    A number is NaN where it is not known.
+    """
 
     values: np.ndarray
     weights: np.ndarray
     classes: np.ndarray | None = None
 
+    def __len__(self) -> int:
+        return len(self.values)
+
     def at(self, rows: np.ndarray) -> Self:
         return replace(self, values=self.values[rows], weights=self.weights[rows])
 
     def matrix(self) -> np.ndarray:
-        """The numbers, or a column for each class that is 1 in it and -1 outside."""
+        """The numbers with 0 in their gaps, or a column for each class: 1 in it and -1 outside."""
         if self.classes is None:
-            return self.values
+            return np.nan_to_num(self.values)
         return np.where(self.values[:, None] == np.arange(len(self.classes)), 1.0, -1.0)
 
     @property
+    def n_columns(self) -> int:
+        return self.values.shape[1] if self.classes is None else len(self.classes)
+
+    @property
     def labels(self) -> np.ndarray:
-        return self.values if self.classes is None else self.classes[self.values]
+        return self.matrix() if self.classes is None else self.classes[self.values]
 
     @property
     def strata(self) -> np.ndarray:
         """Each sample's class number; numbers put all samples in one."""
-        return np.zeros(len(self.values), np.intp) if self.classes is None else self.values
+        return np.zeros(len(self), np.intp) if self.classes is None else self.values
+
+    def part(self, columns: np.ndarray) -> Self:
+        """Some numeric targets that have the same gaps. A sample without them has no weight."""
+        values = self.values[:, columns]
+        return replace(self, values=values, weights=self.weights * ~np.isnan(values[:, 0]))
+
+    def parts(self) -> Iterator[tuple[np.ndarray, Self]]:
+        """The sets of columns that are known for the same samples, and so can be solved at once."""
+        if self.classes is not None or not np.isnan(self.values).any():
+            yield np.arange(self.n_columns), self
+            return
+        patterns = np.unique(np.isnan(self.values), axis=1, return_inverse=True)[1].ravel()
+        for pattern in range(patterns.max() + 1):
+            columns = np.flatnonzero(patterns == pattern)
+            yield columns, self.part(columns)
 
     def kinds(self) -> np.ndarray:
         """Each sample's class number, or the tenth in which its targets' distance from 0 lies."""
         if self.classes is not None:
             return self.values
-        norms = np.vecdot(self.values, self.values)
+        norms = np.vecdot(self.matrix(), self.matrix())
         return np.digitize(norms, np.quantile(norms, np.linspace(0.1, 0.9, 9)), right=True)
 
     def mean(self) -> np.ndarray:
-        """The weighted mean of the rows of :meth:`matrix`."""
+        """The weighted mean of each column of :meth:`matrix`, over the samples that have it."""
         if self.classes is None:
-            return np.average(self.values, axis=0, weights=self.weights)
+            totals = self.weights @ ~np.isnan(self.values)
+            return self.weights @ self.matrix() / np.where(totals > 0, totals, 1)
         totals = np.bincount(self.values, self.weights, len(self.classes))
         return 2 * totals / totals.sum() - 1
 
-    def class_weight(self) -> dict | None:
-        """The mean weight in each class, for the SVM, which takes none for each sample."""
-        if self.classes is None or (self.weights == 1).all():
-            return None
-        present = np.unique(self.values)
-        means = np.bincount(self.values, self.weights)[present] / np.bincount(self.values)[present]
-        return dict(zip(self.classes[present].tolist(), means.tolist(), strict=True))
+    def spread(self, n_rows: int) -> tuple[np.ndarray, Self]:
+        """About ``n_rows`` samples in their own order, with weights that make them stand for all.
+
+        A heavy sample is taken more surely, and a small class gets more than its share.
+        """
+        if n_rows >= len(self):
+            return np.arange(len(self)), self
+        strata, sizes = self.strata, np.bincount(self.strata)
+        masses = np.maximum(np.bincount(strata, self.weights), np.finfo(float).tiny)
+        fewest = max(_FEWEST_OF_A_CLASS, n_rows // (4 * len(sizes)))
+        quotas = np.maximum(fewest, n_rows * sizes / len(self))
+        chances = np.minimum(1, quotas[strata] * self.weights / masses[strata])
+        # The chances are laid end to end, class by class, and a sample is taken at each half.
+        order = np.argsort(strata, stable=True)
+        is_taken = np.diff(np.floor(chances[order].cumsum() + 0.5), prepend=0) > 0
+        rows = np.sort(order[is_taken])
+        weights = self.weights[rows] / chances[rows]
+        return rows, replace(self.at(rows), weights=weights * self.weights.mean() / weights.mean())
 
     def score(self, predictions: np.ndarray) -> float:
         """The weighted accuracy or R² of a row of scores for each sample."""
-        if not len(predictions):
+        if not self.weights.sum():
             return np.nan
         if self.classes is not None:
-            return float(
-                np.average(predictions.argmax(axis=1) == self.values, weights=self.weights)
-            )
-        errors = (self.weights @ (self.values - each) ** 2 for each in (predictions, self.mean()))
-        residual, total = (each.sum() for each in errors)
+            is_right = predictions.argmax(axis=1) == self.values
+            return float(np.average(is_right, weights=self.weights))
+        residual, total = (
+            np.sum(self.weights @ np.nan_to_num(self.values - each) ** 2)
+            for each in (predictions, self.mean())
+        )
         return float(1 - residual / total) if total else np.nan

@@ -1,7 +1,6 @@
-"""How much each member counts: non-negative least squares on held-out predictions."""
+"""How much each member counts: non-negative least squares on held-out scores."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import nnls
@@ -11,49 +10,61 @@ from graphhaar.models.blend.targets import Targets
 _PRIOR_SAMPLES = 4.0  # how firmly the weights hold to the prior, in samples' worth of error
 
 
-class Weights(NamedTuple):
-    members: np.ndarray
-    intercept: np.ndarray
-    held_out: np.ndarray  # the blend's own predictions
-
-
 def weigh(
-    predictions: Sequence[np.ndarray],
+    scores: Sequence[np.ndarray],
     targets: Targets,
     mean: np.ndarray,
-    prior: np.ndarray,
-    least_gain: float,
-) -> Weights:
-    """Start from ``prior``, which suits the kind of data, and let the predictions move it.
+    priors: np.ndarray,
+    least_gains: np.ndarray,
+) -> np.ndarray:
+    """A row of weights for each member: one for all classes, or one for each numeric target.
 
-    The blend shrinks toward ``mean``, that of all training targets. To earn its time at
-    prediction, a member must save the share ``least_gain`` of the error, or of the variance
-    explained if that is less, as it is among many classes.
+    The weights start from ``priors``, of the same shape, and the scores move them. What they leave
+    of 1 goes to ``mean``, that of all training targets.
     """
-    values, weights = targets.matrix(), prior / prior.sum()
-    if not len(values):
-        return Weights(weights, np.zeros(values.shape[1]), values)
-    centred = np.array([*predictions, values]) - mean
-    columns = (centred * np.sqrt(targets.weights)[:, None]).reshape(len(centred), -1)
-    factor = np.asarray(np.linalg.qr(columns.T, mode="r"))  # as good as the columns, and small
-    pull = np.sqrt(
-        _PRIOR_SAMPLES * ((columns[:-1] - columns[-1]) ** 2).sum(axis=1).min() / len(values)
+    centred = np.array([*scores, targets.matrix()]) - mean
+    if targets.classes is not None:
+        return _weigh(centred, targets.weights, priors[:, 0], least_gains)[:, None]
+    priors = np.broadcast_to(priors, (len(scores), targets.n_columns))
+    return np.column_stack(
+        [
+            _weigh(centred[:, :, own], targets.part(own).weights, priors[:, own[0]], least_gains)
+            for own in np.arange(targets.n_columns)[:, None]
+        ]
     )
 
-    def solve(kept: np.ndarray) -> tuple[float, np.ndarray]:
-        system = np.vstack([factor[:, kept], pull * np.eye(len(weights))[:, kept]])
-        found, solution = nnls(system, np.concatenate([factor[:, -1], pull * weights])), 0 * weights
-        solution[kept] = found[0]
-        return found[1] ** 2, solution
 
-    error, solution = solve(np.arange(len(weights)))
-    total = np.vdot(columns[-1], columns[-1])
-    while len(kept := np.flatnonzero(solution)) > 1:
-        fewer = min((solve(kept[kept != each]) for each in kept), key=lambda found: found[0])
-        if fewer[0] - error > least_gain * np.clip(total - error, 0, error):
+def _weigh(
+    centred: np.ndarray, sample_weights: np.ndarray, prior: np.ndarray, least_gains: np.ndarray
+) -> np.ndarray:
+    """``centred`` holds each member's scores, and last the targets.
+
+    To earn its time, a member must save its share ``least_gains`` of the error, or of the variance
+    explained if that is less, as it is among many classes.
+    """
+    prior = prior / prior.sum() if prior.any() else np.full(len(prior), 1 / len(prior))
+    n_samples = np.count_nonzero(sample_weights)
+    if not n_samples:
+        return prior
+    columns = (centred * np.sqrt(sample_weights)[:, None]).reshape(len(centred), -1)
+    factor = np.asarray(np.linalg.qr(columns.T, mode="r"))  # as good as the columns, and small
+    least_error = ((columns[:-1] - columns[-1]) ** 2).sum(axis=1).min()
+    pull = np.sqrt(_PRIOR_SAMPLES * least_error / n_samples)
+    system = np.vstack([factor[:, :-1], pull * np.eye(len(prior))])
+    goal, total = np.concatenate([factor[:, -1], pull * prior]), np.vdot(columns[-1], columns[-1])
+
+    def solve(kept: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = np.zeros(len(prior))
+        weights[kept], residual = nnls(system[:, kept], goal)
+        return residual**2, weights
+
+    error, weights = solve(np.arange(len(prior)))
+    while len(kept := np.flatnonzero(weights)) > 1:
+        without = [solve(kept[kept != each]) for each in kept]
+        savings = (np.array([each[0] for each in without]) - error) / least_gains[kept]
+        if savings.min() > np.clip(total - error, 0, error):
             break
-        error, solution = fewer
-    if not solution.any():  # nothing was predictable
-        solution[weights.argmax()] = 1
-    blended = mean + np.tensordot(solution, centred[:-1], 1)
-    return Weights(solution, (1 - solution.sum()) * mean, blended)
+        error, weights = without[savings.argmin()]
+    if not weights.any():  # nothing was predictable
+        weights[prior.argmax()] = 1
+    return weights

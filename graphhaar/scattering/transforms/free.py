@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from graphhaar.checks.require import require
 from graphhaar.graphs import GraphArrays
 from graphhaar.scattering.engine.circuit import Butterflies, Stage, Sums
 from graphhaar.scattering.pairing.learning import check_pairing_options, pair_freely
@@ -49,6 +50,8 @@ class FreeHaarScattering(ScatteringTransformer):
     True
     """
 
+    _fields = *ScatteringTransformer._fields, "depth_", "pairings_"
+
     def __init__(
         self,
         depth: int | str = "auto",
@@ -84,6 +87,15 @@ class FreeHaarScattering(ScatteringTransformer):
         for channels in self.pairings_:
             for channel, layers in enumerate(channels):
                 yield free_stage(layers, self.n_features_in_, channel, self.n_channels_)
+
+    def _check(self) -> None:
+        super()._check()
+        for channels in self.pairings_:
+            require(len(channels) == self.n_channels_, "pairings_")
+            for layers in channels:
+                require(len(layers) == self.depth_, "depth_")
+                for pairs in layers:
+                    check_pairs(pairs, self.n_features_in_, "A layer")
 
     def describe_columns(self) -> Iterator[Column]:
         for transform, channels in enumerate(self.pairings_):

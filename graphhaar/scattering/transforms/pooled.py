@@ -11,6 +11,7 @@ import numpy as np
 
 from graphhaar.checks.fitting import all_or_nothing
 from graphhaar.checks.parameters import check_count, check_switch
+from graphhaar.checks.require import require, require_count, require_floats
 from graphhaar.geometry import Layout, layout_graph, recover_layout
 from graphhaar.geometry.domains import SPHERE
 from graphhaar.geometry.layout import flatten_sphere
@@ -18,7 +19,7 @@ from graphhaar.geometry.surfaces import Surface
 from graphhaar.graphs import GraphArrays
 from graphhaar.inputs.signals import spread_sample
 from graphhaar.runtime.parallel import run_blocks, single_threaded_blas, slices
-from graphhaar.scattering.engine.circuit import Stage, Sums
+from graphhaar.scattering.engine.circuit import TAP, Stage, Sums
 from graphhaar.scattering.engine.stages import stages_of
 from graphhaar.scattering.pairing.partition import resolve_depth
 from graphhaar.scattering.pairing.table import scales_of
@@ -26,6 +27,7 @@ from graphhaar.scattering.transforms.columns import Column
 from graphhaar.scattering.transforms.patches import (
     Lattice,
     WindowShape,
+    count_patch_columns,
     patch_columns,
     patch_shape,
     window_inputs,
@@ -93,6 +95,11 @@ class PooledHaarScattering(ScatteringTransformer):
     >>> np.allclose(pooled.transform(X), pooled.transform(np.roll(X, 5, axis=1)))
     True
     """
+
+    _fields = (
+        *ScatteringTransformer._fields,
+        *("layout_", "depth_", "max_order_", "steps_", "window_", "invariant_", "channel_mix_"),
+    )
 
     def __init__(
         self,
@@ -233,6 +240,25 @@ class PooledHaarScattering(ScatteringTransformer):
             reached = reduce(add, (window_inputs(stage, n_inputs) for stage in stages[start:stop]))
             rows = np.split(reached.indices // n_channels, reached.indptr[1:-1])
             yield [tuple(np.unique(nodes).tolist()) for nodes in rows]
+
+    def _check(self) -> None:
+        super()._check()
+        self._check_settings()
+        if self.layout_ is not None:
+            n_taps = np.diff(self._circuit.bounds[:2, TAP]).item()
+            require(n_taps == count_patch_columns(self.depth_, self.max_order_), "depth_")
+
+    def _check_settings(self) -> None:
+        n_nodes = self.n_features_in_
+        require_count(self.depth_, 0, max(DEEPEST_BY_DEFAULT, n_nodes.bit_length()), "depth_")
+        require_count(self.max_order_, 0, np.inf, "max_order_")
+        require(self.window_ >= 1, "window_")
+        steps = np.array(self.steps_)  # they double, from the nodes' own spacing up
+        is_doubling = (steps[1:] > 1.9 * steps[:-1]).all()
+        require(1 <= steps[0] <= steps[-1] <= n_nodes and is_doubling, "steps_")
+        require_floats(self.channel_mix_, (self.n_channels_,) * 2, "channel_mix_")
+        if self.layout_ is not None:
+            require(len(self.layout_.positions) == n_nodes, "the number of nodes")
 
 
 def find_layout(

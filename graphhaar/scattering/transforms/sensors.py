@@ -8,7 +8,9 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from graphhaar.checks.arrays import float_type
-from graphhaar.inputs.signals import by_sensor, is_rounding
+from graphhaar.checks.require import require, require_floats
+from graphhaar.inputs.moments import Moments
+from graphhaar.inputs.signals import by_sensor, sensors_and_steps
 
 _SAME_UNITS = 3  # sensors whose deviations are within this factor of the median keep their ratio
 _MOST_TO_DECOMPOSE = 256  # sensors, exactly; of more, only the leading components are found
@@ -25,18 +27,13 @@ class Sensors:
     n_steps: int  # if the nodes are the time steps; otherwise 0
 
     @classmethod
-    def learn(cls, sample: np.ndarray) -> Self:
-        sensors = by_sensor(sample)
-        shifted = np.subtract(sensors, sensors[:1, :, :1], dtype=np.float64)
-        peaks = abs(shifted).max(axis=(0, 2))
-        shifted /= np.where(peaks > 0, peaks, 1)[:, None]  # so that no square overflows
-        offset = sensors[0, :, 0] + peaks * shifted.mean(axis=(0, 2))
-        deviations = peaks * shifted.std(axis=(0, 2))
-        varies = ~is_rounding(deviations, offset, sample)
-        usual = np.median(deviations[varies]) if varies.any() else 1.0
-        scales = np.clip(usual, deviations / _SAME_UNITS, deviations * _SAME_UNITS)
-        n_steps = sample.shape[1] if sample.ndim == 3 else 0
-        return cls(offset, 1 / np.where(varies, scales, np.inf), sample.shape[2], n_steps)
+    def of(cls, moments: Moments) -> Self:
+        """From the moments of each value of a sample, which has time or not."""
+        n_nodes, n_channels, *steps = moments.means.shape
+        means, deviations, _ = moments.by_sensor()
+        # The steps stand for the nodes in a series, and are the nodes where there is no time.
+        n_steps = n_nodes if not steps else steps[0] if n_nodes == 1 else 0
+        return cls(means, unit_factors(deviations), n_channels, n_steps)
 
     def __call__(self, signals: np.ndarray) -> np.ndarray:
         sensors, dtype = by_sensor(signals), float_type(signals)
@@ -56,6 +53,24 @@ class Sensors:
         channels = {int(sensor) % self.n_channels for sensor in sensors}
         nodes = range(self.n_steps) or sorted({int(each) // self.n_channels for each in sensors})
         return channels.pop() if len(channels) == 1 else None, tuple(nodes)
+
+    def check(self) -> None:
+        require_floats(self.offset, (None,), "the sensors' offset")
+        require_floats(self.factor, self.offset.shape, "the sensors' factor")
+
+    def check_reads(self, shape: tuple[int, ...]) -> None:
+        """Raise unless it can read samples of this shape."""
+        n_sensors, n_steps = sensors_and_steps(shape)
+        require(len(self.offset) == n_sensors, "the number of sensors")
+        require(self.n_channels == shape[1] and self.n_steps in (0, n_steps), "the sensors' shape")
+
+
+def unit_factors(deviations: np.ndarray) -> np.ndarray:
+    """What brings each sensor to about unit deviation. Sensors in one unit keep their ratios."""
+    varies = deviations > 0
+    usual = np.median(deviations[varies]) if varies.any() else 1.0
+    scales = np.clip(usual, deviations / _SAME_UNITS, deviations * _SAME_UNITS)
+    return 1 / np.where(varies, scales, np.inf)
 
 
 def whitening(sample: np.ndarray, n_most: int, shrinkage: float = 1e-5) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from graphhaar.checks.require import require
 from graphhaar.graphs import GraphArrays
 from graphhaar.scattering.engine.circuit import Stage
 from graphhaar.scattering.pairing.learning import check_pairing_options, pair_structured
@@ -58,6 +59,8 @@ class HaarScattering(ScatteringTransformer):
     't0_c0_set1_q1'
     """
 
+    _fields = *ScatteringTransformer._fields, "depth_", "partitions_"
+
     def __init__(
         self,
         graph: Any = None,
@@ -102,6 +105,14 @@ class HaarScattering(ScatteringTransformer):
         for partitions in self.partitions_:
             for channel, partition in enumerate(partitions):
                 yield structured_stage(partition, self.max_order, channel, self.n_channels_)
+
+    def _check(self) -> None:
+        super()._check()
+        for channels in self.partitions_:
+            require(len(channels) == self.n_channels_, "partitions_")
+            for partition in channels:
+                require(partition.n_nodes == self.n_features_in_, "the number of nodes")
+                require(partition.depth == self.depth_, "depth_")
 
     def describe_columns(self) -> Iterator[Column]:
         for transform, partitions in enumerate(self.partitions_):

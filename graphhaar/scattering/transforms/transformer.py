@@ -1,5 +1,6 @@
 """What the transformers share."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -12,6 +13,7 @@ from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
 from graphhaar.checks.fitting import all_or_nothing
 from graphhaar.checks.parameters import as_generator, check_count
+from graphhaar.checks.require import require, require_indices
 from graphhaar.graphs import GraphArrays
 from graphhaar.inputs.estimator import SignalsMixin
 from graphhaar.runtime.executor import map_rows
@@ -32,6 +34,7 @@ class CircuitTransformer(SignalsMixin, TransformerMixin, BaseEstimator, ABC):
 
     n_jobs: int | None
     verbose: bool
+    _fields = *SignalsMixin._fields, "_circuit"
 
     @abstractmethod
     def describe_columns(self) -> Iterator[Column]: ...
@@ -44,7 +47,7 @@ class CircuitTransformer(SignalsMixin, TransformerMixin, BaseEstimator, ABC):
         """Return the coefficients of each signal, in the order of :meth:`feature_table`."""
         progress = "Scattering" if self.verbose else None
         work = partial(self.coefficients, n_jobs=self.n_jobs, progress=progress)
-        return map_rows(work, self._fitted_signals(X), None, self.n_jobs, progress)
+        return map_rows(work, self._read(X), None, self.n_jobs, progress)
 
     def coefficients(
         self, signals: np.ndarray, n_jobs: int | None = 1, progress: str | None = None
@@ -55,6 +58,14 @@ class CircuitTransformer(SignalsMixin, TransformerMixin, BaseEstimator, ABC):
     @property
     def n_columns(self) -> int:
         return self._circuit.n_columns
+
+    def column_groups(self) -> tuple[np.ndarray, np.ndarray]:
+        """How many columns each run of like ones has, and the family that it belongs to."""
+        return np.array([self.n_columns]), np.zeros(1, np.intp)
+
+    def check_reads(self, shape: tuple[int, ...]) -> None:
+        """Raise unless it can read samples of this shape. It takes their steps for channels."""
+        require(self.axes_.shape == (shape[0], math.prod(shape[1:])), "scattering")
 
     def feature_table(self) -> "pd.DataFrame":
         """Describe each output column; the index holds :meth:`get_feature_names_out`.
@@ -74,6 +85,12 @@ class CircuitTransformer(SignalsMixin, TransformerMixin, BaseEstimator, ABC):
         if not self._names:
             self._names[:] = [column.name for column in self.describe_columns()]
         return np.array(self._names, dtype=object)
+
+    def _check_circuit(self, n_inputs: int, name: str) -> None:
+        """A loaded circuit has been checked in itself; it must also read only what there is."""
+        require(type(self._circuit) is Circuit, "the circuit")
+        terms = self._circuit.reads.terms
+        require_indices(terms, terms.shape, n_inputs, name)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -99,6 +116,11 @@ class ScatteringTransformer(CircuitTransformer):
 
     def _build(self) -> None:
         self._adopt(Circuit.of(list(self._stages())))
+
+    def _check(self) -> None:
+        super()._check()
+        require(not self.axes_.n_steps, "axes_")
+        self._check_circuit(math.prod(self.axes_.shape), "the number of nodes")
 
 
 def learn_each_transform(

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphhaar.checks.require import require_count
+
 MOST_DILATIONS = 10
 _FEWEST_POSITIONS = 256  # before any is skipped
 _POSITIONS_PER_DILATION = 2
@@ -62,6 +64,10 @@ class Group(NamedTuple):
     n_letters: int
     n_windows: int
     pads_zeros: bool
+
+    def check(self) -> None:
+        for name in "family", "scale", "dilation", "n_words", "n_letters":
+            require_count(getattr(self, name), 0, np.inf, name)
 
 
 def word_groups(shape: tuple[int, ...], n_signals: int) -> list[Group]:

@@ -8,12 +8,14 @@ import numpy as np
 
 from graphhaar.checks.fitting import all_or_nothing
 from graphhaar.checks.parameters import as_generator
+from graphhaar.checks.require import require, require_floats, require_indices
 from graphhaar.geometry import Layout
 from graphhaar.geometry.sites import Sites, lattice_sites
 from graphhaar.graphs import GraphArrays
-from graphhaar.inputs.estimator import is_path
+from graphhaar.inputs.moments import Moments
 from graphhaar.inputs.order import column_order
-from graphhaar.inputs.signals import by_sensor, spread_sample
+from graphhaar.inputs.signals import by_sensor, sensors_and_steps, spread_sample
+from graphhaar.inputs.time_axis import is_path
 from graphhaar.runtime.parallel import single_threaded_blas
 from graphhaar.scattering.engine.circuit import Circuit, Stage, Sums
 from graphhaar.scattering.engine.lone import run_alone
@@ -50,6 +52,12 @@ class Words:
     @property
     def n_columns(self) -> int:
         return int(np.prod(self.windows)) * self.group.n_words << self.group.n_letters
+
+    def check(self) -> None:
+        require(type(self.group) is Group and min(self.windows) > 0, "a group of words")
+        shape = self.group.n_words, self.group.n_letters
+        require_indices(self.maps, shape, np.inf, "a group of words")
+        require_floats(self.thresholds, shape, "a group of words")
 
 
 class HaarWords(CircuitTransformer):
@@ -97,6 +105,8 @@ class HaarWords(CircuitTransformer):
     True
     """
 
+    _fields = *CircuitTransformer._fields, "layout_", "sensors_", "mix_", "words_"
+
     def __init__(
         self,
         graph: Any = None,
@@ -124,28 +134,30 @@ class HaarWords(CircuitTransformer):
                     "HaarWords needs a graph that is a line, ring, plane, volume or a product of "
                     "them. Use PooledHaarScattering on a sphere, and HaarScattering on any graph."
                 )
-        self._learn(signals, graph, layout, None)
+        self._learn(signals, Sensors.of(Moments.measure(signals)), graph, layout, None)
         return self
 
     @all_or_nothing
     def fit_layout(
         self,
         signals: np.ndarray,
+        sensors: Sensors,
         layout: Layout | None,
         graph: GraphArrays | None,
         n_leading: int | None = None,
     ) -> Self:
-        """Like :meth:`fit`, for checked signals whose layout has been found already.
+        """Like :meth:`fit`, for checked signals whose scales and layout have been found already.
 
         With ``n_leading``, letters are read from that many principal components alone.
         """
         signals, _ = self._fit_signals(signals, None, signals.ndim == 4)
-        self._learn(signals, graph, layout, n_leading)
+        self._learn(signals, sensors, graph, layout, n_leading)
         return self
 
     def _learn(
         self,
         signals: np.ndarray,
+        sensors: Sensors,
         graph: GraphArrays | None,
         layout: Layout | None,
         n_leading: int | None,
@@ -156,7 +168,7 @@ class HaarWords(CircuitTransformer):
             layout = Layout.line(by_sensor(sample).shape[2])
             sites = lattice_sites(layout)
         assert sites is not None
-        self.layout_, self.sensors_ = layout, Sensors.learn(sample)
+        self.layout_, self.sensors_ = layout, sensors
         if signals.ndim == 4:
             n_nodes = signals.shape[1]
         else:  # the channels are mixed, and the graph is not on those
@@ -208,9 +220,11 @@ class HaarWords(CircuitTransformer):
         return run_circuit(self._circuit, signals, n_jobs, progress, self._mixed)
 
     def column_groups(self) -> tuple[np.ndarray, np.ndarray]:
-        """How many columns each group of words has, and the family that it belongs to."""
         sizes, families = np.array([(each.n_columns, each.group.family) for each in self.words_]).T
         return sizes, families
+
+    def check_reads(self, shape: tuple[int, ...]) -> None:
+        require(sensors_and_steps(self.axes_.shape) == sensors_and_steps(shape), "the words' input")
 
     def describe_columns(self) -> Iterator[Column]:
         sites = lattice_sites(self.layout_)
@@ -223,11 +237,22 @@ class HaarWords(CircuitTransformer):
                 for word, signals in enumerate(words.signals):
                     sensors = np.flatnonzero(self.mix_[signals].any(axis=0))
                     channel, own = self.sensors_.behind(sensors, self.mix_.shape[1])
-                    nodes = own if self.n_times_ else nodes
+                    nodes = nodes if self.sensors_.n_steps else own
                     stem = f"t{number}_{source}_d{group.dilation}_window{window}_word{word}"
                     for value in range(1 << group.n_letters):
                         name = f"{stem}_{value:0{group.n_letters}b}"
                         yield Column(name, number, channel, nodes, scales)
+
+    def _check(self) -> None:
+        super()._check()
+        n_sensors, n_steps = sensors_and_steps(self.axes_.shape)
+        self.sensors_.check_reads(self.axes_.shape)
+        require(len(self.layout_.positions) == n_steps, "layout_")
+        require_floats(self.mix_, (None, n_sensors), "mix_")
+        self._check_circuit(len(self.mix_) * n_steps, "mix_")
+        for words in self.words_:
+            require_indices(words.signals, words.maps.shape, len(self.mix_), "mix_")
+        require(sum(each.n_columns for each in self.words_) == self.n_columns, "words_")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

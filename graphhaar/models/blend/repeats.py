@@ -1,6 +1,13 @@
 """Rows that are copies of each other, which say no more than one of them does."""
 
+from typing import Any
+
 import numpy as np
+
+from graphhaar.checks.arrays import rows_per_block
+from graphhaar.inputs.signals import spread_sample
+from graphhaar.models.blend.targets import Targets
+from graphhaar.runtime.executor import map_rows
 
 _CHANCE_REPEATS = 0.05  # for each row; past it the columns are too coarse to tell rows apart
 _MOST_COLUMNS = 64
@@ -30,3 +37,15 @@ def copies_of(prints: np.ndarray, sample: np.ndarray) -> np.ndarray:
         if len(columns) > _MOST_COLUMNS or chance * len(first) < _CHANCE_REPEATS:
             return first[numbers] if len(first) > 1 else np.arange(len(prints))
     return np.arange(len(prints))
+
+
+def find_copies(signals: Any, n_jobs: int | None) -> np.ndarray:
+    prints = map_rows(fingerprints, signals, rows_per_block(signals), n_jobs)
+    return copies_of(prints, spread_sample(signals, 1 << 18))
+
+
+def merge_copies(copies: np.ndarray, targets: Targets) -> tuple[np.ndarray, np.ndarray]:
+    """The first of the copies that have the same target, and the weight of them all."""
+    pairs = fingerprints(np.column_stack([copies, fingerprints(targets.values)]))
+    _, first, numbers = np.unique(pairs, return_index=True, return_inverse=True)
+    return np.sort(first), np.bincount(numbers, targets.weights)[np.argsort(first)]

@@ -1,4 +1,7 @@
-"""The tests that checks of a loaded model are made of. Each names the part that fails."""
+"""The tests that a saved record's check is made of. Each names the part that fails.
+
+Kernels trust their indices, so a file that was edited has to be refused before one of them runs.
+"""
 
 from typing import Any
 

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from graphhaar.checks.require import require, require_floats, require_indices
 from graphhaar.graphs import GraphArrays
 from graphhaar.runtime.kernel import kernel
 from graphhaar.runtime.parallel import slices
@@ -54,6 +55,14 @@ class Neighbours:
     def fill(self, sensors: np.ndarray, lengths: np.ndarray) -> None:
         """Fill in every NaN of ``sensors`` up to each sample's length."""
         _fill(sensors, lengths, self.means, self.deviations, self.others, self.correlations)
+
+    def check(self) -> None:
+        require_floats(self.means, (None,), "means")
+        n_sensors = len(self.means)
+        require_floats(self.deviations, (n_sensors,), "deviations")
+        require_indices(self.others, (n_sensors, None), n_sensors, "others")
+        require_floats(self.correlations, self.others.shape, "correlations")
+        require(abs(self.correlations).max() <= 1, "correlations")
 
 
 def _choose_others(scores: np.ndarray, graph: GraphArrays | None) -> np.ndarray:

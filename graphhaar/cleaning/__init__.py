@@ -1,0 +1,1 @@
+"""From readings as people have them to complete signals of one length."""

@@ -1,0 +1,142 @@
+"""Takes samples out of whatever holds them: arrays, tables, lists of series, MNE Epochs, Dask."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import networkx as nx
+import numpy as np
+from scipy import sparse
+from sklearn.utils import _safe_indexing
+from sklearn.utils.validation import check_array
+
+from graphhaar.checks.arrays import column_names, float_type
+from graphhaar.checks.names import as_names, order_by_name
+from graphhaar.inputs.signals import as_real_array
+from graphhaar.runtime.executor import is_lazy
+
+
+class Given(NamedTuple):
+    """Samples as an array, in the user's own order of axes, with all that their container said."""
+
+    array: Any  # a Dask array stays one
+    names: list[str] | None = None  # along the second axis
+    last_names: list[str] | None = None  # along the last axis: the columns of DataFrames in a list
+    sampling_rate: float | None = None
+    shapes: tuple[tuple[int, ...], ...] = ()  # of each sample of a list, before it was padded
+    is_table: bool = False
+
+    @property
+    def uneven_axes(self) -> set[int]:
+        """The axes of the array along which the samples differ in length."""
+        sides = zip(*self.shapes, strict=True)
+        return {axis for axis, lengths in enumerate(sides, 1) if len(set(lengths)) > 1}
+
+
+def in_memory_table(X: Any) -> Any:
+    """A Dask, Arrow or Polars table as a pandas one. Anything else is returned as it is."""
+    if is_lazy(X) and hasattr(X, "columns"):
+        return X.compute()
+    return X.to_pandas() if hasattr(X, "to_pandas") and hasattr(X, "schema") else X
+
+
+def unpack(X: Any, last_names: Sequence[str] | None = None) -> Given:
+    """DataFrames in a list get their columns in the order of ``last_names``, or of the first."""
+    if sparse.issparse(X):
+        raise TypeError("Sparse signals are not supported: pass X.toarray().")
+    if _is_epochs(X):
+        return _from_epochs(X)
+    if hasattr(X, "columns"):
+        return Given(as_real_array(X), column_names(X), is_table=True)
+    if is_lazy(X):
+        return Given(_from_dask(X))
+    if _is_list_of_samples(X):
+        return _from_list(list(X), last_names)
+    if not (isinstance(X, np.ndarray) and X.ndim > 1 and X.size and X.dtype.kind in "biuf"):
+        # scikit-learn's errors are the ones that users know.
+        X = check_array(X, allow_nd=True, ensure_all_finite=False)
+    return Given(as_real_array(X))
+
+
+def take_samples(X: Any, rows: np.ndarray) -> Any:
+    """Some of the samples, in a container of the same kind."""
+    return X[rows] if _is_epochs(X) or is_lazy(X) else _safe_indexing(X, rows)
+
+
+def _is_epochs(X: Any) -> bool:
+    return hasattr(X, "ch_names") and hasattr(X, "events")
+
+
+def _from_epochs(epochs: Any) -> Given:
+    """A stimulus channel holds the labels, so it is left out. A bad channel counts as missing."""
+    kept = np.flatnonzero(np.array(epochs.get_channel_types()) != "stim")
+    names = [epochs.ch_names[channel] for channel in kept]
+    array = epochs.get_data(picks=kept, copy=True)
+    array[:, np.isin(names, epochs.info["bads"])] = np.nan
+    return Given(array, names, sampling_rate=float(epochs.info["sfreq"]))
+
+
+def _from_dask(X: Any) -> Any:
+    if np.isnan(X.shape).any():
+        X = X.copy().compute_chunk_sizes()
+    # Any chunk may be a masked array, as those of netCDF variables are.
+    dtype = np.float64 if np.ma.isMaskedArray(X._meta) else X.dtype
+    return X.map_blocks(as_real_array, meta=np.empty((0,) * X.ndim, dtype))
+
+
+def _is_list_of_samples(X: Any) -> bool:
+    is_sequence = isinstance(X, list | tuple) or (getattr(X, "dtype", None) == "O" and X.ndim == 1)
+    if not is_sequence:
+        return False
+    if any(isinstance(each, nx.Graph) for each in X):
+        raise TypeError(
+            "X is a list of graphs, but this estimator takes signals on one graph: an array with "
+            "a row for each sample."
+        )
+    return len(X) > 0 and all(np.ndim(each) for each in X)
+
+
+def _from_list(samples: list[Any], last_names: Sequence[str] | None) -> Given:
+    """Short samples are padded with NaN."""
+    names = None
+    if all(hasattr(each, "columns") for each in samples):
+        # A DataFrame has sensors down its side if words label its rows, and otherwise across.
+        names = _names_if_words(samples[0].index)
+        if names is not None:
+            samples = [_columns_by_name(each.T, names).T for each in samples]
+        else:
+            last_names = last_names or _names_if_words(samples[0].columns)
+            samples = [_columns_by_name(each, last_names) for each in samples]
+    else:
+        last_names = None
+    arrays = [as_real_array(each) for each in samples]
+    shapes = tuple(each.shape for each in arrays)
+    if len(set(map(len, shapes))) > 1:
+        raise uneven_error(shapes, [len(shape) != len(shapes[0]) for shape in shapes])
+    if len(set(shapes)) == 1:
+        padded = np.array(arrays)
+    else:
+        dtype = np.result_type(*{float_type(each) for each in arrays})
+        padded = np.full((len(arrays), *np.max(shapes, axis=0)), np.nan, dtype)
+        for row, each in zip(padded, arrays, strict=True):
+            row[tuple(map(slice, each.shape))] = each
+    return Given(padded, names, None if last_names is None else list(last_names), None, shapes)
+
+
+def uneven_error(shapes: Sequence[tuple[int, ...]], is_odd: Sequence[bool]) -> ValueError:
+    odd = list(is_odd).index(True)
+    return ValueError(
+        f"Samples may differ in their number of time steps only, but sample {odd} has shape "
+        f"{shapes[odd]} and sample 0 has {shapes[0]}. If their first axis is time, transpose "
+        "them, or pass DataFrames with a named column for each sensor."
+    )
+
+
+def _names_if_words(labels: Any) -> list[str] | None:
+    """Numbers and dates count steps, even as text. Words name sensors."""
+    are_words = all(isinstance(each, str) and any(map(str.isalpha, each)) for each in labels)
+    return as_names(labels) if are_words else None
+
+
+def _columns_by_name(frame: Any, names: Sequence[str] | None) -> Any:
+    order = order_by_name(column_names(frame), names)
+    return frame if order is None else frame.iloc[:, order]

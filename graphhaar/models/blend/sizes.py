@@ -1,0 +1,104 @@
+"""The one table from the size of a task to its learner.
+
+| Candidate                           | Samples              | Learner                           |
+|-------------------------------------|----------------------|-----------------------------------|
+| Any                                 | Up to `TRIED`        | Exact ridge: the trial is the fit |
+| Any that needs a column or landmark | Up to `EXACT`; twice | Exact ridge                       |
+|   for every second sample, or is wide |   that if linear   |                                   |
+| Gaussian, wide or flexible, classes | Up to `SVM`          | The SVM, after OLS if it is wide  |
+| The same                            | More                 | That on `SVM` samples, and sums   |
+| Any other                           | More                 | Ridge from sums                   |
+
+No row has less capacity than the one above it, so more samples do not make a worse model.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphhaar.learners.ridge.held_out import Fold
+from graphhaar.learners.ridge.kernels import LINEAR, Gaussian
+from graphhaar.models.blend.members import Outcome
+from graphhaar.models.blend.summed import fit_summed
+from graphhaar.models.blend.svm import SvmSettings, fit_svm, on_ridges_scale
+from graphhaar.models.blend.targets import Targets
+from graphhaar.models.blend.training_set import TrainingSet
+
+TRIED = 1200  # samples on which every candidate is tried; the closed form is cubic in them
+EXACT = 6000  # samples, and so also the most landmarks
+SVM = 80_000  # samples; its time is quadratic in them
+WIDE = 2048  # columns; the time of sums is quadratic in them
+SCORED = 2000  # held-out samples that are enough to weigh and calibrate
+
+_TRIED_OF_A_CLASS = 20  # ten of each class rank the views badly
+_MOST_VALUES = 300_000_000  # in a table that is held whole
+_SELECTION_PAYS = 2500  # samples; with fewer, OLS fits noise
+
+
+class Plan(NamedTuple):
+    """How a candidate is fitted on all samples. With no ``fits``, it is by exact ridge."""
+
+    fits: tuple[Callable[[list[Fold]], Outcome], ...] = ()
+    least_gain: float = 0.01  # the share of the error that it must save to earn its time
+
+
+def n_to_try(targets: Targets) -> int:
+    """A subsample is smaller than the largest whole trial, since the survivors are fitted again."""
+    for_classes = min(2 * TRIED, _TRIED_OF_A_CLASS * (targets.strata.max() + 1))
+    is_few = len(targets) <= max(TRIED, for_classes)
+    return len(targets) if is_few else max(TRIED * 5 // 6, for_classes)
+
+
+def plan(data: TrainingSet, tried: Outcome) -> Plan:
+    """The table's row for a candidate, by what the trial showed of it."""
+    (view, kernel, _), n_samples = tried.candidate, len(data)
+    is_wide = view.n_columns > WIDE
+    if kernel == LINEAR:
+        size, most_exact = min(view.n_columns, WIDE), 2 * EXACT
+    else:
+        # More samples bear a more flexible fit than the trial's, and each degree takes landmarks.
+        needed = 4 * tried.freedom * (n_samples / TRIED) ** 0.25
+        size, most_exact = int(np.clip(needed, TRIED * 5 // 6, EXACT)), EXACT
+    is_held = n_samples <= most_exact and n_samples * view.n_columns <= _MOST_VALUES
+    if is_held and (is_wide or n_samples <= 2 * size):
+        return Plan()
+    least_gain = 0.1 if is_wide or size > WIDE else 0.01
+    if data.targets.classes is None or not isinstance(kernel, Gaussian) or least_gain < 0.1:
+        return Plan((partial(fit_summed, data, tried, size=size),), least_gain)
+    fits: tuple[Any, ...] = (partial(_fit_usual_svm, data, tried),)
+    if n_samples > SVM:
+        fits += (partial(fit_summed, data, tried, size=TRIED),)
+    return Plan(fits, least_gain)
+
+
+def given_settings(data: TrainingSet, view: Any, given: dict[str, Any]) -> SvmSettings:
+    """For a user who has set part of the paper's learner."""
+    selects = view.column_groups() is not None and len(data) >= _SELECTION_PAYS
+    return SvmSettings.usual(view, data.targets, selects, **given)
+
+
+def _fit_usual_svm(data: TrainingSet, tried: Outcome, folds: list[Fold]) -> Outcome:
+    """Selected columns get the paper's settings, and any others the trial's penalty and width."""
+    view, kernel, _ = tried.candidate
+    assert isinstance(kernel, Gaussian)
+    assert tried.penalties is not None
+    is_circuit = view.column_groups() is not None and view.n_columns > WIDE // 8
+    selects = is_circuit or min(len(data), SVM) * view.n_columns > _MOST_VALUES
+    found = {"C": float(np.clip(0.5 / tried.penalties[0], 1, 32)), "gamma": kernel.gamma}
+    found = {"C": 4.0} if selects else found
+    settings = SvmSettings.usual(view, data.targets, selects, is_exact=False, **found)
+
+    # The held-out samples are always among those that it takes.
+    scored = np.concatenate([test for _, test in folds])
+    rows = np.union1d(data.targets.spread(SVM)[0], scored)
+    targets = data.targets.at(rows)
+    hold_out = replace(data.hold_out, given=folds).at(
+        rows, replace(targets, weights=targets.weights / targets.weights.mean())
+    )
+    samples = data.samples if len(rows) == len(data) else data.take(rows)
+    some = replace(data, samples=samples, hold_out=hold_out)
+    outcome = fit_svm(some, tried.candidate, settings, hold_out.given or [])
+    return on_ridges_scale(outcome._replace(rows=rows[outcome.rows]), data.targets)

@@ -1,1 +1,0 @@
-"""From readings as people have them to complete signals of one length and scale."""

@@ -1,0 +1,85 @@
+"""The candidates for images and tables. The last number of each is its prior weight."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from graphhaar.geometry import Layout
+from graphhaar.geometry.domains import SPHERE
+from graphhaar.inputs.order import column_order
+from graphhaar.inputs.signals import FEWEST_TIMES
+from graphhaar.learners.ridge.kernels import LINEAR, NARROW, WIDE
+from graphhaar.scattering import HaarScattering, PooledHaarScattering
+from graphhaar.views.maker import ViewMaker
+from graphhaar.views.view import Candidate
+
+_MOST_NODES_TO_PAIR = 5000  # without a graph; pairing is quadratic in them
+_SAMPLES_TO_PAIR = 100  # for each partition to have its own
+_PAIRED_COLUMNS = 8000  # over all partitions
+_MOST_CHANNELS_TO_MIX = 16  # mixing is quadratic in them
+_MOST_TEXTURE_NODES = 128 * 128  # invariant patches take four times the memory
+_FEWEST_COLUMNS_IN_ORDER = 32  # for words on columns that show no sign of being a series
+
+
+def candidates_in_space(make: ViewMaker, tries_order: bool) -> Iterator[Candidate]:
+    order, n_nodes = column_order(make.sample()), make.sample().shape[1]
+    (standardize,) = make.standardizing(n_nodes >= FEWEST_TIMES and not order.has_one_unit)
+    # A graph adds views and removes none: the signals may show a better layout than its own.
+    layouts = [make.given_layout]
+    if not _is_image(make.given_layout):
+        layouts.append(make.recovered_layout)
+    for layout in filter(None, layouts):
+        yield from _on_layout(make, layout, standardize)
+    if layouts[0 if make.graph else -1] is None:
+        yield from _on_learned_pairs(make, standardize)
+
+    images = [layout for layout in layouts if layout is not None and _is_image(layout)]
+    is_settled = any(each.domain.dimension > 1 or each.placed.all() for each in images)
+    may_be_series = tries_order and order.has_one_unit and n_nodes >= _FEWEST_COLUMNS_IN_ORDER
+    if may_be_series and not is_settled:
+        yield Candidate(make.words(None), LINEAR, float(make.graph is None))
+    yield from signal_candidates(make, 0.0 if images else 1.0)
+
+
+def signal_candidates(make: ViewMaker, prior: float) -> Iterator[Candidate]:
+    first, *others = map(make.signals, make.standardizing(True, False))
+    for kernel in NARROW, WIDE, LINEAR:
+        yield Candidate(first, kernel, prior / 3)
+    for view in others:
+        yield Candidate(view, NARROW)
+
+
+def _is_image(layout: Layout | None) -> bool:
+    return layout is not None and (layout.is_regular or layout.domain == SPHERE)
+
+
+def _on_layout(make: ViewMaker, layout: Layout, standardize: bool) -> Iterator[Candidate]:
+    decorrelate = 1 < make.sample().shape[2] <= _MOST_CHANNELS_TO_MIX
+    for invariant in [False, True] if _may_be_invariant(make, layout) else [False]:
+        pooled = PooledHaarScattering(
+            invariant=invariant, decorrelate=decorrelate, random_state=make.random_state
+        )
+        prior = float(_is_image(layout) and not invariant)
+        yield Candidate(make.pooled(pooled, standardize, layout), WIDE, prior)
+    if layout.is_regular and layout.domain.dimension == 1:
+        yield Candidate(make.words(layout), LINEAR, 2.0)
+    elif layout.is_regular:
+        yield Candidate(make.words(layout), WIDE, 0.5)
+
+
+def _on_learned_pairs(make: ViewMaker, standardize: bool) -> Iterator[Candidate]:
+    _, n_nodes, n_channels = make.sample().shape
+    if n_nodes > 1 and (make.graph is not None or n_nodes <= _MOST_NODES_TO_PAIR):
+        most = min(10, max(2, make.n_samples // _SAMPLES_TO_PAIR))
+        n_transforms = int(np.clip(_PAIRED_COLUMNS // (n_nodes * n_channels), 1, most))
+        scattering = HaarScattering(n_transforms=n_transforms, random_state=make.random_state)
+        yield Candidate(make.learned(scattering, standardize, in_any_order=True), WIDE)
+
+
+def _may_be_invariant(make: ViewMaker, layout: Layout) -> bool:
+    """Where there are edges, only for textures: images whose pixels vary about alike."""
+    if layout.domain.dimension == 1 or not layout.domain.is_flat:
+        return True
+    deviations = make.moments().deviations
+    is_even = (deviations.max(axis=0) <= 4 * deviations.min(axis=0)).all()
+    return bool(is_even and layout.is_regular and len(deviations) <= _MOST_TEXTURE_NODES)

@@ -1,0 +1,62 @@
+"""The candidates for series and recordings. The last number of each is its prior weight."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from graphhaar.learners.ridge.kernels import LINEAR, MIDDLING, NARROW, WIDE
+from graphhaar.scattering import PooledHaarScattering
+from graphhaar.views.bands import BandCovariances, Spectra, WindowMeans
+from graphhaar.views.maker import ViewMaker
+from graphhaar.views.view import Candidate, SignalView
+
+_MANY_SENSORS = 32  # what so many share would seldom be drawn among them all
+_LEADING_COMPONENTS = 4
+_FEWEST_FOR_ONE_BAND = 128  # steps; with fewer, one band says too little
+
+
+def candidates_in_time(make: ViewMaker) -> Iterator[Candidate]:
+    n_nodes, n_channels, n_steps = make.reading.axes.shape
+    n_sensors = n_nodes * n_channels
+    rates = [False, True] if make.is_ragged else [False]  # as recorded, and resampled
+    for stretched in rates:
+        yield Candidate(make.words(None, stretched), LINEAR, 1.0)
+    if n_sensors >= _MANY_SENSORS:
+        yield Candidate(make.words(None, make.is_ragged, _LEADING_COMPONENTS), LINEAR, 0.5)
+    yield from _rhythms(make, n_sensors, n_steps)
+    if n_sensors > 1:
+        yield from _responses(make)
+    for stretched in rates:
+        signals = make.signals(make.standardizing(True)[0], stretched)
+        yield Candidate(signals, NARROW)
+        yield Candidate(signals, LINEAR)
+    # With more nodes than steps, the last axis may well be channels on a surface.
+    if n_nodes > n_steps and make.graph is not None and make.given_layout is not None:
+        standardize = make.standardizing(False)[0]
+        yield Candidate(make.pooled(PooledHaarScattering(), standardize, make.given_layout), NARROW)
+
+
+def _rhythms(make: ViewMaker, n_sensors: int, n_steps: int) -> Iterator[Candidate]:
+    """These read series at their own sampling rate, since resampling would move a frequency."""
+    sensors, sample = make.sensors(), make.sample()
+    whole, *parts = islice(Spectra.learn(sensors, sample), 1 if n_sensors == 1 else None)
+    prior = 0.5 / (1 + len(parts)) if n_sensors > 1 else 0.0
+    yield Candidate(SignalView("spectra", None, whole), LINEAR, prior)
+    for part in parts:
+        cycles = f"{part.frequencies.start} to {part.frequencies.stop} cycles a recording"
+        yield Candidate(SignalView(f"spectra, {cycles}", None, part), LINEAR, prior)
+    if n_sensors > 1:
+        covariances = BandCovariances.learn(sensors, sample)
+        yield Candidate(SignalView("band covariances", None, covariances), MIDDLING, 0.5)
+        for one in covariances.band_by_band() if n_steps >= _FEWEST_FOR_ONE_BAND else ():
+            name = f"covariances at a scale of {2 ** one.bands[0]} steps"
+            yield Candidate(SignalView(name, None, one), LINEAR)
+
+
+def _responses(make: ViewMaker) -> Iterator[Candidate]:
+    """For what happens at the same time in every trial."""
+    stretched = make.is_ragged
+    sensors, sample = make.sensors(stretched), make.sample(stretched)
+    plain, whitened = (WindowMeans.learn(sensors, sample, each) for each in (False, True))
+    yield Candidate(SignalView("smoothed signals", None, plain, stretched=stretched), MIDDLING)
+    view = SignalView("smoothed, whitened signals", None, whitened, stretched=stretched)
+    yield Candidate(view, WIDE)

@@ -13,7 +13,7 @@ from numbers import Integral
 from typing import Any, TypeVar
 
 import joblib
-from joblib.parallel import get_active_backend
+from joblib.parallel import MultiprocessingBackend, get_active_backend
 
 from graphhaar.runtime.blas import allowed_threads
 from graphhaar.runtime.blas import single_threaded_blas as single_threaded_blas
@@ -125,13 +125,13 @@ def run_tasks(
 
     A task may run in another process, so it returns its result and writes to nothing shared.
     """
-    if len(arguments) == 1 and is_distributed():  # a pool would take longer to start than to run it
-        return [_as_worker(task, arguments[0])]
     if not is_distributed():
         return run_blocks(lambda each: task(*each), arguments, n_jobs, progress)
+    backend, configured = get_active_backend()
+    if len(arguments) == 1 and isinstance(backend, MultiprocessingBackend):
+        return [_as_worker(task, arguments[0])]  # that backend starts a new pool for each call
     results = []
     calls = (joblib.delayed(_as_worker)(task, each) for each in arguments)
-    backend, configured = get_active_backend()
     # The multiprocessing backend hands over its results only at the end.
     return_as = "generator" if backend.supports_return_generator else "list"
     with progress_bar(progress, len(arguments)) as advance:

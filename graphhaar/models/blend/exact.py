@@ -111,10 +111,10 @@ def _narrowed(kernels: Kernels, solver: Solver, solution: Solution) -> tuple[Ker
     Widths between can look no better, so the walk starts at the narrowest that makes sense.
     """
     squares = kernels.products.diagonal()
-    some = slice(None, None, len(squares) // 100 + 1)
+    some = slice(None, None, len(squares) // 200 + 1)
     distances = squares[some, None] + squares - 2 * kernels.products[some]
     nearest = np.where(distances > 1e-5, distances, np.inf).min(axis=1)
-    gamma, kernel, last = 0.5 / np.sort(nearest)[len(nearest) // 4], NARROW, np.inf
+    gamma, kernel, last = 0.4 / np.sort(nearest)[len(nearest) // 10], NARROW, np.inf
     while gamma >= 2 * NARROW.gamma:
         found = solver(kernels.centred(Gaussian(float(gamma))), _FIRST_PENALTY)
         error = found.errors.sum()

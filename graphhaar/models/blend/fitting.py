@@ -78,7 +78,8 @@ def fit_blend(
         elif some is not data:
             plans = [sizes.plan(data, outcome) for outcome in outcomes]
             priors = trial.weigh(priors, [each.least_gain for each in plans])
-            last = _refit(data, outcomes, {i: p for i, p in enumerate(plans) if priors[i].any()})
+            kept = {i: plan for i, plan in enumerate(plans) if plan.is_sure or priors[i].any()}
+            last = _refit(data, outcomes, kept)
 
     # A lone SVM that the user has set answers for itself.
     is_lone = svm_settings and len(last.outcomes) == 1

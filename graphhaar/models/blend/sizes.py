@@ -43,6 +43,7 @@ class Plan(NamedTuple):
 
     fits: tuple[Callable[[list[Fold]], Outcome], ...] = ()
     least_gain: float = 0.01  # the share of the error that it must save to earn its time
+    is_sure: bool = False  # whether it is fitted whatever the trial showed
 
 
 def n_to_try(targets: Targets) -> int:
@@ -54,7 +55,7 @@ def n_to_try(targets: Targets) -> int:
 
 def plan(data: TrainingSet, tried: Outcome) -> Plan:
     """The table's row for a candidate, by what the trial showed of it."""
-    (view, kernel, _), n_samples = tried.candidate, len(data)
+    (view, kernel, prior), n_samples = tried.candidate, len(data)
     is_wide = view.n_columns > WIDE
     if kernel == LINEAR:
         size, most_exact = min(view.n_columns, WIDE), 2 * EXACT
@@ -62,12 +63,14 @@ def plan(data: TrainingSet, tried: Outcome) -> Plan:
         # More samples bear a more flexible fit than the trial's, and each degree takes landmarks.
         needed = 4 * tried.freedom * (n_samples / TRIED) ** 0.25
         size, most_exact = int(np.clip(needed, TRIED * 5 // 6, EXACT)), EXACT
+    # A small trial cannot tell what a plain linear fit will be worth, and that costs little.
+    is_sure = kernel == LINEAR and not is_wide and prior > 0
     is_held = n_samples <= most_exact and n_samples * view.n_columns <= _MOST_VALUES
     if is_held and (is_wide or n_samples <= 2 * size):
-        return Plan()
+        return Plan(is_sure=is_sure)
     least_gain = 0.1 if is_wide or size > WIDE else 0.01
     if data.targets.classes is None or not isinstance(kernel, Gaussian) or least_gain < 0.1:
-        return Plan((partial(fit_summed, data, tried, size=size),), least_gain)
+        return Plan((partial(fit_summed, data, tried, size=size),), least_gain, is_sure)
     fits: tuple[Any, ...] = (partial(_fit_usual_svm, data, tried),)
     if n_samples > SVM:
         fits += (partial(fit_summed, data, tried, size=TRIED),)
@@ -87,7 +90,7 @@ def _fit_usual_svm(data: TrainingSet, tried: Outcome, folds: list[Fold]) -> Outc
     assert tried.penalties is not None
     is_circuit = view.column_groups() is not None and view.n_columns > WIDE // 8
     selects = is_circuit or min(len(data), SVM) * view.n_columns > _MOST_VALUES
-    found = {"C": float(np.clip(0.5 / tried.penalties[0], 1, 32)), "gamma": kernel.gamma}
+    found = {"C": float(np.clip(2 / tried.penalties[0], 1, 32)), "gamma": kernel.gamma}
     found = {"C": 4.0} if selects else found
     settings = SvmSettings.usual(view, data.targets, selects, is_exact=False, **found)
 

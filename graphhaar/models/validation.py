@@ -1,6 +1,6 @@
 """An honest score for a model that chooses its own settings."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -167,10 +167,9 @@ def _baseline_answers(
         svm = TransformedTargetRegressor(SVR(), transformer=StandardScaler())
         ridge = RidgeCV(_ALPHAS)
     answers = {}
-    unweighted = replace(targets.at(train), weights=np.ones(len(train)))
     for name, learner in {"plain SVM": svm, "plain ridge": ridge}.items():
         is_svr = learner is svm and not is_classifier(model)
-        rows = train[unweighted.spread(_SVR_SAMPLES if is_svr else most)[0]]
+        rows = train[targets.at(train).evenly(_SVR_SAMPLES if is_svr else most)]
         known, pipeline = table_of(rows), make_pipeline(StandardScaler(), learner)
         if is_classifier(model):
             answers[name] = pipeline.fit(known, y[rows]).predict(unseen)

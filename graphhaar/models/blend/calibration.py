@@ -10,6 +10,8 @@ from scipy.special import log_softmax, softmax
 from graphhaar.checks.require import require, require_floats
 from graphhaar.models.blend.targets import Targets
 
+_ENOUGH = 4000  # held-out samples, to fit three numbers
+
 
 @dataclass(frozen=True, eq=False)
 class Curve:
@@ -35,6 +37,8 @@ class Curve:
         log_shares -= log_shares.mean()
         if not targets.weights.sum():
             return cls(1.0, 0.0, 0 * log_shares)
+        rows, targets = targets.spread(_ENOUGH)
+        scores = scores[rows]
         logarithms = _logarithms(scores, cls.least_share)
         terms = np.stack(np.broadcast_arrays(scores, logarithms, log_shares), axis=-1, dtype=float)
         doubt = 1 / (len(scores) + 2)

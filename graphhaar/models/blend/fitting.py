@@ -8,10 +8,11 @@ import numpy as np
 
 from graphhaar.learners.ridge.held_out import Blocks, Fold
 from graphhaar.models.blend import sizes
+from graphhaar.models.blend.calibration import Curve
 from graphhaar.models.blend.exact import fit_exact
 from graphhaar.models.blend.hold_out import SINGLY, HoldOut
 from graphhaar.models.blend.members import Blend, Outcome
-from graphhaar.models.blend.svm import fit_svm, on_ridges_scale
+from graphhaar.models.blend.svm import fit_svm
 from graphhaar.models.blend.targets import Targets
 from graphhaar.models.blend.training_set import TrainingSet
 from graphhaar.models.blend.weights import weigh
@@ -78,11 +79,13 @@ def fit_blend(
         elif some is not data:
             plans = [sizes.plan(data, outcome) for outcome in outcomes]
             priors = trial.weigh(priors, [each.least_gain for each in plans])
-            kept = {i: plan for i, plan in enumerate(plans) if plan.is_sure or priors[i].any()}
-            last = _refit(data, outcomes, kept)
+            survivors = {i: plan for i, plan in enumerate(plans) if plan.is_sure or priors[i].any()}
+            last = _refit(data, outcomes, survivors)
 
     # A lone SVM that the user has set answers for itself.
     is_lone = svm_settings and len(last.outcomes) == 1
+    if last is not trial and not is_lone and data.targets.classes is not None:
+        last = last._replace(outcomes=[_as_probabilities(e, data.targets) for e in last.outcomes])
     weights = np.ones((1, 1)) if is_lone else last.weigh(priors, _LEAST_GAIN)
     shares = weights.mean(axis=1)
     kept = np.argsort(-shares, stable=True)[: np.count_nonzero(shares)]
@@ -91,6 +94,16 @@ def fit_blend(
     held_out = sum((weights[i] * last.outcomes[i].held_out for i in kept), intercept)
     by_candidate = np.bincount(last.origins, shares, len(trial.outcomes))
     return Fitted(Blend(data.clean, members, intercept), held_out, trial, last, by_candidate)
+
+
+def _as_probabilities(outcome: Outcome, targets: Targets) -> Outcome:
+    """Put any learner's scores on one scale, twice a probability less 1.
+
+    Otherwise a bold learner would outweigh a timid one that is right more often.
+    """
+    curve = Curve.fit(outcome.held_out, targets.at(outcome.rows), targets.mean())
+    member, held_out = replace(outcome.member, curve=curve), 2 * curve(outcome.held_out) - 1
+    return outcome._replace(member=member, held_out=held_out)
 
 
 def _refit(data: TrainingSet, tried: list[Outcome], plans: dict[int, sizes.Plan]) -> Round:
@@ -117,8 +130,8 @@ def _refit_by_svm(
     data: TrainingSet, candidates: Sequence[Candidate], origins: list[int], given: dict[str, Any]
 ) -> Round:
     """Selection and the SVM see every sample, so their folds come from a subsample."""
-    rows, targets = data.targets.spread(sizes.SCORED)
-    some = data.hold_out.at(rows, targets)
+    rows = data.targets.evenly(sizes.SCORED)
+    some = data.hold_out.at(rows, data.targets.at(rows))
     folds = [(rows[train], rows[test]) for train, test in some.given or some.folds(5)]
     n_scored = np.cumsum([len(test) for _, test in folds])
     folds = folds[: np.searchsorted(n_scored, _ENOUGH_TO_CALIBRATE) + 1]
@@ -126,6 +139,4 @@ def _refit_by_svm(
         fit_svm(data, candidates[i], sizes.given_settings(data, candidates[i].view, given), folds)
         for i in origins
     ]
-    if len(outcomes) > 1:
-        outcomes = [on_ridges_scale(each, data.targets) for each in outcomes]
     return Round(outcomes, origins, data.hold_out, "folds")

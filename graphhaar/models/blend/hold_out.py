@@ -103,7 +103,7 @@ class HoldOut:
             folds, name = _folds_of(labels[first], strata, n_scored), "some stretches of samples"
         n_used = np.searchsorted(np.cumsum([len(test) for _, test in folds]), n_scored // 2) + 1
         return [
-            (train, test[self.targets.at(test).spread(2 * n_scored)[0]])
+            (train, test[self.targets.at(test).evenly(2 * n_scored)])
             for train, test in folds[:n_used]
         ], name
 

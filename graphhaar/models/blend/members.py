@@ -29,13 +29,13 @@ class Learner(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """Scores from one view, on the one scale of ridge: a target, or twice a probability less 1."""
+    """Scores from one view: standardised targets, or about twice each probability less 1."""
 
     view: View
     ols: OrthogonalLeastSquares | None
     spread: Spread | None
     learner: Learner
-    curve: Curve | None = None  # brings an SVM's margins to that scale
+    curve: Curve | None = None  # turns the learner's own scores into probabilities
     weights: np.ndarray = field(default_factory=lambda: np.ones(1))  # for all targets, or for each
 
     @classmethod

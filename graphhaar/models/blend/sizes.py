@@ -23,7 +23,7 @@ from graphhaar.learners.ridge.held_out import Fold
 from graphhaar.learners.ridge.kernels import LINEAR, Gaussian
 from graphhaar.models.blend.members import Outcome
 from graphhaar.models.blend.summed import fit_summed
-from graphhaar.models.blend.svm import SvmSettings, fit_svm, on_ridges_scale
+from graphhaar.models.blend.svm import SvmSettings, fit_svm
 from graphhaar.models.blend.targets import Targets
 from graphhaar.models.blend.training_set import TrainingSet
 
@@ -96,7 +96,7 @@ def _fit_usual_svm(data: TrainingSet, tried: Outcome, folds: list[Fold]) -> Outc
 
     # The held-out samples are always among those that it takes.
     scored = np.concatenate([test for _, test in folds])
-    rows = np.union1d(data.targets.spread(SVM)[0], scored)
+    rows = np.union1d(data.targets.evenly(SVM), scored)
     targets = data.targets.at(rows)
     hold_out = replace(data.hold_out, given=folds).at(
         rows, replace(targets, weights=targets.weights / targets.weights.mean())
@@ -104,4 +104,4 @@ def _fit_usual_svm(data: TrainingSet, tried: Outcome, folds: list[Fold]) -> Outc
     samples = data.samples if len(rows) == len(data) else data.take(rows)
     some = replace(data, samples=samples, hold_out=hold_out)
     outcome = fit_svm(some, tried.candidate, settings, hold_out.given or [])
-    return on_ridges_scale(outcome._replace(rows=rows[outcome.rows]), data.targets)
+    return outcome._replace(rows=rows[outcome.rows])

@@ -7,7 +7,6 @@ import numpy as np
 
 from graphhaar.learners import GaussianSVC, OrthogonalLeastSquares
 from graphhaar.learners.ridge.held_out import Fold
-from graphhaar.models.blend.calibration import Curve
 from graphhaar.models.blend.members import Member, Outcome
 from graphhaar.models.blend.spread import Spread
 from graphhaar.models.blend.targets import Targets
@@ -65,13 +64,6 @@ def fit_svm(
     rows = np.concatenate([everything[:0], *(test for _, test in folds)])
     order = np.argsort(rows, stable=True)
     return Outcome(candidate, member, rows[order], np.vstack(margins)[order])
-
-
-def on_ridges_scale(outcome: Outcome, targets: Targets) -> Outcome:
-    """Turn an SVM's margins into twice a probability less 1, so that they can be blended."""
-    curve = Curve.fit(outcome.held_out, targets.at(outcome.rows), targets.mean())
-    member, held_out = replace(outcome.member, curve=curve), 2 * curve(outcome.held_out) - 1
-    return outcome._replace(member=member, held_out=held_out)
 
 
 def _train_fold(data: TrainingSet, view: View, settings: SvmSettings, rows: np.ndarray) -> Member:

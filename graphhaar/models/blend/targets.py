@@ -82,17 +82,14 @@ class Targets:
         """
         if n_rows >= len(self):
             return np.arange(len(self)), self
-        strata, sizes = self.strata, np.bincount(self.strata)
-        masses = np.maximum(np.bincount(strata, self.weights), np.finfo(float).tiny)
-        fewest = max(_FEWEST_OF_A_CLASS, n_rows // (4 * len(sizes)))
-        quotas = np.maximum(fewest, n_rows * sizes / len(self))
-        chances = np.minimum(1, quotas[strata] * self.weights / masses[strata])
-        # The chances are laid end to end, class by class, and a sample is taken at each half.
-        order = np.argsort(strata, stable=True)
-        is_taken = np.diff(np.floor(chances[order].cumsum() + 0.5), prepend=0) > 0
-        rows = np.sort(order[is_taken])
+        fewest = max(_FEWEST_OF_A_CLASS, n_rows // (4 * (self.strata.max() + 1)))
+        rows, chances = _draw(self.strata, self.weights, n_rows, fewest)
         weights = self.weights[rows] / chances[rows]
         return rows, replace(self.at(rows), weights=weights * self.weights.mean() / weights.mean())
+
+    def evenly(self, n_rows: int) -> np.ndarray:
+        """About ``n_rows`` samples that keep their own weights, with the classes in proportion."""
+        return _draw(self.strata, np.ones(len(self)), n_rows, _FEWEST_OF_A_CLASS)[0]
 
     def score(self, predictions: np.ndarray) -> float:
         """The weighted accuracy or R² of a row of scores for each sample."""
@@ -106,3 +103,16 @@ class Targets:
             for each in (predictions, self.mean())
         )
         return float(1 - residual / total) if total else np.nan
+
+
+def _draw(
+    strata: np.ndarray, weights: np.ndarray, n_rows: int, fewest: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The samples that are taken, and the chance that each had."""
+    masses = np.maximum(np.bincount(strata, weights), np.finfo(float).tiny)
+    quotas = np.maximum(fewest, n_rows * np.bincount(strata) / len(strata))
+    chances = np.minimum(1, quotas[strata] * (weights / masses[strata]))
+    # The chances are laid end to end, class by class, and a sample is taken at each half.
+    order = np.argsort(strata, stable=True)
+    is_taken = np.diff(np.floor(chances[order].cumsum() + 0.5), prepend=0) > 0
+    return np.sort(order[is_taken]), chances

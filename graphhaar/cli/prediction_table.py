@@ -7,7 +7,7 @@ import signal
 import numpy as np
 
 from graphhaar.cli.console import on_interrupt
-from graphhaar.files.columns import Column, place_of
+from graphhaar.files.columns import Column, places_of
 from graphhaar.files.new_signals import NewSignals
 from graphhaar.files.sources import ending
 from graphhaar.files.tables.cells import is_numeral
@@ -22,7 +22,7 @@ def other_columns(table: Table, new: NewSignals, targets: list[Column]) -> Colum
     firsts = lasts = np.arange(table.n_rows)
     if new.cuts:
         firsts, lasts = new.cuts.order[new.cuts.starts], new.cuts.order[new.cuts.stops - 1]
-    at_last = [place_of(target, table.names or [], table.width) for target in targets]
+    at_last = places_of(targets, table.names or [], table.width)
     columns = []
     for column in new.aside:
         cells = table.frame[column].iloc[lasts if column in at_last else firsts]

@@ -46,6 +46,9 @@ class ArrayTable(Table):
                 others[name] = values.ravel()
             elif name in asked and values.ndim == 2 and values.shape[0] == len(X):
                 others |= {f"{name}({n})": column for n, column in enumerate(values.T, 1)}
+            elif name in asked:
+                cause = f"{name!r} has shape {values.shape}, but there are {len(X)} samples."
+                raise file_error(path, f"{cause} Are the signals transposed?")
         first_moment = pd.DataFrame(X.reshape(*X.shape[:2], -1)[..., 0], copy=False)
         self.path, self.names = path, [""] * X.shape[1] + list(others)
         self.take(pd.concat([first_moment, pd.DataFrame(others)], axis=1))

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from graphhaar.checks.names import places_by_name, some_of
+from graphhaar.checks.names import places_by_name, plain_spelling, some_of
 from graphhaar.files.header import FEWEST_FOR_A_PATTERN
 from graphhaar.files.tables.cells import MISSING, is_numeral, is_word
 from graphhaar.files.tables.table import Table
 from graphhaar.files.timeline.clock import DATE_OR_TIME, read_clock
 
 Column = str | int
+Roles = dict[str, list[int]]  # the places of the label, the group, the sensors and so on
 
 # A name only lowers the evidence that the values have to give.
 COUNTED = (
@@ -25,7 +26,8 @@ _ID_NAME = re.compile(
     rf"(?i:|{COUNTED}|#|unnamed: \d+|(.*[\W_])?idx?|index|id[\W_][a-z]+)|.*[a-z]I[Dd]"
 )
 _TIME_NAME = re.compile(
-    r"t(\W.*|_[mun]?s)?|(?i:|ts|.*(time|stamp|elapsed|clock).*|date|epoch.+|(milli)?seconds|millis)"
+    r"t(\W.*|_[mun]?s)?"
+    r"|(?i:|ts|.*(time|stamp|elapsed|clock).*|date|epoch.+|step|cycle|m?secs?|seconds|millis)"
 )
 _MOST_WORDS = 32  # of a category
 _CELLS_TO_SCREEN = 100_000
@@ -40,26 +42,29 @@ class Kind(StrEnum):
     TEXT = "text"
     NOTHING = "nothing"
     WORDS = "a few words"
+    STEADY = "times, or the readings of a meter"
     DOUBT = "ids, times or readings"
 
 
-def place_of(column: Column, names: Sequence[str], width: int) -> int | None:
-    """The place of a column that is given by name or by position, if there is one."""
-    position = int(column) if re.fullmatch(r"-?\d+", str(column)) else None
-    if isinstance(column, str) and (position is None or column in names):
-        return places_by_name([column.strip()], names)[0]
-    return position % width if position is not None and -width <= position < width else None
+def places_of(columns: Sequence[Column], names: Sequence[str], width: int) -> list[int]:
+    """The places of those ``columns`` that exist. Each is a name, or else a position."""
+    places = []
+    for column in columns:
+        if column in names or not re.fullmatch(r"-?\d+", str(column)):
+            places += places_by_name([str(column).strip()], names)
+        elif -width <= int(column) < width:
+            places.append(int(column) % width)
+    return [place for place in places if place is not None]
 
 
-def find_column(table: Table, column: Column) -> int:
+def require_column(table: Table, column: Column) -> None:
     names = [name for name in table.names or [] if name]
-    if (place := place_of(column, table.names or [], table.width)) is None:
+    if not places_of([column], table.names or [], table.width):
         found = f"the names are [{some_of(names)}]" if names else "give a position, from 0"
         hint = "Each sample needs a row: is the file transposed, or is a row above the header?"
         raise table.error(f"nothing is named {column!r}; {found}. {hint}")
     if names.count(str(column)) > 1:
         raise table.error(f"two columns are named {column!r}.")
-    return place
 
 
 def kinds_of(table: Table, columns: list[int], kept: list[int], is_cut: bool) -> dict[int, Kind]:
@@ -72,46 +77,54 @@ def kinds_of(table: Table, columns: list[int], kept: list[int], is_cut: bool) ->
     # Among counts, or among columns that all rise, a counter does not stand out.
     stands_out = is_whole & (2 * is_whole[is_numeric].sum() <= is_numeric.sum() + 1)
     stands_out |= is_steady & (2 * is_steady.sum() <= is_numeric.sum() + 1)
-    kinds = {}
+    kinds: dict[int, Kind | None] = {}
     for column in columns:
         name = table.names[column] if table.names else "?"
-        is_suspect = stands_out[column] or _ID_NAME.fullmatch(name) or _TIME_NAME.fullmatch(name)
-        kind = None if is_numeric[column] else _kind_of_text(table, column, name)
-        if not kind and (is_suspect or not is_numeric[column]):
-            kind = _kind_of_numbers(table.numbers_or_nan(column), name, is_cut)
-        if kind and column in kept:
-            kind = None if is_numeric[column] or kind == Kind.TIMES else Kind.WORDS
-        if kind:
+        is_named = _ID_NAME.fullmatch(name) or _TIME_NAME.fullmatch(name)
+        if column in kept:
+            is_few = not is_numeric[column] and 2 * len(table.distinct(column)[0]) <= table.n_rows
+            has_words = is_few and np.isinf(table.numbers_or_nan(column)).any()
+            kinds[column] = Kind.WORDS if has_words else None
+        elif not is_numeric[column] and (kind := _kind_of_text(table, column, name)):
             kinds[column] = kind
-    return kinds
+        elif is_named or stands_out[column] or not is_numeric[column]:
+            values = table.numbers_or_nan(column)
+            kinds[column] = _kind_of_numbers(values[np.isfinite(values)], name)
+    # What only rises is a meter, unless a clock is needed and nothing else is one.
+    steady = Kind.DOUBT if is_cut and Kind.TIMES not in kinds.values() else None
+    kinds = {column: steady if kind == Kind.STEADY else kind for column, kind in kinds.items()}
+    return {column: kind for column, kind in kinds.items() if kind}
 
 
-def find_clock(table: Table, kinds: dict[int, Kind]) -> list[int]:
-    """The column of times that changes most often; or a date and a time of day, to be added."""
+def find_clock(table: Table, kinds: dict[int, Kind], may_ask: bool) -> list[int]:
+    """The finest column of times; or a date and a time of day, which are to be added."""
     columns = [column for column in kinds if kinds[column] == Kind.TIMES]
     tops = {column: str(table.frame[column].dropna().iloc[0]).strip() for column in columns}
     hours = [c for c in columns if re.match(r"\d\d?:\d\d", tops[c])]
-    days = [
-        c for c in columns if DATE_OR_TIME.search(tops[c]) and not re.search(r":(?!00)", tops[c])
-    ]
-    if len(days := [c for c in days if c not in hours]) == len(hours) == 1:
+    days = [c for c in columns if re.fullmatch(r"\d+([-/. ])\w+\1\d+[ 0:]*", tops[c])]
+    if len(days) == len(hours) == 1:
         return days + hours
     if len(columns) == 1:
         return columns
-    ranks = {}
-    for column in columns or [column for column in kinds if kinds[column] == Kind.COUNT]:
-        times, is_in_seconds = read_clock(table, [column])
-        steps = np.diff(times)
-        # A count of rows says nothing of time, and one of packets starts again and again.
-        if columns or (np.abs(steps) != 1).mean() > 0.5:
-            ranks[column] = np.count_nonzero(steps), is_in_seconds
-    return [max(ranks, key=ranks.__getitem__)] if ranks else []
+    columns = columns or [column for column in kinds if kinds[column] == Kind.COUNT]
+    clocks = {column: read_clock(table, [column]) for column in columns}
+    steps = {column: np.nan_to_num(np.diff(clocks[column][0])) for column in columns}
+    if not tops:  # a count of rows says nothing of time
+        columns = [column for column in columns if abs(np.median(steps[column])) != 1]
+    n_times = {column: len(np.unique(clocks[column][0])) for column in columns}
+    columns.sort(key=lambda c: (np.mean(steps[c] != 0) > 0.5, n_times[c], clocks[c][1]))
+    for other in columns[:-1] if may_ask else []:
+        is_as_fine = n_times[other] > 0.9 * n_times[columns[-1]]
+        if is_as_fine and (steps[other] * steps[columns[-1]] < 0).any():
+            cause = f"it orders the rows otherwise than {table.name(columns[-1])!r}."
+            raise table.error(f"{cause} Say which is the clock (--time-column).", column=other)
+    return columns[-1:]
 
 
 def words_of(table: Table, column: int) -> list[str]:
     """The categories of a column, in one spelling each."""
-    cells = sorted(table.distinct(column)[0], reverse=True)
-    return sorted({cell.casefold(): cell for cell in cells[::-1] if not is_gap(cell)}.values())
+    cells = sorted(cell for cell in table.distinct(column)[0] if not is_gap(cell))
+    return sorted({plain_spelling(cell): cell for cell in cells}.values())
 
 
 def is_gap(cell: str) -> bool:
@@ -121,7 +134,7 @@ def is_gap(cell: str) -> bool:
 
 def _kind_of_text(table: Table, column: int, name: str) -> Kind | None:
     """None if it may be readings, such as 5 mV or (3.5): a form that we do not read is an error."""
-    top = [str(cell) for cell in table.frame[column].dropna().iloc[: len(table.head)]]
+    top = [str(cell) for cell in table.frame[column].dropna().head(len(table.head))]
     if 2 * sum(bool(DATE_OR_TIME.search(cell)) for cell in top) > len(top):
         return Kind.TIMES
     if top and all(map(is_numeral, top)):
@@ -134,34 +147,35 @@ def _kind_of_text(table: Table, column: int, name: str) -> Kind | None:
     if not 1 < len(cells) <= min(_MOST_WORDS, len(codes) / 2):
         return Kind.TEXT
     if _ID_NAME.fullmatch(name):
-        return Kind.IDS if _are_like_ids(codes) else Kind.DOUBT
+        return Kind.IDS if _are_like_ids(codes, np.bincount(codes)) else Kind.DOUBT
     return Kind.WORDS
 
 
-def _kind_of_numbers(values: np.ndarray, name: str, is_cut: bool) -> Kind | None:
-    values = values[np.isfinite(values)]
+def _kind_of_numbers(values: np.ndarray, name: str) -> Kind | None:
     if not len(values):
         return None if name else Kind.NOTHING
-    is_whole, steps = not (values % 1).any(), np.diff(values)
+    is_time = _TIME_NAME.fullmatch(name)
+    if values.min() > 1e9 and (is_time or _share_one_way(values) > 0.99):  # as times since 1970
+        return Kind.TIMES
+    is_whole, steps = (values == np.floor(values)).all(), np.diff(values)
     moments, counts = np.unique(values, return_counts=True)
     one_way = _share_one_way(values) if len(moments) >= FEWEST_FOR_A_PATTERN else 0
-    is_time = _TIME_NAME.fullmatch(name)
-    if is_time and moments[0] > 1e9:  # as times since 1970 are
-        return Kind.TIMES
+    are_like_ids = is_whole and _are_like_ids(values, counts)
     if _ID_NAME.fullmatch(name) and is_whole:
-        return Kind.IDS if not name or one_way > 0.9 or _are_like_ids(values) else Kind.DOUBT
+        return Kind.IDS if not name or one_way > 0.9 or are_like_ids else Kind.DOUBT
     if is_time and len(values) >= FEWEST_FOR_A_PATTERN:
         # Shuffled rows still have evenly spaced times, each as common as the next.
         is_filled = _is_even(np.diff(moments), 0.5) and np.mean(counts == np.median(counts)) > 0.75
         if one_way > 0.75 or is_filled:
             return Kind.TIMES
-    if one_way and _is_even(steps, 0.01):
-        return Kind.COUNT
+    if one_way > 0.75 and _is_even(steps, 0.01):
+        return Kind.COUNT if np.median(steps) > 0 else Kind.DOUBT  # time may run back, or run out
     if not one_way or len(values) < 4 * FEWEST_FOR_A_PATTERN:
         return None
-    is_steady = one_way > 0.99 and (is_whole or is_cut or _is_even(steps, 0.5))
     is_packed = np.ptp(moments) < len(moments) or 2 * len(moments) <= len(values)
-    return Kind.DOUBT if is_steady or (is_whole and is_packed and _are_like_ids(values)) else None
+    if (is_packed and are_like_ids) or (one_way > 0.99 and _is_even(steps, 0.5)):
+        return Kind.DOUBT
+    return Kind.STEADY if one_way > 0.99 else None
 
 
 def _share_one_way(values: np.ndarray) -> np.ndarray:
@@ -177,7 +191,6 @@ def _is_even(steps: np.ndarray, tolerance: float) -> bool:
     return bool(usual and np.mean(np.abs(steps - usual) <= tolerance * abs(usual)) >= 0.8)
 
 
-def _are_like_ids(values: np.ndarray) -> bool:
+def _are_like_ids(values: np.ndarray, counts: np.ndarray) -> bool:
     """Whether each value comes in one run, or all come equally often."""
-    counts = np.unique(values, return_counts=True)[1]
     return bool(np.count_nonzero(np.diff(values)) < len(counts) or not np.ptp(counts))

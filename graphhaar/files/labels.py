@@ -19,6 +19,8 @@ def labels_in_table(table: Table, column: int) -> np.ndarray:
     if (are_many or is_numeric) and any(table.number(cell) % 1 > 0 for cell in classes):
         cause = "it holds measurements, not class labels. To predict numbers, use --target."
         raise table.error(cause, column=column)
+    if isinstance(table, ArrayTable) and table.X.ndim > 2 and column < table.width:
+        raise table.error("it is a sensor of recordings. Name an array of labels.", column=column)
     if is_numeric:
         return table.frame[column].to_numpy()
     classes = ["" if is_gap(cell) and cell != "NA" else cell for cell in classes]
@@ -27,7 +29,7 @@ def labels_in_table(table: Table, column: int) -> np.ndarray:
     if twin := first_repeated(map(plain_spelling, set(classes))):
         twins = reprlib.repr([cell for cell in classes if plain_spelling(cell) == twin])
         table.warn(f"the labels {twins} look alike, but count as different classes.", column=column)
-    return np.array(classes)[codes]
+    return np.take(classes, codes)
 
 
 def groups_in_table(table: Table, column: int) -> np.ndarray:
@@ -38,7 +40,7 @@ def groups_in_table(table: Table, column: int) -> np.ndarray:
     # 7 and 7.0 are one too, but sessions 1.1 and 1.10 are two.
     keys = [cell if re.search(r"\.0*[1-9]", cell) else plain_spelling(cell) for cell in cells]
     commonest = {keys[place]: cells[place] for place in np.argsort(np.bincount(codes))}
-    return np.array([commonest[key] for key in keys])[codes]
+    return np.take([commonest[key] for key in keys], codes)
 
 
 def is_known(labels: np.ndarray) -> np.ndarray:

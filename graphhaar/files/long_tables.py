@@ -6,73 +6,77 @@ from collections.abc import Sequence
 import numpy as np
 
 from graphhaar.checks.names import places_by_name, some_of
-from graphhaar.files.columns import COUNTED, Kind
+from graphhaar.files.columns import COUNTED, Kind, Roles
+from graphhaar.files.labels import groups_in_table
 from graphhaar.files.tables.table import Table
 
 
-def find_names(
-    table: Table, kinds: dict[int, Kind], values: list[int], moments: np.ndarray, may_ask: bool
-) -> list[int]:
+def find_names(table: Table, roles: Roles, kinds: dict[int, Kind], may_ask: bool) -> list[int]:
     """The column that tells apart the rows of one moment, if they are readings of one quantity."""
-    n_moments = moments.max() + 1
-    words = [column for column in kinds if kinds[column] in (Kind.WORDS, Kind.TEXT)]
-    codes_or_ids = [column for column in kinds if kinds[column] in (Kind.IDS, Kind.DOUBT)]
-    codes_or_ids += [c for c in values if len(values) == 2 and table.frame[c].dtype.kind == "i"]
-    for column in words + codes_or_ids:
+    values = roles["values"]
+    words = [c for c in kinds if kinds[c] in (Kind.WORDS, Kind.TEXT) and c not in roles["keep"]]
+    numbers = [c for c in kinds if kinds[c] in (Kind.IDS, Kind.DOUBT)]
+    numbers += [c for c in values if len(values) == 2 and table.frame[c].dtype.kind == "i"]
+    if not values or not (words or numbers) or not (roles["time"] or may_ask):
+        return []
+    moments = _moments(table, roles) if roles["time"] else np.arange(table.n_rows)
+    n_moments, n_rows = moments.max() + 1, table.n_rows
+    for column in words + numbers:
         codes, cells = table.frame[column].factorize(use_na_sentinel=False)
-        if not 1 < len(cells) <= len(codes) / (2 if column in words else n_moments / 2):
+        # Noisy readings tell rows apart too, but have more values than a moment has rows.
+        if not 1 < len(cells) <= (n_rows / 2 if column in words else 2 * n_rows / n_moments):
             continue
         n_told_apart = len(np.unique(moments * len(cells) + codes)) - n_moments
-        tells_apart = n_told_apart > 0.9 * (len(codes) - n_moments) > len(codes) / 5
-        others = [table.name(value) for value in values if value != column]
-        # Sensors that report at times of their own show only by the name of their values.
-        has_one_value = len(others) == 1 and not re.fullmatch(COUNTED, table.name(column).lower())
-        if has_one_value and (
-            tells_apart or column in words and re.match("(?i)_?value", others[0])
-        ):
-            return [column]
+        tells_apart = n_told_apart > 0.9 * (n_rows - n_moments) > n_rows / 5
         changes = np.mean(np.diff(codes) != 0)
-        takes_turns = has_one_value and column in words and changes > 0.9
-        if may_ask and (takes_turns or tells_apart and (changes > 0.25 or column in words)):
+        others = [table.name(value).lower() for value in values if value != column]
+        is_doubtful = tells_apart and (column in words or changes > 0.25)
+        if len(others) == 1 and not re.fullmatch(COUNTED, table.name(column).lower()):
+            # Sensors that report at times of their own show only by the name of their values.
+            if roles["time"] and (tells_apart or (column in words and "value" in others[0])):
+                return [column]
+            is_doubtful = column in words and (changes > 0.9 or not roles["time"])
+        if is_doubtful and may_ask:
             raise table.error(
-                "rows of one time differ in it. Say whether it names sensors (--pivot), separates "
-                "recordings (--group), or is an input (--keep) or none (--ignore).",
+                "it may name sensors (--pivot), separate recordings (--group), or be an input "
+                "(--keep) or none (--ignore). Say which.",
                 column=column,
             )
     return []
 
 
-def widen(
-    table: Table, naming: int, values: list[int], moments: np.ndarray, wanted: Sequence[str] = ()
-) -> None:
-    """Give the table a row for each moment, and more columns: the ``values`` of each name.
+def widen(table: Table, roles: Roles, wanted: Sequence[str] = ()) -> None:
+    """Give the table a row for each moment, and a column for each name, and each one ``wanted``.
 
-    Other columns keep their places, with the first cell that each moment has.
+    The old columns keep their places, with the first cell that each moment has.
     """
     import pandas as pd
 
-    cells, codes = table.distinct(naming, may_be_empty=False)
+    (naming,), values, moments = roles["pivot"], roles["values"], _moments(table, roles)
+    for column in roles.get("label", []) + roles.get("targets", []):
+        cells = pd.Series(table.text(column, may_be_empty=True)).replace("", None)
+        if (cells.groupby(moments).nunique() > 1).any():
+            cause = "rows of one time differ in their label. If it names no sensors, use --group."
+            raise table.error(cause, column=naming)
+    codes, names = pd.factorize(groups_in_table(table, naming).astype(object))
     # A coarse clock gives a name several readings at one time: those are moments in turn.
     turns = pd.Series(codes).groupby([moments, codes]).cumcount().to_numpy()
     moments = pd.factorize(moments * (turns.max() + 1) + turns)[0]
     wide = table.frame[values].set_index([moments, codes]).unstack()
-    added = [f"{cells[code]} {table.name(v)}" if values[1:] else cells[code] for v, code in wide]
-    firsts = table.frame.index[np.unique(moments, return_index=True)[1]]
+    added = [f"{names[code]} {table.name(v)}" if values[1:] else names[code] for v, code in wide]
     wanted = list(dict.fromkeys(name.partition("=")[0] for name in wanted))
-    if absent := [
-        name
-        for name, place in zip(wanted, places_by_name(wanted, added), strict=True)
-        if place is None
-    ]:
+    places = places_by_name(wanted, added)
+    if absent := [name for name, place in zip(wanted, places, strict=True) if place is None]:
         table.warn(f"it has no readings of {some_of(absent)}.", column=naming)
-    table.names = [*map(table.name, range(table.width)), *added, *absent]
-    parts = (
-        table.frame.groupby(moments).first(),
-        wide.set_axis(added, axis=1).reindex(columns=added + absent),
-    )
-    table.take(pd.concat(parts, axis=1).set_axis(firsts))
+    wide = wide.set_axis(added, axis=1).reindex(columns=added + absent)
+    firsts = table.frame.index[np.unique(moments, return_index=True)[1]]
+    table.names = [*map(table.name, range(table.width)), *wide]
+    table.take(pd.concat([table.frame.groupby(moments).first(), wide], axis=1).set_axis(firsts))
 
 
-def number_moments(table: Table, keys: list[int]) -> np.ndarray:
-    """A number for each row, the same for rows whose ``keys`` are equal."""
+def _moments(table: Table, roles: Roles) -> np.ndarray:
+    """A number for each row, the same for rows of one group, trial and time."""
+    if not roles["time"] or not roles["values"]:
+        raise table.error("a long table needs a column of values, and of times (--time-column).")
+    keys = roles["group"] + roles["trial"] + roles["time"]
     return table.frame.groupby(keys, sort=False, dropna=False).ngroup().to_numpy()

@@ -8,10 +8,10 @@ import numpy as np
 
 from graphhaar.checks.names import places_by_name, some_of
 from graphhaar.files.arrays import ArrayTable, is_array_file
-from graphhaar.files.columns import Kind, find_clock, kinds_of, place_of
+from graphhaar.files.columns import Kind, find_clock, kinds_of, places_of
 from graphhaar.files.header import has_header
 from graphhaar.files.labels import event_rows, labels_in_table
-from graphhaar.files.long_tables import number_moments, widen
+from graphhaar.files.long_tables import widen
 from graphhaar.files.readings import has_readings, readings, runs_in, with_names
 from graphhaar.files.sources import FilePath
 from graphhaar.files.tables.opening import open_table
@@ -72,16 +72,14 @@ def new_signals(
     first = table.head[0] if header else []
     labels = [first[c] if first and first[c] else f"column {c}" for c in range(table.width)]
     labels += (table.names or [])[table.width :]
-    roles: dict[str, Any] = {}
+    roles = {}
     for role in "trial", "group", "events", "time", "pivot", "values", "ignore":
         given = cutting.get(role)
         given = given if isinstance(given, list) else [] if given is None else [given]
-        places = [place_of(column, labels, table.width) for column in given]
-        roles[role] = [] if None in places else places
+        roles[role] = places_of(given, labels, table.width)
     if roles["pivot"] and roles["values"] and roles["time"]:
         table.parse(header, set(range(table.width)).difference(roles["values"]))
-        moments = number_moments(table, roles["group"] + roles["trial"] + roles["time"])
-        widen(table, roles["pivot"][0], roles["values"], moments, names)
+        widen(table, roles, names)
         sensors, words = _by_name(table, names, table.names or [])
     else:
         is_by_name = header and names
@@ -102,7 +100,7 @@ def new_signals(
     if "window" in cutting and X.ndim == 2:  # recordings are cut already
         cuts = _cut(table, X, roles, aside, cutting, is_live)
         X = cuts.recordings(X)
-    return NewSignals(X, has_readings(table, X, len(sensors), "deserve no answer"), aside, cuts)
+    return NewSignals(X, has_readings(table, X, len(sensors), "get no answer"), aside, cuts)
 
 
 def _by_name(table: Table, names: list[str], header: list[str]) -> tuple[list[int], dict]:
@@ -162,14 +160,16 @@ def _cut(
     if not roles["time"] and not isinstance(table, ArrayTable):
         taken = roles["trial"] + roles["group"] + roles["ignore"]
         kinds = kinds_of(table, [column for column in aside if column not in taken], [], True)
-        roles["time"] = find_clock(table, {c: kinds[c] for c in kinds if kinds[c] == Kind.TIMES})
+        roles["time"] = find_clock(
+            table, {c: kinds[c] for c in kinds if kinds[c] == Kind.TIMES}, True
+        )
     runs, is_in_seconds = runs_in(table, X, roles, cutting["window"])
     interval, own = cutting.get("interval"), runs.usual_interval()
     if is_in_seconds != cutting.get("in_seconds"):
         interval = 1 / cutting["rate"] if is_in_seconds and cutting.get("rate") else None
     if cutting.get("interval") and not (interval and roles["time"]):
         table.warn("it has no clock like that of training, so its rate is taken to be the same.")
-    if interval and own and runs.rows_per_step(interval).min() < 2 / 3:
+    if interval and own and own > 1.5 * interval and (runs.rows_per_step(interval) < 1).any():
         raise table.error(
             f"its rows are {own:.4g} apart in time, and those of training were {interval:.4g}. "
             "What was not sampled cannot be restored: record at the training rate."

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from graphhaar.checks.names import first_repeated, some_of
+from graphhaar.checks.names import first_repeated, plain_spelling, some_of
 from graphhaar.files.arrays import ArrayTable
 from graphhaar.files.columns import is_gap
 from graphhaar.files.labels import groups_in_table
@@ -24,7 +24,7 @@ def readings(table: Table, columns: list[int], words: dict[int, list[str]]) -> n
     used = {table.name(column) for column in (*columns, *words)}
     if repeated := first_repeated(name for name in table.names or [] if name in used):
         raise table.error(f"two columns are named {repeated!r}.")
-    advice = "If the column is no signal, ignore it (--ignore)."
+    advice = "If the column is no signal, use --ignore; if it is a category, --keep."
     parts = [table.numbers(columns, advice, gaps=True)] if columns else []
     if columns:
         _refuse_totals(table, parts[0])
@@ -61,7 +61,9 @@ def runs_in(table: Table, X: np.ndarray, roles: dict, window: float | None) -> t
 
 def _indicators(table: Table, column: int, known: list[str]) -> np.ndarray:
     cells, codes = table.distinct(column)
-    is_word = np.array([[cell.casefold() == word.casefold() for word in known] for cell in cells])
+    is_word = np.array([*map(plain_spelling, cells)])[:, None] == np.array(
+        [*map(plain_spelling, known)]
+    )
     gaps = np.array(list(map(is_gap, cells)))
     if new := np.array(cells)[~is_word.any(axis=1) & ~gaps].tolist():
         table.warn(f"{some_of(new)} did not occur in training.", column=column)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphhaar.files.arrays import ArrayTable, is_array_file
-from graphhaar.files.columns import Column, words_of
+from graphhaar.files.columns import Column, Roles, words_of
 from graphhaar.files.labels import (
     are_events,
     event_rows,
@@ -16,7 +16,7 @@ from graphhaar.files.labels import (
     labels_in_table,
 )
 from graphhaar.files.readings import has_readings, readings, runs_in, with_names
-from graphhaar.files.roles import Roles, assign_roles
+from graphhaar.files.roles import assign_roles
 from graphhaar.files.sources import FilePath
 from graphhaar.files.tables.opening import open_table
 from graphhaar.files.tables.table import Table
@@ -134,10 +134,11 @@ def read_signals(
 
     is_used = has_readings(table, signals.X, len(roles["sensors"]), "are left out")
     if signals.labels is not None and not (has_label := is_known(signals.labels)).all():
-        if not has_label.any():
-            raise table.error("no sample has a label or a target.")
-        table.warn(f"{np.sum(~has_label)} sample(s) have no label or target, and are left out.")
         is_used &= has_label
+        if is_used.any():
+            table.warn(f"{np.sum(~has_label)} sample(s) have no label or target, and are left out.")
+    if not is_used.any():
+        raise table.error("no sample has both readings and a label or a target.")
     if (is_spare & is_used).any():
         table.warn(f"{np.sum(is_spare & is_used)} windows overlap two groups: no fold holds them.")
         signals = replace(signals, spare=_take(signals, is_spare & is_used, bool(targets)))

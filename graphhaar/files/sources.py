@@ -89,8 +89,8 @@ def decoding(path: FilePath, file: Any, encoding: str | None) -> Iterator[io.Tex
     except (UnicodeError, LookupError) as error:
         raise file_error(
             path,
-            f"this is no text in {encoding or 'UTF-8'} ({error}). Save it as CSV in UTF-8, or set "
-            "the encoding option (--encoding): Excel in western Europe and America writes cp1252.",
+            f"this is no text in the expected encoding ({error}). Save it as CSV in UTF-8, or "
+            "set --encoding: in western Europe and America, Excel writes cp1252.",
         ) from None
 
 

@@ -46,7 +46,7 @@ def read_ts(path: FilePath) -> dict[str, Any]:
                 raise ValueError("it is not as long as the first sample, as @equalLength says")
         except ValueError as error:
             raise file_error(path, f"{error}.", f"line {number}") from None
-    return {"X": pad(recordings)} | ({"y": np.array(y)} if has_y else {})
+    return {"X": pad(recordings)} | ({"y": np.array(y)} if set(y) - {"", np.nan} else {})
 
 
 def _label(cell: str, declared: set[str], is_number: bool) -> str | float:

@@ -43,7 +43,7 @@ def test_encodings(write, encoding):
 def test_a_code_page_is_asked_for(write, encoding, label, name):
     content = f"a,y\n1,{label}\n".encode(encoding)
     path = write(gzip.compress(content) if name.endswith("gz") else content, name)
-    with pytest.raises(ValueError, match="no text in UTF-8.*--encoding"):
+    with pytest.raises(ValueError, match="no text in the expected encoding.*--encoding"):
         read_signals(path, "y")
     assert read_signals(path, "y", encoding=encoding).labels.tolist() == [label]
 

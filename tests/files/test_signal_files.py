@@ -174,7 +174,7 @@ def test_labels_that_look_alike_stay_apart_aloud(write):
         (PLAIN.replace("1.5", "high"), "line 2, column 'a': 'high' is not a finite number"),
         (PLAIN.replace("-2", "high"), "line 2, column 'b': 'high' is not a finite number"),
         (PLAIN.replace("5.25", "inf"), "line 3, column 'b': 'inf' is not a finite"),
-        (PLAIN.replace("off", "").replace("on", ""), "no sample has a label"),
+        (PLAIN.replace("off", "").replace("on", ""), "no sample has both"),
         (PLAIN.replace("5.25", "5,25"), "line 3: the row has 5 cell"),
         (PLAIN.replace(".", ","), "line 2: the row has 5 cell"),
         (PLAIN + "1,2,3,on\n" * 50 + "1,2,3,4,on", "line 55: the row has 5 cell"),

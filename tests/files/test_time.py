@@ -55,7 +55,7 @@ CLOCKS = {
     "seconds": lambda steps: {"timestamps": 5000 + steps / 50},
     "named unit": lambda steps: {"Time (ms)": 20 * steps},
     "since 1970": lambda steps: {"ts": 1_700_000_000_000 + 20 * steps},
-    "no name": lambda steps: {"Zeit": steps / 50},
+    "colons": lambda steps: {"when": dates(steps).strftime("%H:%M:%S:%f").str[:-3]},
     "two clocks": lambda steps: {"time": dates(steps).floor("s"), "seconds_elapsed": steps / 50},
 }
 
@@ -89,7 +89,7 @@ def test_a_rough_clock_ends_no_window(read, times):
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_clock_coarser_than_the_rows(read, order):
-    signals = read(log(time=dates(STEPS, "100ms").floor("s"))[::order], window=40)
+    signals = read(log(time=dates(STEPS, "100ms").floor("s"))[::order], window="4s")
     assert_array_equal(signals.X[:, 0].ravel(), STEPS)
 
 
@@ -143,6 +143,30 @@ def test_an_option_settles_a_clock_in_doubt(read):
         signals = read(table, window=40, time_column="moment")
     assert_array_equal(signals.X[:, 0].ravel(), STEPS)
     assert ["sorted" in str(each.message) for each in said] == [True]
+
+
+def test_an_even_column_of_any_name_is_a_clock_but_is_not_trusted_to_turn_the_rows(read):
+    steps = np.r_[0:70, 150:400]
+    assert read(log(steps, Zeit=steps / 50), window="1s").X[1, 0, 0] == 150
+    with pytest.raises(ValueError, match="'Zeit': .*--time-column"):
+        read(log(steps, Zeit=-steps / 50), window="1s")
+
+
+def test_two_clocks_that_disagree_are_asked_about(read):
+    with pytest.raises(ValueError, match="orders the rows otherwise.*--time-column"):
+        read(log(sent=dates(STEPS ^ 4), received=dates(STEPS)), window=40)
+    assert read(log(time=STEPS % 40 / 50, stamp=dates(STEPS)), window=100).X.shape == (4, 4, 100)
+
+
+def test_a_meter_beside_a_clock_is_a_sensor(read):
+    meter = np.random.default_rng(0).exponential(size=400).cumsum()
+    assert read(log(kWh=meter, time=STEPS / 50), window=40).columns == [*"abcd", "kWh"]
+
+
+@pytest.mark.parametrize(("form", "interval"), [("%Y%m%d", "1D"), ("%Y%m%d%H%M%S", "1s")])
+def test_dates_written_as_numbers(read, form, interval):
+    signals = read(log(date=dates(STEPS, interval).strftime(form)), window=100)
+    assert 1 / signals.sampling_rate == pytest.approx(pd.Timedelta(interval).total_seconds(), 1e-3)
 
 
 def test_a_length_in_time_needs_a_unit_or_a_rate(read):

@@ -23,7 +23,7 @@ _MANY_COLUMNS = 100  # from here, a setting for each column slows pandas more th
 
 
 class TextTable(Table):
-    """Without ``text`` the file is read from the disk, where pandas is fastest.
+    """Without ``text`` the file, in UTF-8, is read from the disk, where pandas is fastest.
 
     ``lines`` has the place of each row's line, from 0: for ``head``, and after ``parse`` for all.
     """
@@ -31,26 +31,20 @@ class TextTable(Table):
     lines: Any
     n_lines_dropped = 0  # of a stream, between its header and the rows in hand
 
-    def __init__(
-        self,
-        path: FilePath,
-        text: str | None = None,
-        decimal: str | None = None,
-        encoding: str | None = None,
-    ) -> None:
+    def __init__(self, path: FilePath, text: str | None = None, decimal: str | None = None) -> None:
         if decimal not in (None, ".", ","):
             raise ValueError(f"decimal must be '.' or ',', got {decimal!r}.")
-        self.path, self._encoding = path, encoding if text is None else "utf-8"
-        self._content = None if text is None else text.encode()
+        self.path, self._content = path, None if text is None else text.encode()
         with self._open() as file:
-            self._encoding, start = file.encoding, list(islice(file, HEAD_ROWS))
-            start += file.readlines(_BLOCK)
-            blocks = iter(partial(file.read, _BLOCK), "")
-            has_nul = any("\0" in text for texts in (start, blocks) for text in texts)
-        if has_nul:  # pandas would cut the cell short there
-            place = next(place for place, line in self._lines(0) if "\0" in line)
-            raise self._line_error("a NUL byte is no text. Save the file as CSV.", place)
-        self._read_head(start)
+            self._start = [*islice(file, HEAD_ROWS), *file.readlines(_BLOCK)]
+        self._n_quotes = 0
+        for block in self._blocks():
+            if b'"' in block:  # which is faster than counting none
+                self._n_quotes += block.count(b'"')
+            if b"\0" in block:  # pandas would cut the cell short there
+                place = next(place for place, line in self._lines(0) if "\0" in line)
+                raise self._line_error("a NUL byte is no text. Save the file as CSV.", place)
+        self._read_head(self._start)
         first = self.head[0]
         self.width, self.padded_width = filled_length(first), max(map(len, self.head))
         if self.width < len(first):  # spreadsheets pad rows, but a last cell may also be missing
@@ -59,7 +53,7 @@ class TextTable(Table):
             self.width = max(self.width, filled_length(self._cells(*fullest)[: len(first)]))
         self.head = [(row + [""] * self.width)[: self.width] for row in self.head]
         self.is_decimal_given = decimal is not None
-        self.decimal = decimal or self._find_decimal_mark(start[self.lines[0] :])
+        self.decimal = decimal or self._find_decimal_mark(self._start[self.lines[0] :])
 
     def parse(self, has_header: bool, text_columns: Collection[int] = ()) -> None:
         self.names = self.head[0] if has_header else None
@@ -69,19 +63,13 @@ class TextTable(Table):
             self._drop(1)
         if not self.head:
             raise self.error("there are no rows under the header.")
-        # Among words, "none" is one more word and no missing reading.
-        tops = enumerate(zip(*self.head, strict=True))
-        words = [c for c, top in tops if not any(map(is_numeral, top)) and any(map(is_word, top))]
-        first, frame = self.lines[0], self._read_csv({*text_columns, *words})
-        # pandas pads a short or an empty row, and lets a quote join rows.
-        last, padding = frame[self.width - 1], frame.iloc[:, self.width :]
-        is_doubtful = last.isna() | padding.notna().any(axis=1)
-        for column in (c for c, dtype in enumerate(frame.dtypes) if dtype.kind == "O"):
-            is_doubtful |= frame[column].astype(str).str.contains("\n", regex=False)
-        blank = self._check_lines(is_doubtful.tolist()) if is_doubtful.any() else {}
-        self.lines = np.delete(np.arange(first, first + len(frame)), list(blank))
+        frame, first = self._read_cells(set(text_columns)), self.lines[0]
+        blank = self._check_lines(self._doubtful_rows(frame))
+        self.lines = range(first, first + len(frame))
+        if blank:
+            self.lines = np.delete(self.lines, list(blank))
+            frame = frame.drop(index=list(blank)).reset_index(drop=True)
         self.n_empty_rows = sum(first + row < self.lines[-1] for row in blank if blank[row])
-        frame = frame.drop(index=list(blank)).reset_index(drop=True) if blank else frame
         self.take(frame.iloc[:, : self.width])
 
     @property
@@ -131,16 +119,31 @@ class TextTable(Table):
         row, cell = next((row, cell) for row, cell in found if "." in cell and is_numeral(cell))
         raise self.error(cells.why_no_number(cell), row)
 
-    def _read_csv(self, texts: set[int]) -> Any:
+    def _read_cells(self, texts: set[int]) -> Any:
+        """pandas is far faster on a column whose type it finds itself, and is mostly right."""
+        from pandas.api.types import infer_dtype
+
+        tops = list(enumerate(zip(*self.head, strict=True)))
+        # Among words, "none" is one more word and no missing reading.
+        words = {c for c, top in tops if not any(map(is_numeral, top)) and any(map(is_word, top))}
+        digits = {c for c in texts if set(tops[c][1]) <= set("0123456789")}  # so 007 is unlikely
+        found = words | digits if len("".join(self._start)) > _BLOCK else set()
+        frame = self._read_csv(texts | words, found)
+        if any(infer_dtype(frame[c]) not in ("string", "integer") for c in found & texts):
+            return self._read_csv(texts | words, set())
+        return frame
+
+    def _read_csv(self, texts: set[int], inferred: set[int]) -> Any:
         """A row for every line, empty ones too, so that rows know their lines."""
         import pandas as pd
 
         source = Path(self.path).absolute() if self._content is None else io.BytesIO(self._content)
         columns = range(self.padded_width)
+        may_have_spaces = self._n_quotes > 0 or f"{self._separator} " in "".join(self._start)
         options: dict[str, Any] = {"na_values": cells.MISSING_SPELLINGS}
         if self.width < _MANY_COLUMNS:
             gaps = {c: [""] if c in texts else cells.MISSING_SPELLINGS for c in columns}
-            options = {"dtype": dict.fromkeys(texts, str), "na_values": gaps}
+            options = {"dtype": dict.fromkeys(texts - inferred, object), "na_values": gaps}
         else:  # the space keeps NA from being missing
             options["converters"] = dict.fromkeys(texts, lambda cell: f" {cell}" if cell else None)
         try:
@@ -149,17 +152,31 @@ class TextTable(Table):
                     source,
                     sep=self._separator.replace(" ", r"\s+"),
                     decimal=self.decimal,
-                    encoding=self._encoding,
                     names=columns,
                     skiprows=self.lines[0],
                     skip_blank_lines=False,
-                    skipinitialspace=True,
+                    skipinitialspace=may_have_spaces,  # which costs a quarter more
                     keep_default_na=False,
                     **options,
                 )
         except ValueError as error:
             self._check_lines(repeat(True))
             raise self.error(error) from None
+
+    def _doubtful_rows(self, frame: Any) -> list[bool]:
+        """pandas pads a short or an empty row, and lets a quote join rows."""
+        is_doubtful, above = frame[self.width - 1].isna(), "".join(self._start[: self.lines[0]])
+        if self._n_quotes > above.count('"'):
+            for column in (c for c, dtype in enumerate(frame.dtypes) if dtype.kind == "O"):
+                is_doubtful |= frame[column].astype(str).str.contains("\n", regex=False)
+        elif is_doubtful.any():
+            marks = (np.frombuffer(b, np.uint8) == ord(self._separator) for b in self._blocks())
+            n_marks = sum(map(np.count_nonzero, marks)) - above.count(self._separator)
+            if n_marks == frame.size - len(frame) and self._separator != " ":  # no row is short
+                is_doubtful &= frame[0].isna()
+        for column in range(self.width, self.padded_width):
+            is_doubtful |= frame[column].notna()
+        return is_doubtful.tolist() if is_doubtful.any() else []
 
     def _check_lines(self, is_doubtful: Iterable[bool]) -> dict[int, str]:
         """Refuse a row of another length. Return the blank rows, with any separators in them."""
@@ -177,9 +194,13 @@ class TextTable(Table):
                     )
         return blank
 
+    def _blocks(self) -> Iterator[bytes]:
+        with open(self.path, "rb") if self._content is None else io.BytesIO(self._content) as file:
+            yield from iter(partial(file.read, _BLOCK), b"")
+
     def _open(self) -> Any:
         file = io.FileIO(self.path) if self._content is None else io.BytesIO(self._content)
-        return decoding(self.path, file, self._encoding)
+        return decoding(self.path, file, "utf-8-sig")
 
     def _lines(self, first: int) -> Iterator[tuple[int, str]]:
         with self._open() as file:

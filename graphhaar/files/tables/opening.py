@@ -1,5 +1,6 @@
 """The one way to open a table: in delimited text, Parquet or Excel."""
 
+import io
 import os
 from typing import Any
 
@@ -24,7 +25,9 @@ def open_table(path: FilePath, decimal: str | None = None, encoding: str | None 
     if ending(path) in _OTHER_FORMATS.split():
         raise file_error(path, f"the format {ending(path)} is not read. Save it as CSV or .npz.")
     if os.path.isfile(path) and os.access(path, os.R_OK) and not sources.is_packed(path):
-        return TextTable(path, None, decimal, encoding)
+        with sources.decoding(path, io.FileIO(path), encoding) as text:
+            if text.encoding in ("utf-8", "utf-8-sig"):
+                return TextTable(path, None, decimal)
     return TextTable(path, sources.read_text(path, encoding), decimal)
 
 

@@ -67,7 +67,7 @@ class Table:
             cells = [unicodedata.normalize("NFC", text) for text in texts]
             cells += [""] * bool(codes.min() < 0)  # the code of a missing cell is -1
             place_of = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
-            self._distinct[column] = list(place_of), np.array([place_of[c] for c in cells])[codes]
+            self._distinct[column] = list(place_of), np.take([place_of[c] for c in cells], codes)
         cells, codes = self._distinct[column]
         if not may_be_empty and "" in cells:
             raise self.error("the cell is empty.", int(np.argmax(codes == cells.index(""))), column)
@@ -90,7 +90,7 @@ class Table:
         return numbers[codes]
 
     def numbers(self, columns: Sequence[int], advice: str = "", gaps: bool = False) -> np.ndarray:
-        """Finite numbers, and NaN with ``gaps``. ``advice`` ends the error about a text column."""
+        """Finite numbers, and NaN with ``gaps``. ``advice`` ends the error about a word."""
         is_range = list(columns) == list(range(columns[0], columns[-1] + 1))  # needs no copy
         frame = self.frame.iloc[:, slice(columns[0], columns[-1] + 1) if is_range else columns]
         if all(dtype.kind in "biuf" for dtype in frame.dtypes):
@@ -100,8 +100,7 @@ class Table:
         if (is_bad := np.isinf(values) if gaps else ~np.isfinite(values)).any():
             row, place = map(int, np.unravel_index(is_bad.argmax(), is_bad.shape))
             cell = str(self.text(columns[place], may_be_empty=True)[row])
-            is_text = not np.isfinite(values[:, place]).any()
-            raise self.error(why_no_number(cell, advice if is_text else ""), row, columns[place])
+            raise self.error(why_no_number(cell, advice), row, columns[place])
         return values
 
     def error(self, cause: object, row: int | None = None, column: int | None = None) -> ValueError:

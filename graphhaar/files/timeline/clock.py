@@ -54,7 +54,9 @@ def read_clock(
 def _read_column(table: Table, column: int, may_wrap: bool) -> tuple[np.ndarray, bool]:
     cells = table.frame[column]
     first = str(cells[cells.first_valid_index() or 0]).strip()
-    if not DATE_OR_TIME.search(first):
+    if re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d(\d{6})?", first):  # as 20240131
+        cells = cells.astype("string").str.removesuffix(".0")
+    elif not DATE_OR_TIME.search(first):
         times = table.numbers([column], gaps=True)[:, 0]
         unit = _unit_of(table.name(column), times[~np.isnan(times)])
         return times * (unit or 1), unit is not None
@@ -76,17 +78,21 @@ def as_seconds(cells: Any) -> np.ndarray:
     from pandas.tseries.api import guess_datetime_format
 
     first = str(cells.dropna().iloc[0])
-    if span := re.fullmatch(r"(\d+ days?,? )?\d+:\d\d(:\d\d)?([.,]\d+)?", first):
+    if span := re.fullmatch(r"(\d+ days?,? )?\d+:\d\d(:\d\d)?([.,:]\d+)?", first):
         if cells.dtype.kind == "O":  # 59:58.3 has minutes and seconds, 08:30 hours and minutes
             cells = cells if span[2] else "0:" + cells if span[3] else cells + ":00"
-            cells = pd.to_timedelta(cells.str.replace(r",(?=\d)", ".", regex=True), errors="coerce")
+            cells = pd.to_timedelta(
+                cells.str.replace(r",(?=\d)|:(?=\d{3}$)", ".", regex=True), errors="coerce"
+            )
         return np.array(cells / pd.Timedelta(seconds=1), np.float64)
     readings = []
     with warnings.catch_warnings(action="ignore"):  # that a guess has the day first
         forms = {guess_datetime_format(first, dayfirst) or "mixed" for dayfirst in (False, True)}
         for form in ["ISO8601"] if re.match(r"\d{4}-\d\d", first) else sorted(forms):
             dates = pd.to_datetime(cells, format=form, utc=True, errors="coerce")
-            readings.append(np.array((dates - dates.min().normalize()) / pd.Timedelta(seconds=1)))
+            readings.append(
+                np.array((dates - pd.Timestamp(0, unit="s", tz="UTC")).dt.total_seconds())
+            )
 
     def roughness(times: np.ndarray) -> tuple[int, float]:
         steps = np.abs(np.diff(times))
@@ -104,4 +110,6 @@ def _unit_of(name: str, times: np.ndarray) -> float | None:
     for unit in 1, 1e-3, 1e-6, 1e-9:
         if len(times) and 1e9 < np.median(times) * unit < 4e9:
             return unit
-    return 1 if (times % 1).any() and np.median(np.abs(np.diff(times))) <= 1 else None
+    if not (times % 1).any() or 36_000 < times.min() < 55_000:  # or a spreadsheet's days
+        return None
+    return 1 if np.median(np.abs(np.diff(times))) <= 1 else None

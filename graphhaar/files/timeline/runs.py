@@ -116,7 +116,11 @@ def _usual_step(steps: np.ndarray, window: float | None) -> float:
 
 def _pace(steps: np.ndarray, usual: float) -> tuple[float, float]:
     """The mean step of a run, without those over lost rows, and its standard error."""
-    if np.count_nonzero(steps) < 2:
+    steps = steps[steps <= _PAUSE * usual]
+    if len(ticks := np.flatnonzero(steps)) < 2:
         return np.nan, np.nan
+    steps = steps[ticks[0] + 1 : ticks[-1] + 1]  # a coarse clock tells nothing outside its ticks
+    if np.mean(steps == 0) < 0.25:  # rows that came twice, as the clock is not coarse
+        steps = steps[steps > 0]
     steps = steps[steps <= 1.5 * max(usual, np.median(steps))]
     return steps.mean() or np.nan, steps.std() / np.sqrt(len(steps))

@@ -53,6 +53,9 @@ def _new_model(options: Namespace, signals: Signals, graph: nx.Graph | None) -> 
     is_recording = options.trial or options.window or ending(options.signals) == ".ts"
     is_time = (bool(is_recording) or "auto") if options.time is None else options.time
     settings: dict[str, Any] = {"time": is_time, "verbose": shows_progress()}
+    settings["sampling_rate"] = (
+        (signals.sampling_rate or options.sampling_rate) if is_time else None
+    )
     labels = np.asarray(signals.labels)
     if labels.dtype.kind == "f":
         if options.class_weight:

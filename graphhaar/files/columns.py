@@ -46,25 +46,27 @@ class Kind(StrEnum):
     DOUBT = "ids, times or readings"
 
 
+def place_of(column: Column, names: Sequence[str], width: int) -> int | None:
+    """The place of a column that is given by its name, or else by its position."""
+    if column in names or not re.fullmatch(r"-?\d+", str(column)):
+        return places_by_name([str(column).strip()], names)[0]
+    return int(column) % width if -width <= int(column) < width else None
+
+
 def places_of(columns: Sequence[Column], names: Sequence[str], width: int) -> list[int]:
-    """The places of those ``columns`` that exist. Each is a name, or else a position."""
-    places = []
-    for column in columns:
-        if column in names or not re.fullmatch(r"-?\d+", str(column)):
-            places += places_by_name([str(column).strip()], names)
-        elif -width <= int(column) < width:
-            places.append(int(column) % width)
+    places = (place_of(column, names, width) for column in columns)
     return [place for place in places if place is not None]
 
 
-def require_column(table: Table, column: Column) -> None:
+def find_column(table: Table, column: Column) -> int:
     names = [name for name in table.names or [] if name]
-    if not places_of([column], table.names or [], table.width):
+    if (place := place_of(column, table.names or [], table.width)) is None:
         found = f"the names are [{some_of(names)}]" if names else "give a position, from 0"
         hint = "Each sample needs a row: is the file transposed, or is a row above the header?"
         raise table.error(f"nothing is named {column!r}; {found}. {hint}")
     if names.count(str(column)) > 1:
         raise table.error(f"two columns are named {column!r}.")
+    return place
 
 
 def kinds_of(table: Table, columns: list[int], kept: list[int], is_cut: bool) -> dict[int, Kind]:

@@ -6,9 +6,9 @@ from graphhaar.files.columns import (
     Kind,
     Roles,
     find_clock,
+    find_column,
     kinds_of,
     places_of,
-    require_column,
 )
 from graphhaar.files.header import has_header
 from graphhaar.files.long_tables import find_names, widen
@@ -38,7 +38,7 @@ def assign_roles(
         wide, kinds = _sort_out(table, asked, first_added, is_cut)
         roles = wide | {role: roles[role] for role in ("time", "pivot", "values")}
     for column in sum(asked.values(), []):
-        require_column(table, column)
+        find_column(table, column)  # which must be there
 
     for column, kind in kinds.items():
         if kind == Kind.DOUBT:

@@ -33,6 +33,7 @@ def table_of(result):
 
 def test_lengths_in_time_and_a_window_without_readings(run, log):
     assert run(f"{FIT} --label state --window 1s --step 500ms").status == 0
+    assert gh.load("model.npz").axes_.sampling_rate == 16
     log.loc[16:39, list("abc")] = np.nan
     log[:48][::-1].to_csv("new.csv", index=False)
     status, out, err = run("predict model.npz new.csv")

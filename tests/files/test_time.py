@@ -52,7 +52,7 @@ CLOCKS = {
         "Date": dates(steps).strftime("%d.%m.%Y"),
         "Time": dates(steps).time,
     },
-    "seconds": lambda steps: {"timestamps": 5000 + steps / 50},
+    "seconds": lambda steps: {"timestamps": 45000 + steps / 50},
     "named unit": lambda steps: {"Time (ms)": 20 * steps},
     "since 1970": lambda steps: {"ts": 1_700_000_000_000 + 20 * steps},
     "colons": lambda steps: {"when": dates(steps).strftime("%H:%M:%S:%f").str[:-3]},
@@ -169,10 +169,11 @@ def test_dates_written_as_numbers(read, form, interval):
     assert 1 / signals.sampling_rate == pytest.approx(pd.Timedelta(interval).total_seconds(), 1e-3)
 
 
-def test_a_length_in_time_needs_a_unit_or_a_rate(read):
+@pytest.mark.parametrize("times", [20 * STEPS, 45300 + STEPS / 86400], ids=["whole", "days"])
+def test_a_length_in_time_needs_a_unit_or_a_rate(read, times):
     with pytest.raises(ValueError, match="--sampling-rate"):
-        read(log(time=20 * STEPS), window="2s")
-    assert read(log(time=20 * STEPS), window="2s", sampling_rate=50).X.shape == (4, 4, 100)
+        read(log(time=times), window="2s")
+    assert read(log(time=times), window="2s", sampling_rate=50).X.shape == (4, 4, 100)
 
 
 @pytest.mark.parametrize("rate", [100, 64, 40])

@@ -29,7 +29,10 @@ def find_separator(lines: list[str]) -> str:
 def split(line: str, separator: str) -> list[str] | None:
     """The cells of a line; None if a quote is not closed."""
     line = line.replace("\t", " ").strip() if separator == " " else line.rstrip("\n")
-    found = next(csv.reader([line + "\n"], delimiter=separator, skipinitialspace=True))
+    try:
+        found = next(csv.reader([line + "\n"], delimiter=separator, skipinitialspace=True))
+    except csv.Error:  # a cell of over 128 kB
+        return None
     return None if found[-1].endswith("\n") else [cell.strip().rstrip(";") for cell in found]
 
 

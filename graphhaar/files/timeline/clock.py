@@ -81,18 +81,15 @@ def as_seconds(cells: Any) -> np.ndarray:
     if span := re.fullmatch(r"(\d+ days?,? )?\d+:\d\d(:\d\d)?([.,:]\d+)?", first):
         if cells.dtype.kind == "O":  # 59:58.3 has minutes and seconds, 08:30 hours and minutes
             cells = cells if span[2] else "0:" + cells if span[3] else cells + ":00"
-            cells = pd.to_timedelta(
-                cells.str.replace(r",(?=\d)|:(?=\d{3}$)", ".", regex=True), errors="coerce"
-            )
+            cells = cells.str.replace(r",(?=\d)|:(?=\d{3}$)", ".", regex=True)
+            cells = pd.to_timedelta(cells, errors="coerce")
         return np.array(cells / pd.Timedelta(seconds=1), np.float64)
     readings = []
     with warnings.catch_warnings(action="ignore"):  # that a guess has the day first
         forms = {guess_datetime_format(first, dayfirst) or "mixed" for dayfirst in (False, True)}
         for form in ["ISO8601"] if re.match(r"\d{4}-\d\d", first) else sorted(forms):
             dates = pd.to_datetime(cells, format=form, utc=True, errors="coerce")
-            readings.append(
-                np.array((dates - pd.Timestamp(0, unit="s", tz="UTC")).dt.total_seconds())
-            )
+            readings.append(np.array((dates - pd.Timestamp("1970", tz="UTC")).dt.total_seconds()))
 
     def roughness(times: np.ndarray) -> tuple[int, float]:
         steps = np.abs(np.diff(times))
@@ -110,6 +107,10 @@ def _unit_of(name: str, times: np.ndarray) -> float | None:
     for unit in 1, 1e-3, 1e-6, 1e-9:
         if len(times) and 1e9 < np.median(times) * unit < 4e9:
             return unit
-    if not (times % 1).any() or 36_000 < times.min() < 55_000:  # or a spreadsheet's days
+    step = np.median(np.abs(np.diff(times))) if len(times) > 1 and (times % 1).any() else 0
+    if not 0 < step <= 1:
         return None
-    return 1 if np.median(np.abs(np.diff(times))) <= 1 else None
+    # A spreadsheet counts days since 1900, and a log in it has a whole number of rows an hour.
+    per_hour = 1 / (24 * step)
+    may_be_days = 36_000 < times.min() < 55_000 and np.isclose(per_hour, round(per_hour), 0.003)
+    return None if may_be_days else 1

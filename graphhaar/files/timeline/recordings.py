@@ -56,9 +56,7 @@ def cut(
     """
     ratios = runs.rows_per_step(interval)
     if (ratios != 1).any():
-        warn_about(
-            path, "it has rows at another sampling rate than the model's. They are resampled."
-        )
+        warn_about(path, "rows at another sampling rate than the model's are resampled.")
     window, bounds = cutting["window"], runs.bounds
     if classes is not None:
         bounds = np.union1d(bounds, run_bounds(len(classes), [classes[runs.order]]))
@@ -88,10 +86,8 @@ def cut(
     if not window and np.median(cuts.stops - cuts.starts) == 1:
         raise file_error(path, "most trials have one row. Sort the rows, or give them a clock.")
     if not len(cuts.starts):
-        longest = (
-            f"the longest run with no gap and one label, trial and group has {max(np.diff(bounds))}"
-        )
-        raise file_error(path, f"a window has {window} rows, but {longest}.")
+        longest = "the longest run with no gap and one label, trial and group"
+        raise file_error(path, f"a window has {window} rows; {longest} has {max(np.diff(bounds))}.")
     if n_unused:
         unused = "run(s) of rows" if anchors is None else "marked row(s)"
         warn_about(path, f"{n_unused} {unused} have no room for a window, and are left out.")

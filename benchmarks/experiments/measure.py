@@ -5,7 +5,7 @@ import time
 import numpy as np
 from numba.core.event import TimingListener, install_listener
 from sklearn.base import is_regressor
-from sklearn.metrics import accuracy_score, r2_score
+from sklearn.metrics import accuracy_score, r2_score, roc_auc_score, root_mean_squared_error
 from sklearn.utils.validation import has_fit_parameter
 
 from benchmarks.support.processes import peak_gigabytes
@@ -26,8 +26,7 @@ def measure(make_model, split, seed=0, calibration=False):
     if times["compile_seconds"] > NEGLIGIBLE_SHARE * total_seconds(times):
         del model
         model, predicted, times = _fit_and_predict(make_model, split, seed)
-    score = r2_score if is_regressor(model) else accuracy_score
-    result = {"score": float(score(split.y_test, predicted)), **times}
+    result = {"score": float(_score(model, split, predicted)), **times}
     result |= {"n_train": len(split.y), "n_scored": len(split.y_test)}
     result["peak_gigabytes"] = peak_gigabytes()
     result["settings"] = {name: repr(value) for name, value in model.get_params(False).items()}
@@ -37,6 +36,14 @@ def measure(make_model, split, seed=0, calibration=False):
         confidence = model.predict_proba(split.X_test).max(axis=1)
         result["calibration_error"] = calibration_error(confidence, predicted == split.y_test)
     return result
+
+
+def _score(model, split, predicted):
+    if split.metric == "auc":
+        return roc_auc_score(split.y_test, model.predict_proba(split.X_test)[:, 1])
+    if split.metric == "rmse":
+        return root_mean_squared_error(split.y_test, predicted)
+    return (r2_score if is_regressor(model) else accuracy_score)(split.y_test, predicted)
 
 
 def total_seconds(result):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from benchmarks.experiments import images, methods, peers, series, tables
+from benchmarks.experiments import collections, graph_peers, images, methods, peers, series, tables
 
 TRANSFORM_COUNTS = [1, 2, 5, 10, 20, 40]
 
@@ -129,6 +129,20 @@ def add_all_tables():
     add("regression-traffic-sensors", partial(tables.traffic_ahead, each_sensor=True), on_graph)
 
 
+def add_all_collections():
+    kernel = {"default": NO_GRAPH, "grakel": Method(graph_peers.weisfeiler_lehman, place="peers")}
+    network = {"gin": Method(graph_peers.gin, place="peers")}
+    for name in collections.TU:
+        add(f"tu-{name}", partial(collections.folds, name=name), kernel)
+        add(f"fold-{name}", partial(collections.folds, name=name, n_folds=1), kernel | network)
+    for name, metric in collections.MOLECULES.items():
+        method = Method(methods.regressor) if metric == "rmse" else NO_GRAPH
+        for source in "networkx", "smiles":
+            load = partial(collections.molecules, name=name, from_smiles=source == "smiles")
+            add(f"molecules-{name}", load, {source: method}, is_large=name == "HIV")
+
+
 add_all_series()
 add_all_tables()
+add_all_collections()
 add_all_images()

@@ -22,6 +22,7 @@ class Split:
     y_test: np.ndarray
     graph: Any = None
     groups: np.ndarray | None = None
+    metric: str | None = None  # "auc" or "rmse", in place of accuracy or R²
 
     @classmethod
     def of(cls, X, y, train, test, graph=None, groups=None):
@@ -34,7 +35,7 @@ class Split:
         train, test = (slice(None, None, -(-len(y) // n_samples)) for y in (self.y, self.y_test))
         groups = None if self.groups is None else self.groups[train]
         parts = self.X[train], self.y[train], self.X_test[test], self.y_test[test]
-        return Split(*map(np.ascontiguousarray, parts), self.graph, groups)
+        return Split(*map(np.ascontiguousarray, parts), self.graph, groups, self.metric)
 
     def for_validation(self):
         """Score on training data: the last sixth of the groups, or else of each class."""
@@ -45,7 +46,8 @@ class Split:
             classes = np.zeros(len(self.y)) if self.y.dtype.kind == "f" else self.y
             for each in np.unique(classes):
                 held_out[_last_sixth(np.flatnonzero(classes == each))] = True
-        return Split.of(self.X, self.y, ~held_out, held_out, self.graph, self.groups)
+        split = Split.of(self.X, self.y, ~held_out, held_out, self.graph, self.groups)
+        return replace(split, metric=self.metric)
 
     def changed(self, change):
         return replace(self, X=change(self.X), X_test=change(self.X_test))

@@ -10,7 +10,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
 PENALTIES = np.logspace(-3, 3, 7)
-WIDTH, LAYERS, EPOCHS, BATCH = 64, 4, 100, 128
+WIDTH, LAYERS, EPOCHS, BATCH = 32, 4, 100, 128
 LARGEST_DEGREE = 64  # larger ones share an indicator
 
 
@@ -71,11 +71,11 @@ class Gin(ClassifierMixin, BaseEstimator):
         self.scaler_ = StandardScaler().fit(values)
         samples = self._converted(X, codes)
         self.layers_ = GIN(samples[0].num_features, WIDTH, LAYERS, norm="batch_norm", jk="cat")
-        self.head_ = MLP([WIDTH, WIDTH, len(self.classes_)], norm=None, dropout=0.5)
+        self.head_ = MLP([WIDTH, WIDTH, len(self.classes_)], dropout=0.5)
         optimizer = torch.optim.Adam([*self.layers_.parameters(), *self.head_.parameters()], 0.01)
         schedule = torch.optim.lr_scheduler.StepLR(optimizer, EPOCHS // 4, 0.5)
         for _ in range(EPOCHS):
-            for batch in DataLoader(samples, BATCH, shuffle=True):
+            for batch in DataLoader(samples, BATCH, shuffle=True, drop_last=True):
                 optimizer.zero_grad()
                 torch.nn.functional.cross_entropy(self._scores(batch), batch.y).backward()
                 optimizer.step()

@@ -1,0 +1,1 @@
+"""Haar steps on any graph: a node pairs with each of its neighbours."""

@@ -1,0 +1,1 @@
+"""Features of whole graphs: attributes → channels → maps → words and moments; and exact words."""

@@ -1,0 +1,65 @@
+"""Telling names and ids from signals.
+
+An id says where an item stood in a file, and files are often sorted by class. A model that read
+ids would validate well and then fail on new graphs.
+"""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from graphhaar.graphs.weights import meaning_of
+from graphhaar.inputs.collections.attributes import MISSING, Attribute
+from graphhaar.scattering.transforms.collections.hashing import keys_of_numbers
+
+_FEWER_THAN_CHANCE = 10  # times; not "never", since two people in a graph may share a name
+_FEWEST_TO_TELL = 3  # items in the usual graph; two may differ in every graph for good reason
+_ID_NAME = re.compile(r"(id|idx|index|key|name|number)$|^id[\W_]", re.IGNORECASE)
+
+
+class _Repeats(NamedTuple):
+    are_rare: bool  # most items have an entry that no other item of any graph has
+    are_avoided: bool  # entries recur, but far less often within a graph than chance would have it
+
+
+def is_identifier(name: str, attribute: Attribute, owners: np.ndarray) -> bool:
+    """Whether the attribute only tells items apart. ``owners`` holds the graph of each item."""
+    if attribute.keys is not None and any(_repeats(attribute.keys, owners)):
+        return True
+    if attribute.values is None or attribute.values.shape[1] > 1 or meaning_of(name):
+        return False
+    numbers = attribute.values[:, 0]
+    if (np.abs(numbers - np.round(numbers)) > 0).any():
+        return False
+    repeats = _repeats(keys_of_numbers(numbers), owners)
+    # Whole measurements, such as populations, may all differ too. But they leave gaps.
+    is_counter = repeats.are_rare and (_ID_NAME.search(name) or _leave_few_gaps(numbers, owners))
+    return bool(repeats.are_avoided or is_counter)
+
+
+def _repeats(keys: np.ndarray, owners: np.ndarray) -> _Repeats:
+    is_given = keys != MISSING
+    if 2 * np.count_nonzero(is_given) <= len(keys):  # a mark on a few items is a signal
+        return _Repeats(False, False)
+    codes, owners = pd.factorize(keys[is_given])[0], owners[is_given]
+    counts, sizes = np.bincount(codes), np.bincount(owners)
+    are_rare = 2 * np.count_nonzero(counts == 1) > len(codes)
+    if np.median(sizes[sizes > 0]) < _FEWEST_TO_TELL:
+        return _Repeats(are_rare, False)
+    in_one_graph = np.bincount(pd.factorize(owners * len(counts) + codes)[0])
+    by_chance = _n_pairs(sizes) * _n_pairs(counts) / _n_pairs(np.array([len(codes)]))
+    return _Repeats(are_rare, _FEWER_THAN_CHANCE * (_n_pairs(in_one_graph) + 0.5) < by_chance)
+
+
+def _n_pairs(counts: np.ndarray) -> float:
+    return float(counts @ (counts - 1.0)) / 2
+
+
+def _leave_few_gaps(numbers: np.ndarray, owners: np.ndarray) -> bool:
+    """Whether the numbers fill half their range, over all graphs or within most of them."""
+    column = pd.Series(numbers)
+    by_graph = column.groupby(owners).agg(["min", "max", "count"]).query("count > 1")
+    is_filled = by_graph["max"] - by_graph["min"] < 2 * by_graph["count"]
+    return column.max() - column.min() < 2 * column.count() or is_filled.mean() > 0.5

@@ -15,7 +15,7 @@ def holds_graphs(X: Any) -> bool:
     """Whether ``X`` is a graph or a molecule, or a list, tuple, array or Series with any in it."""
     if isinstance(X, GraphBatch) or _is_sample(X):
         return True
-    if not isinstance(X, Collection) or getattr(X, "dtype", object) != object:
+    if not isinstance(X, Collection) or getattr(X, "dtype", "O") != "O":
         return False
     entries = X.values() if isinstance(X, Mapping) else X
     return getattr(X, "ndim", 1) == 1 and any(map(_is_sample, entries))

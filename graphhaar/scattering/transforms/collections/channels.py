@@ -118,7 +118,7 @@ def _edge_identifiers(graphs: GraphBatch) -> tuple[str, ...]:
 
 
 def simple_graph(graphs: GraphBatch, weights: np.ndarray | None) -> Neighbors:
-    """Undirected and without self-loops. Arcs between two nodes merge, with their largest weight."""
+    """Undirected and without self-loops. Arcs between two nodes merge at their largest weight."""
     is_kept = graphs.sources != graphs.targets
     sources, targets, n_nodes = graphs.sources[is_kept], graphs.targets[is_kept], graphs.n_nodes
     pairs = np.concatenate([sources * n_nodes + targets, targets * n_nodes + sources])

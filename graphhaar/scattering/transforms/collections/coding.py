@@ -35,7 +35,10 @@ class Coding:
         for name, attribute in attributes.items():
             if name in identifiers:
                 continue
-            of_text, numbers = Categories.learn(name, attribute, False), Values.learn(name, attribute)
+            of_text, numbers = (
+                Categories.learn(name, attribute, False),
+                Values.learn(name, attribute),
+            )
             if of_text is not None:
                 categories.append(of_text)
             if numbers is not None:

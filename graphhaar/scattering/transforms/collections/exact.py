@@ -26,7 +26,9 @@ def refined_colors(
         yield colors
 
 
-def count_colors(graphs: GraphBatch, rounds: list[np.ndarray], weights: np.ndarray) -> sparse.csr_array:
+def count_colors(
+    graphs: GraphBatch, rounds: list[np.ndarray], weights: np.ndarray
+) -> sparse.csr_array:
     """How many nodes of each graph have each colour, times the weight of its round."""
     columns = (np.column_stack(rounds) % N_COLUMNS).astype(np.int32).ravel()
     entries = np.tile(weights.astype(np.float32), graphs.n_nodes)

@@ -126,7 +126,7 @@ class GraphWords:
                     letter = first + place * n_words + word
                     source = MAPS[self.letter_maps[letter]].name
                     side = "above" if value >> place & 1 else "below"
-                    limit = f"{self.thresholds[letter]:.7g}"
+                    limit = f"{self.thresholds[letter]:.9g}"
                     parts.append(f"{source}({names[self.letter_channels[letter]]}) {side} {limit}")
                 yield Column(f"t{group}_word{word}: {', '.join(parts)}", group, None, (), None)
             first += n_letters * n_words

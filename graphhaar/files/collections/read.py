@@ -1,0 +1,158 @@
+"""Many graphs from a path, with their labels or targets and their groups."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import compress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from graphhaar.files.arrays import is_array_file
+from graphhaar.files.collections import graphml
+from graphhaar.files.collections.listing import Listing
+from graphhaar.files.collections.smiles import names_smiles, read_smiles
+from graphhaar.files.collections.tu import holds_tu, read_tu
+from graphhaar.files.columns import Column, find_column
+from graphhaar.files.labels import groups_in_table, is_known, labels_in_table
+from graphhaar.files.sources import FilePath, ending, file_error, warn_about
+from graphhaar.files.tables.opening import open_table
+from graphhaar.files.tables.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Graphs:
+    """What a file or folder of graphs holds. It unpacks as ``graphs, labels``.
+
+    Attributes
+    ----------
+    X : list of networkx graphs or of RDKit molecules
+    labels, groups : ndarray of shape (n_samples,) or None
+        From a table they are text, as written. Targets are floats, in a column each if several.
+    names : list of str
+        Of each graph: its file, its SMILES, or its number in a TU set.
+    """
+
+    X: list[Any]
+    labels: np.ndarray | None
+    groups: np.ndarray | None
+    names: list[str]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.X, self.labels))
+
+
+def read_graphs(
+    path: FilePath,
+    label: Column | None = None,
+    group: Column | None = None,
+    *,
+    targets: Sequence[Column] = (),
+    smiles: Column | None = None,
+    header: bool | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Graphs:
+    """Read a graph for each sample.
+
+    A warning counts the samples that are left out: those without a label, and SMILES that RDKit
+    cannot read. A bad file raises a ``ValueError`` of one line, with the place and the cause.
+
+    Parameters
+    ----------
+    path : path
+        A folder or zip file in the TU text format, which has its own labels; a folder of GraphML
+        files, with one table in it whose rows name them; or a table with a column of SMILES.
+    label, group, targets : str or int; for ``targets`` a sequence
+        A column of the table, by name or by position from 0. If none is given and the table has
+        one column besides the graphs, that holds the labels, or the targets if it has fractions.
+    smiles : str or int, optional
+        The column of SMILES, if several could be.
+    header, decimal, encoding : optional
+        As in :func:`read_signals`.
+    """
+    if label is not None and targets:
+        raise ValueError("Give a label or targets, not both.")
+    asked = [column for column in (label, group, *targets) if column is not None]
+    labels = groups = None
+    if holds_tu(path):
+        if asked:
+            raise file_error(path, "a set in the TU format has its own labels: name no column.")
+        listing, labels = read_tu(path, encoding)
+    else:
+        listing = _list(path, asked, smiles, header, decimal, encoding, uses_table=True)
+        if listing.table is not None:
+            labels = _answers(listing.table, listing.column, label, targets, group)
+            if group is not None:
+                groups = groups_in_table(listing.table, find_column(listing.table, group))
+        elif asked:
+            raise file_error(path, "it holds no table of labels beside the GraphML files.")
+
+    is_used = np.array([graph is not None for graph in listing.graphs])
+    if labels is not None and not (has_label := is_known(labels)).all():
+        if not (has_label & is_used).any():
+            raise file_error(path, "no sample has a label or a target.")
+        warn_about(path, f"{np.sum(~has_label)} sample(s) have no label or target, and are left out.")
+        is_used &= has_label
+    labels, groups = (None if each is None else each[is_used] for each in (labels, groups))
+    graphs, names = (list(compress(each, is_used)) for each in (listing.graphs, listing.names))
+    return Graphs(graphs, labels, groups, names)
+
+
+def read_new_graphs(path: FilePath, smiles: Column | None, **text_options: Any) -> Listing:
+    """Every graph, or row of SMILES, that ``path`` holds, whether or not it has a label."""
+    if holds_tu(path):
+        return read_tu(path, text_options["encoding"])[0]
+    return _list(path, [], smiles, **text_options, uses_table=False)
+
+
+def holds_graphs(path: FilePath, decimal: str | None, encoding: str | None) -> bool:
+    """Whether ``path`` is for :func:`read_graphs`: a table is, if its header names SMILES."""
+    if Path(path).is_dir() or ending(path) in (".graphml", ".smi") or holds_tu(path):
+        return True
+    is_table = Path(path).is_file() and not is_array_file(path)
+    return is_table and names_smiles(open_table(path, decimal, encoding))
+
+
+def _list(
+    path: FilePath,
+    asked: Sequence[Column],
+    smiles: Column | None,
+    header: bool | None,
+    decimal: str | None,
+    encoding: str | None,
+    uses_table: bool,
+) -> Listing:
+    if not Path(path).is_dir() and ending(path) != ".graphml":
+        return read_smiles(open_table(path, decimal, encoding), smiles, asked, header)
+    files = graphml.graphml_files(path)
+    if not files:
+        raise file_error(path, "it holds neither GraphML files nor a TU set (NAME_A.txt).")
+    table = graphml.table_beside(path) if uses_table else None
+    if table is None:
+        return graphml.read_all(files)
+    return graphml.read_listed(files, open_table(table, decimal, encoding), asked, header)
+
+
+def _answers(
+    table: Table,
+    own: int | None,
+    label: Column | None,
+    targets: Sequence[Column],
+    group: Column | None,
+) -> np.ndarray | None:
+    """``own`` is the column of the graphs."""
+    if label is not None:
+        return labels_in_table(table, find_column(table, label))
+    if targets:
+        values = table.numbers([find_column(table, each) for each in targets], gaps=True)
+        return values[:, 0] if len(targets) == 1 else values
+    others = set(range(table.width)) - {own, None if group is None else find_column(table, group)}
+    if len(others) != 1:
+        return None
+    column = others.pop()
+    cells = list(filter(None, table.distinct(column)[0]))
+    if any(table.number(cell) % 1 > 0 for cell in cells):
+        return table.numbers([column], gaps=True)[:, 0]
+    are_ids = len(cells) == table.n_rows > 2
+    return None if are_ids or not cells else labels_in_table(table, column)

@@ -52,10 +52,17 @@ def ending(path: FilePath) -> str:
 @contextmanager
 def opened(path: FilePath, *damage: type[Exception]) -> Iterator[io.BytesIO]:
     """The unpacked content. In the block, ``damage`` is what a library raises about a bad file."""
+    with reporting_damage(path, *damage):
+        yield io.BytesIO(sys.stdin.buffer.read() if path == STANDARD_INPUT else _unpack(Path(path)))
+
+
+@contextmanager
+def reporting_damage(path: FilePath, *damage: type[Exception]) -> Iterator[None]:
+    """Turn what reading or unpacking raises in the block into an error about the file."""
     damage += OSError, ValueError, EOFError, zlib.error, lzma.LZMAError
     damage += zipfile.BadZipFile, tarfile.TarError
     try:
-        yield io.BytesIO(sys.stdin.buffer.read() if path == STANDARD_INPUT else _unpack(Path(path)))
+        yield
     except (ImportError, RuntimeError) as error:  # a password, or a method that Python lacks
         raise file_error(path, f"unpack it first, as this cannot be done here: {error}") from None
     except damage as error:

@@ -92,7 +92,9 @@ def read_graphs(
     if labels is not None and not (has_label := is_known(labels)).all():
         if not (has_label & is_used).any():
             raise file_error(path, "no sample has a label or a target.")
-        warn_about(path, f"{np.sum(~has_label)} sample(s) have no label or target, and are left out.")
+        warn_about(
+            path, f"{np.sum(~has_label)} sample(s) have no label or target, and are left out."
+        )
         is_used &= has_label
     labels, groups = (None if each is None else each[is_used] for each in (labels, groups))
     graphs, names = (list(compress(each, is_used)) for each in (listing.graphs, listing.names))

@@ -41,7 +41,7 @@ def read_tu(path: FilePath, encoding: str | None) -> tuple[Listing, np.ndarray |
         raise arcs.error("the edge joins nodes of two different graphs.", int(crosses.argmax()))
 
     labels = _answers(files, owners.max() + 1)
-    graphs = [nx.Graph() for _ in range(owners.max() + 1 if labels is None else len(labels))]
+    graphs = [nx.Graph() for _ in range(owners.max() + 1)]
     places = []  # of each node within its graph
     for owner, own in zip(owners.tolist(), _attributes(files, "node", len(owners)), strict=True):
         places.append(len(graphs[owner]))

@@ -78,7 +78,7 @@ def read_graphs(
     if holds_tu(path):
         if asked:
             raise file_error(path, "a set in the TU format has its own labels: name no column.")
-        listing, labels = read_tu(path, encoding)
+        listing, labels = read_tu(path, decimal, encoding)
     else:
         listing = _list(path, asked, smiles, header, decimal, encoding, uses_table=True)
         if listing.table is not None:
@@ -101,11 +101,17 @@ def read_graphs(
     return Graphs(graphs, labels, groups, names)
 
 
-def read_new_graphs(path: FilePath, smiles: Column | None, **text_options: Any) -> Listing:
+def read_new_graphs(
+    path: FilePath,
+    smiles: Column | None,
+    header: bool | None,
+    decimal: str | None,
+    encoding: str | None,
+) -> Listing:
     """Every graph, or row of SMILES, that ``path`` holds, whether or not it has a label."""
     if holds_tu(path):
-        return read_tu(path, text_options["encoding"])[0]
-    return _list(path, [], smiles, **text_options, uses_table=False)
+        return read_tu(path, decimal, encoding)[0]
+    return _list(path, [], smiles, header, decimal, encoding, uses_table=False)
 
 
 def holds_graphs(path: FilePath, decimal: str | None, encoding: str | None) -> bool:

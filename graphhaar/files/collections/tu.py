@@ -30,9 +30,9 @@ def holds_tu(path: FilePath) -> bool:
     return (is_zip or Path(path).is_dir()) and any(name.endswith(_EDGES) for name in _files(path))
 
 
-def read_tu(path: FilePath, encoding: str | None) -> tuple[Listing, np.ndarray | None]:
+def read_tu(path: FilePath, decimal: str | None, encoding: str | None) -> tuple[Listing, np.ndarray | None]:
     """The graphs, which are undirected, and their classes or else their targets."""
-    files = _Files(path, encoding)
+    files = _Files(path, decimal, encoding)
     indicator = files.required("graph_indicator")
     owners = _places(indicator, 1, indicator.n_rows, "graph")[:, 0]
     arcs = files.required("A")
@@ -55,8 +55,9 @@ def read_tu(path: FilePath, encoding: str | None) -> tuple[Listing, np.ndarray |
 class _Files:
     """The files of one set."""
 
-    def __init__(self, path: FilePath, encoding: str | None) -> None:
-        self.path, self.encoding, self.names = path, encoding, _files(path)
+    def __init__(self, path: FilePath, decimal: str | None, encoding: str | None) -> None:
+        self.path, self.names = path, _files(path)
+        self.decimal, self.encoding = decimal or ".", encoding
         stems = [name.removesuffix(_EDGES) for name in self.names if name.endswith(_EDGES)]
         if len(stems) > 1:
             found = some_of([self.names[stem + _EDGES] for stem in stems])
@@ -73,7 +74,7 @@ class _Files:
         if name is None:
             return None
         place = Path(self.path, name)
-        table = TextTable(place, self._text(name), ".")
+        table = TextTable(place, self._text(name), self.decimal if "attributes" in part else ".")
         table.parse(False, range(table.width) if part.endswith("labels") else ())
         if n_rows is not None and table.n_rows != n_rows:
             raise table.error(f"it has {table.n_rows} lines, but the set has {n_rows} {items}s.")

@@ -24,7 +24,7 @@ class Attribute:
     same in every batch and every process.
     """
 
-    keys: np.ndarray | None  # uint64, for each item; None if no item has a category
+    keys: np.ndarray | None  # uint64, for each item; None if the items have only values
     values: np.ndarray | None  # float64, a row for each item; NaN where it has none
     texts: dict[int, str]  # of the keys
 
@@ -34,11 +34,11 @@ class Attribute:
         return replace(self, keys=keys, values=values)
 
     def is_given(self) -> np.ndarray:
-        """Which items have a category or a value; empty if none has."""
+        """Which items have a category or a value."""
         parts = [] if self.keys is None else [self.keys != MISSING]
         if self.values is not None:
             parts.append(~np.isnan(self.values).all(axis=1))
-        return np.any(parts, axis=0) if parts else np.zeros(0, bool)
+        return np.any(parts, axis=0)
 
 
 def key_of(text: str) -> int:
@@ -55,6 +55,8 @@ def read_attribute(entries: Sequence[Any], title: str) -> Attribute:
         keys, texts = _read_categories(_only(entries, category_kinds, kinds))
     if value_kinds := kinds - category_kinds:
         values = _read_values(_only(entries, value_kinds, kinds), value_kinds, title)
+    if keys is None and values is None:
+        keys = np.full(len(entries), MISSING)
     return Attribute(keys, values, texts)
 
 

@@ -13,12 +13,12 @@ from graphhaar.inputs.collections.from_rdkit import batch_of_molecules
 
 def holds_graphs(X: Any) -> bool:
     """Whether ``X`` is a graph or a molecule, or a list, tuple, array or Series with any in it."""
-    if isinstance(X, GraphBatch) or _is_sample(X):
+    if isinstance(X, GraphBatch) or is_one_graph(X):
         return True
     if not isinstance(X, Collection) or getattr(X, "dtype", "O") != "O":
         return False
     entries = X.values() if isinstance(X, Mapping) else X
-    return getattr(X, "ndim", 1) == 1 and any(map(_is_sample, entries))
+    return getattr(X, "ndim", 1) == 1 and any(map(is_one_graph, entries))
 
 
 def as_batch(X: Any) -> GraphBatch:
@@ -29,7 +29,7 @@ def as_batch(X: Any) -> GraphBatch:
     """
     if isinstance(X, GraphBatch):
         return X
-    if _is_sample(X):
+    if is_one_graph(X):
         raise ValueError("X is one graph. Pass a list with a graph for each sample, as [graph].")
     if isinstance(X, Mapping) or not holds_graphs(X):
         raise ValueError(
@@ -37,9 +37,9 @@ def as_batch(X: Any) -> GraphBatch:
             f"got {type(X).__name__}. Read SMILES with rdkit.Chem.MolFromSmiles."
         )
     samples = list(X)
-    are_molecules = _is_molecule(next(filter(_is_sample, samples)))
+    are_molecules = _is_molecule(next(filter(is_one_graph, samples)))
     for number, sample in enumerate(samples):
-        if not _is_sample(sample) or _is_molecule(sample) != are_molecules:
+        if not is_one_graph(sample) or _is_molecule(sample) != are_molecules:
             kind = "an RDKit molecule" if are_molecules else "a networkx graph"
             found = "None" if sample is None else f"of type {type(sample).__name__}"
             message = f"Sample {number} of X is {found}, not {kind} like the others."
@@ -49,7 +49,8 @@ def as_batch(X: Any) -> GraphBatch:
     return batch_of_molecules(samples) if are_molecules else batch_of_graphs(samples)
 
 
-def _is_sample(entry: Any) -> bool:
+def is_one_graph(entry: Any) -> bool:
+    """Whether ``entry`` is a networkx graph or an RDKit molecule."""
     return isinstance(entry, nx.Graph) or _is_molecule(entry)
 
 

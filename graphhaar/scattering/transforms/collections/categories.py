@@ -22,7 +22,7 @@ class Categories:
     attribute: str
     are_numbers: bool  # whole numbers, which are read as values too
     keys: np.ndarray  # sorted
-    channels: np.ndarray  # of each key
+    channels: np.ndarray  # of each key, or -1 for one that needs none
     names: tuple[str, ...]  # of each channel
 
     @classmethod
@@ -49,7 +49,7 @@ class Categories:
             texts = [attribute.texts[key] for key in keys[common].tolist()]
         texts += [f"rare{number}" for number in range(n_shared)]
         names = tuple(f"{name}={text}" for text in texts)
-        return cls(name, are_numbers, keys[channels >= 0], channels[channels >= 0], names)
+        return cls(name, are_numbers, keys, channels, names)
 
     def keys_in(self, attributes: dict[str, Attribute], n_items: int) -> np.ndarray:
         attribute = attributes.get(self.attribute)
@@ -57,14 +57,20 @@ class Categories:
         return np.full(n_items, MISSING) if keys is None else keys
 
     def indicators(self, attributes: dict[str, Attribute], n_items: int) -> np.ndarray:
+        places, is_known = self._look_up(self.keys_in(attributes, n_items))
+        return is_known[:, None] & (self.channels[places, None] == np.arange(len(self.names)))
+
+    def are_new(self, attributes: dict[str, Attribute], n_items: int) -> np.ndarray:
+        """Which items have a category that training lacked."""
         keys = self.keys_in(attributes, n_items)
+        return (keys != MISSING) & ~self._look_up(keys)[1]
+
+    def _look_up(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         places = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
-        table = np.zeros((n_items, len(self.names)))
-        table[np.arange(n_items), self.channels[places]] = self.keys[places] == keys
-        return table
+        return places, self.keys[places] == keys
 
     def check(self) -> None:
-        require_indices(self.channels, (None,), len(self.names), "the categories' channels")
+        require_indices(self.channels, (None,), len(self.names), "the categories' channels", -1)
         require(self.keys.dtype == np.uint64, "the categories' keys")
         require(self.keys.shape == self.channels.shape, "the number of categories")
 

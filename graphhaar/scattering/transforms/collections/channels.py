@@ -84,6 +84,18 @@ class Channels:
         if len(graphs.targets):
             self.edges.require_readable(graphs.arc_attributes, "edge")
 
+    def strange_shares(self, graphs: GraphBatch) -> np.ndarray:
+        """The share of each graph's nodes, or else of its edges, that are unlike any in training."""
+        shares = np.zeros(len(graphs))
+        for coding, attributes, owners in [
+            (self.nodes, graphs.node_attributes, graphs.owners),
+            (self.edges, graphs.arc_attributes, graphs.owners[graphs.sources]),
+        ]:
+            counts = np.bincount(owners, coding.are_strange(attributes, len(owners)), len(graphs))
+            sizes = np.bincount(owners, minlength=len(graphs))
+            shares = np.maximum(shares, counts / np.maximum(sizes, 1))
+        return shares
+
     def __call__(self, graphs: GraphBatch) -> tuple[Neighbors, np.ndarray]:
         """The graph, and float64 signals in the order of ``names``, followed by some zeros."""
         graph = simple_graph(graphs, None if self.weighting is None else self.weighting(graphs))

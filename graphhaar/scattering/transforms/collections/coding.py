@@ -83,17 +83,28 @@ class Coding:
         main = max(self.categories, key=lambda each: (not each.are_numbers, len(each.keys)))
         return main.keys_in(attributes, n_items)
 
-    def all_colors(self, attributes: dict[str, Attribute], n_items: int) -> np.ndarray:
+    def all_colors(
+        self, attributes: dict[str, Attribute], n_items: int, continuous_too: bool = False
+    ) -> np.ndarray:
         """A hash of all the categories and discrete values of each item."""
         colors = np.zeros(n_items, np.uint64)
         for each in self.categories:
             colors += scramble(each.keys_in(attributes, n_items), key_of(each.attribute))
         for own in self.values:
             numbers = own.numbers_in(attributes, n_items)
-            for column in np.flatnonzero(own.is_discrete).tolist():
+            for column in np.flatnonzero(own.is_discrete | continuous_too).tolist():
                 salt = key_of(own.attribute) + 1 + column
                 colors += scramble(keys_of_numbers(numbers[:, column]), salt)
         return colors
+
+    def are_strange(self, attributes: dict[str, Attribute], n_items: int) -> np.ndarray:
+        """Which items have a new category or a far value, or lack what all in training had."""
+        marks = [np.zeros(n_items, bool)]
+        marks += [each.are_new(attributes, n_items) for each in self.categories if not each.are_numbers]
+        marks += [each.are_far(attributes, n_items) for each in self.values]
+        for name in self.complete:
+            marks.append(~attributes[name].is_given() if name in attributes else ~marks[0])
+        return np.any(marks, axis=0)
 
     def require_readable(self, attributes: dict[str, Attribute], kind: str) -> None:
         """Some new items may lack an attribute. That all do, or hold another type, is a mistake."""

@@ -10,7 +10,7 @@ from graphhaar.inputs.collections.batch import GraphBatch
 from graphhaar.runtime.kernel import kernel, kernel_input
 from graphhaar.scattering.transforms.collections.hashing import scramble
 
-N_COLUMNS = 1 << 20  # words share a column by chance, which two graphs' few hundred seldom do
+N_COLUMNS = 1 << 18  # words share a column by chance, which two graphs' few hundred seldom do
 
 
 def refined_colors(
@@ -42,12 +42,16 @@ def count_colors(
 class MinMaxKernel:
     """``Σ min(x, y) / Σ max(x, y)`` between rows of sparse counts; two empty rows give 1."""
 
-    def __call__(self, rows: sparse.csr_array, other_rows: sparse.csr_array) -> np.ndarray:
-        rows, by_word = sparse.csr_array(rows), sparse.csc_array(other_rows)
-        if rows.shape[1] != by_word.shape[1]:
-            raise ValueError(f"Rows of {rows.shape[1]} and {by_word.shape[1]} columns cannot meet.")
-        matrix = np.zeros((rows.shape[0], by_word.shape[0]), np.float32)
-        totals = kernel_input(other_rows.sum(axis=1), np.float32)
+    name = "min-max"
+
+    def __call__(self, rows: sparse.csr_array, others: sparse.csr_array) -> np.ndarray:
+        if rows.shape[1] != others.shape[1]:
+            raise ValueError(f"Rows of {rows.shape[1]} and {others.shape[1]} columns cannot meet.")
+        if rows.shape[0] < others.shape[0]:  # the fewer rows are the quicker to sort by word
+            return np.ascontiguousarray(self(others, rows).T)
+        rows, by_word = sparse.csr_array(rows), sparse.csc_array(others)
+        matrix = np.zeros((rows.shape[0], others.shape[0]), np.float32)
+        totals = kernel_input(others.sum(axis=1), np.float32)
         _min_max(*_parts(rows), *_parts(by_word), totals, matrix)
         return matrix
 

@@ -16,6 +16,7 @@ LARGEST_SIZE = 1e6  # in units of the usual, so that sums of sums at a hub stay 
 _MOST_CODES = 100  # whole numbers that take more values than these are not categories
 _MOST_LEVELS = 10  # the same, for a column of a vector
 _MOST_CHANNELS = 24  # more are reduced to their principal components
+_FAR = 2  # times as far from the centre as any training item
 _NEGLIGIBLE = 1e-12  # a spread so much smaller than what it is compared with is rounding
 
 
@@ -26,6 +27,7 @@ class Values:
     attribute: str
     centre: np.ndarray
     factor: np.ndarray  # 0 for a column that was constant
+    reach: np.ndarray  # how far from the centre training went
     is_discrete: np.ndarray  # whether a column holds a few whole numbers
     has_gaps: bool  # if so, one more channel says where
 
@@ -46,7 +48,9 @@ class Values:
             return None
         most = _MOST_CODES if values.shape[1] == 1 else _MOST_LEVELS
         is_discrete = varies & [_count_whole_numbers(column) <= most for column in values.T]
-        return cls(name, centre, 1 / np.where(varies, deviation, np.inf), is_discrete, has_gaps)
+        factor = 1 / np.where(varies, deviation, np.inf)
+        reach = np.nan_to_num(np.fmax.reduce(np.abs(values - centre)))
+        return cls(name, centre, factor, reach, is_discrete, has_gaps)
 
     @property
     def width(self) -> int:
@@ -73,9 +77,15 @@ class Values:
         table = np.where(np.isnan(table), 0, table.clip(-LARGEST_SIZE, LARGEST_SIZE))
         return np.column_stack([table, np.isnan(numbers).mean(axis=1)]) if self.has_gaps else table
 
+    def are_far(self, attributes: dict[str, Attribute], n_items: int) -> np.ndarray:
+        """Which items lie far outside the training range, as those in another unit would."""
+        distances = np.abs(self.numbers_in(attributes, n_items) - self.centre)
+        return ((distances > _FAR * self.reach) & (self.factor != 0)).any(axis=1)
+
     def check(self) -> None:
         require_floats(self.centre, (None,), "the values' centre")
         require_floats(self.factor, (self.width,), "the values' factor")
+        require_floats(self.reach, (self.width,), "the values' reach")
         require_shape(self.is_discrete, (self.width,), "the values' kinds")
 
 

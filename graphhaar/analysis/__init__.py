@@ -9,6 +9,7 @@ from graphhaar.analysis.plots.charts import (
     plot_error_by_transforms,
     plot_ring_recovery,
 )
+from graphhaar.analysis.plots.importance import plot_importance
 from graphhaar.analysis.plots.on_graphs import plot_partition, plot_signal
 from graphhaar.analysis.ring import correlation_gap, ring_recovery, ring_sample_bound
 
@@ -21,6 +22,7 @@ __all__ = [
     "node_importance",
     "plot_connectivity",
     "plot_error_by_transforms",
+    "plot_importance",
     "plot_partition",
     "plot_ring_recovery",
     "plot_signal",

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
+from graphhaar.analysis.removal import importance_by_removal
 from graphhaar.checks.arrays import sample_size
 from graphhaar.checks.names import some_of
 from graphhaar.checks.parameters import as_generator, check_count
@@ -30,7 +31,7 @@ _DRAWS = 4000
 def node_importance(
     model: BlendModel,
     X: Any,
-    y: Any,
+    y: Any = None,
     *,
     group_size: int | None = None,
     n_draws: int | None = None,
@@ -47,6 +48,12 @@ def node_importance(
     A group is a random node and those that correlate best with it. One node alone would be missed
     little where its neighbours say the same, and would leave a spike that no real signal has.
     The nodes of a series are its steps, and their groups are those of :func:`time_importance`.
+
+    With a graph for each sample, a node's importance is how far the answer falls when the node is
+    removed: the score of the class ``y``, by default the predicted one, or a regressor's prediction
+    in its own unit. One graph gives a Series by node or atom, and a list of graphs a list of them;
+    several targets give DataFrames. Past 256 nodes, groups of near nodes are removed together, and
+    share their fall. :func:`plot_importance` draws the result.
 
     Parameters
     ----------
@@ -75,6 +82,8 @@ def node_importance(
     >>> int(node_importance(model, X, X[:, 5] > 0).argmax())
     5
     """
+    if hasattr(model, "channels_") and isinstance(model, BlendModel):
+        return importance_by_removal(model, X, y, group_size)
     swaps = _Swaps(model, X, y, random_state)
     if model.axes_.steps_first and model.axes_.last_names is None:
         return _by_column(swaps.of_windows(group_size, n_draws), model, X)
@@ -133,6 +142,8 @@ class _Swaps:
                 "Expected a HaarScatteringClassifier or a HaarScatteringRegressor, "
                 f"got a {type(model).__name__}."
             )
+        if hasattr(model, "channels_"):
+            raise ValueError("The model was fitted on graphs, which have no time steps.")
         self.signals = np.asarray(model._read_new(X))
         self._time = model.blend_.cleaning.time
         self.random, self._model = as_generator(random_state), model

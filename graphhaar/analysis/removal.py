@@ -31,11 +31,11 @@ def importance_by_removal(model: Any, X: Any, y: Any, group_size: int | None) ->
     batch = model._read_new(X)
     if y is not None and len(y) != len(batch):
         raise ValueError(f"y has {len(y)} entries, but X has {len(batch)} graphs.")
-    results = []
-    for row, (graph, label) in enumerate(zip(X, [None] * len(batch) if y is None else y, strict=True)):
-        falls = _falls(model, batch[row : row + 1], label, group_size)
-        results.append(_by_node(falls, graph))
-    return results
+    labels = [None] * len(batch) if y is None else list(y)
+    return [
+        _by_node(_falls(model, batch[row : row + 1], labels[row], group_size), graph)
+        for row, graph in enumerate(X)
+    ]
 
 
 def _falls(model: Any, graph: GraphBatch, label: Any, group_size: int | None) -> np.ndarray:
@@ -46,7 +46,9 @@ def _falls(model: Any, graph: GraphBatch, label: Any, group_size: int | None) ->
     sizes, falls = np.bincount(groups), [answer(whole)[:0]]
     for some in slices(len(sizes), _NODES_AT_ONCE // max(graph.n_nodes, 1) + 1):
         removed = np.arange(some.start, some.stop)
-        copies = graph[np.zeros(len(removed), np.intp)].without((groups == removed[:, None]).ravel())
+        copies = graph[np.zeros(len(removed), np.intp)].without(
+            (groups == removed[:, None]).ravel()
+        )
         falls.append(answer(whole) - answer(model._map(model.blend_.scores, copies)))
     return (np.vstack(falls) / sizes[:, None])[groups]
 

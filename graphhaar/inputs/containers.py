@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import networkx as nx
 import numpy as np
 from scipy import sparse
 from sklearn.utils import _safe_indexing
@@ -11,6 +10,8 @@ from sklearn.utils.validation import check_array
 
 from graphhaar.checks.arrays import column_names, float_type
 from graphhaar.checks.names import as_names, order_by_name
+from graphhaar.inputs.collections.batch import GraphBatch
+from graphhaar.inputs.collections.read import holds_graphs
 from graphhaar.inputs.signals import as_real_array
 from graphhaar.runtime.executor import is_lazy
 
@@ -59,7 +60,8 @@ def unpack(X: Any, last_names: Sequence[str] | None = None) -> Given:
 
 def take_samples(X: Any, rows: np.ndarray) -> Any:
     """Some of the samples, in a container of the same kind."""
-    return X[rows] if _is_epochs(X) or is_lazy(X) else _safe_indexing(X, rows)
+    takes_rows = _is_epochs(X) or is_lazy(X) or isinstance(X, GraphBatch)
+    return X[rows] if takes_rows else _safe_indexing(X, rows)
 
 
 def _is_epochs(X: Any) -> bool:
@@ -87,7 +89,7 @@ def _is_list_of_samples(X: Any) -> bool:
     is_sequence = isinstance(X, list | tuple) or (getattr(X, "dtype", None) == "O" and X.ndim == 1)
     if not is_sequence:
         return False
-    if any(isinstance(each, nx.Graph) for each in X):
+    if holds_graphs(X):
         raise TypeError(
             "X is a list of graphs, but this estimator takes signals on one graph: an array with "
             "a row for each sample."

@@ -14,6 +14,8 @@ from graphhaar.checks.parameters import check_switch
 from graphhaar.checks.require import require
 from graphhaar.graphs import GraphArrays, as_arrays
 from graphhaar.inputs.axes import Axes, Reading, read_training
+from graphhaar.inputs.collections.batch import GraphBatch
+from graphhaar.inputs.collections.read import as_batch
 from graphhaar.inputs.containers import in_memory_table, unpack
 from graphhaar.runtime.executor import is_lazy
 
@@ -39,6 +41,8 @@ class SignalsMixin:
     axes_: Axes
     n_features_in_: int
     _fields: tuple[str, ...] = "n_features_in_", "axes_"  # the fitted attributes that are saved
+    # Fitted on a list of graphs, an estimator has ``channels_`` in place of these.
+    _signal_fields = _fields
     # Whether it finds series in tables, and takes missing readings and unequal lengths.
     _cleans = False
 
@@ -61,6 +65,7 @@ class SignalsMixin:
     def _read_training(self, X: Any, graph: Any, time: bool | str = False) -> Reading:
         """Decide what the axes mean, and remember it."""
         check_switch("time", time)
+        vars(self).pop("channels_", None)
         X = in_memory_table(X)
         given, graph = unpack(X), None if graph is None else as_arrays(graph)
         rate = getattr(self, "sampling_rate", None)
@@ -71,6 +76,14 @@ class SignalsMixin:
         if graph is None and hasattr(self, "feature_names_in_"):
             self.axes_ = replace(self.axes_, matches_names=False)
         return reading._replace(signals=self._checked(reading.signals))
+
+    def _read_training_graphs(self, X: Any) -> GraphBatch:
+        """Read a graph for each sample, and forget any signals of an earlier fit."""
+        if getattr(self, "graph", None) is not None:
+            raise ValueError("Each sample of X is a graph of its own, so graph must be None.")
+        for name in *self._signal_fields, "feature_names_in_":
+            vars(self).pop(name, None)
+        return as_batch(X)
 
     def _fit_signals(
         self, X: Any, graph: Any, time: bool | str = False

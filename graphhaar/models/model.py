@@ -14,15 +14,18 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from graphhaar.checks.arrays import sample_size
-from graphhaar.checks.parameters import check_switch
+from graphhaar.checks.parameters import as_generator, check_switch
 from graphhaar.checks.require import require
 from graphhaar.cleaning.cleaning import Cleaning
 from graphhaar.cleaning.doubts import Doubts, find_doubts
 from graphhaar.inputs.axes import Reading
+from graphhaar.inputs.collections.batch import GraphBatch
+from graphhaar.inputs.collections.read import holds_graphs
 from graphhaar.inputs.estimator import SignalsMixin
 from graphhaar.learners import GaussianSVC, OrthogonalLeastSquares
 from graphhaar.learners.blocks import block_rows
 from graphhaar.learners.labels import check_sample_weight
+from graphhaar.learners.ridge.kernels import is_scaled
 from graphhaar.models.blend import sizes
 from graphhaar.models.blend.fitting import Fitted, fit_blend
 from graphhaar.models.blend.hold_out import HoldOut, check_groups
@@ -30,12 +33,16 @@ from graphhaar.models.blend.members import Blend, Member
 from graphhaar.models.blend.repeats import find_copies, merge_copies
 from graphhaar.models.blend.targets import Targets
 from graphhaar.models.blend.training_set import TrainingSet
+from graphhaar.models.collections import GraphInput, find_equal_graphs, trust_in
 from graphhaar.models.summary import Summary, Training, summarise
 from graphhaar.runtime.executor import map_rows
 from graphhaar.runtime.parallel import single_threaded_blas
+from graphhaar.scattering import HaarWords
+from graphhaar.scattering.transforms.collections.words import GraphWords
 from graphhaar.scattering.transforms.columns import column_table
 from graphhaar.scattering.transforms.transformer import CircuitTransformer
 from graphhaar.views.candidates import candidates
+from graphhaar.views.collections import graph_candidates
 from graphhaar.views.maker import ViewMaker
 
 if TYPE_CHECKING:
@@ -66,11 +73,15 @@ class BlendModel(SignalsMixin, BaseEstimator, ABC):
         return {}
 
     def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Fitted:
+        if holds_graphs(X):
+            return self._fit_graphs(self._read_training_graphs(X), y, groups, sample_weight)
         reading = self._read_input(X)
         n_samples = len(reading.signals)
         targets = self._read_targets(y, check_sample_weight(sample_weight, n_samples))
         with single_threaded_blas():
-            signals, hold_out = self._distinct(reading.signals, targets, groups)
+            copies = find_copies(reading.signals, self.n_jobs)
+            signals, hold_out = self._distinct(reading.signals, copies, targets, groups)
+            signals = np.asarray(signals) if len(signals) <= sizes.SVM else signals
             kinds = hold_out.targets.kinds()
             cleaning, counts = Cleaning.learn(signals, reading.graph, kinds, self.n_jobs)
             reading = reading._replace(signals=signals)
@@ -81,18 +92,37 @@ class BlendModel(SignalsMixin, BaseEstimator, ABC):
             data = TrainingSet(signals, hold_out, cleaning, size, self.n_jobs, self.verbose)
             fitted = fit_blend(data, tried, self._svm_settings)
         graph = reading.graph or reading.path
-        self.training_: Training | None = Training(
-            n_samples=n_samples,
-            n_unused=int(np.sum(targets.weights == 0)),
-            n_distinct=len(signals),
+        self._record(
+            fitted,
+            targets,
             n_missing=counts.missing,
             n_out_of_range=counts.out_of_range,
             n_stuck=counts.stuck,
             n_edges=None if graph is None else len(graph.edges),
-            held_out_by=fitted.last.held_out_by,
-            score=fitted.last.score(fitted.held_out, fitted.weights.sum()),
         )
-        self._record(fitted)
+        return fitted
+
+    def _fit_graphs(self, graphs: GraphBatch, y: Any, groups: Any, sample_weight: Any) -> Fitted:
+        only_words = isinstance(self.scattering, HaarWords)
+        if not only_words and self.scattering != "auto":
+            raise ValueError(
+                "For a list of graphs, scattering must be 'auto' or an instance of HaarWords; "
+                f"got {self.scattering!r}."
+            )
+        targets = self._read_targets(y, check_sample_weight(sample_weight, len(graphs)))
+        random = as_generator((self.scattering if only_words else self).random_state)
+        with single_threaded_blas():
+            words = GraphWords.draw(graphs[targets.weights > 0], random)
+            copies = find_equal_graphs(graphs, words, self.n_jobs)
+            graphs, hold_out = self._distinct(graphs, copies, targets, groups)
+            tried = list(graph_candidates(words, only_words))
+            if self._svm_settings:
+                tried = [each for each in tried if is_scaled(each.kernel)]
+            clean, size = GraphInput(words.channels), words.n_columns
+            data = TrainingSet(graphs, hold_out, clean, size, self.n_jobs, self.verbose)
+            fitted = fit_blend(data, tried, self._svm_settings)
+        self.channels_ = words.channels
+        self._record(fitted, targets, n_edges=None)
         return fitted
 
     def _read_input(self, X: Any) -> Reading:
@@ -108,9 +138,10 @@ class BlendModel(SignalsMixin, BaseEstimator, ABC):
         time = getattr(self.scattering, "time", "auto") if self.time == "auto" else self.time
         return self._read_training(X, self.graph if own_graph is None else own_graph, time)
 
-    def _distinct(self, signals: Any, targets: Targets, groups: Any) -> tuple[Any, HoldOut]:
+    def _distinct(
+        self, samples: Any, copies: np.ndarray, targets: Targets, groups: Any
+    ) -> tuple[Any, HoldOut]:
         """Leave out the samples without weight, and merge copies into one of more weight."""
-        copies = find_copies(signals, self.n_jobs)
         hold_out = HoldOut(targets, copies, check_groups(groups, len(targets))).by(self.cv)
         rows = np.flatnonzero(targets.weights)
         kept = targets.at(rows)
@@ -119,10 +150,18 @@ class BlendModel(SignalsMixin, BaseEstimator, ABC):
             if len(first) > 1:
                 rows, kept = rows[first], replace(kept.at(first), weights=weights)
         if len(rows) < len(targets):
-            signals, hold_out = signals[rows], hold_out.at(rows, kept)
-        return np.asarray(signals) if len(rows) <= sizes.SVM else signals, hold_out
+            samples, hold_out = samples[rows], hold_out.at(rows, kept)
+        return samples, hold_out
 
-    def _record(self, fitted: Fitted) -> None:
+    def _record(self, fitted: Fitted, targets: Targets, **counts: Any) -> None:
+        self.training_: Training | None = Training(
+            n_samples=len(targets),
+            n_unused=int(np.sum(targets.weights == 0)),
+            n_distinct=len(fitted.last.hold_out.targets),
+            held_out_by=fitted.last.held_out_by,
+            score=fitted.last.score(fitted.held_out, fitted.weights.sum()),
+            **counts,
+        )
         self.blend_: Blend = fitted.blend
         trial, outcomes = fitted.trial, fitted.trial.outcomes
         views = [each.candidate.view for each in outcomes]
@@ -165,16 +204,22 @@ class BlendModel(SignalsMixin, BaseEstimator, ABC):
 
     def _read_new(self, X: Any) -> Any:
         check_is_fitted(self, "blend_")
+        if hasattr(self, "channels_"):
+            return self.channels_.read(X)
         time = self.blend_.cleaning.time
         return self._read(X, has_any_length=time is not None and bool(time.usual))
 
     def _map(self, work: Callable[[Any], np.ndarray], signals: Any, progress: Any = None) -> Any:
-        rows = block_rows(len(signals), max(self.blend_.width, sample_size(signals)))
+        size = 0 if isinstance(signals, GraphBatch) else sample_size(signals)
+        rows = block_rows(len(signals), max(self.blend_.width, size))
         return map_rows(work, signals, rows, self.n_jobs, progress)
 
     def _scores(self, X: Any, of_block: Any = Blend.scores_of) -> tuple[np.ndarray, np.ndarray]:
         """Each sample's scores, and how far they can be trusted. Any doubt gets a warning."""
         signals, progress = self._read_new(X), "Predicting" if self.verbose else None
+        if isinstance(signals, GraphBatch):
+            scores = self._map(partial(of_block, self.blend_), signals, progress)
+            return scores, trust_in(self.channels_, signals)
         found = self._map(partial(_scores_and_doubts, self.blend_, of_block), signals, progress)
         n_doubts = len(Doubts._fields)
         doubts = Doubts(*found[:, -n_doubts:].T)
@@ -209,10 +254,14 @@ class BlendModel(SignalsMixin, BaseEstimator, ABC):
 
     def _check_blend(self, n_scores: int) -> None:
         """Part of the check of a loaded model."""
-        SignalsMixin._check(self)
         require(type(self.blend_) is Blend and len(self.blend_.intercept) == n_scores, "blend_")
         require(isinstance(self.training_, Training | None), "training_")
-        self.blend_.check_reads(self.axes_.shape)
+        if hasattr(self, "channels_"):
+            require(self.blend_.cleaning.channels is self.channels_, "channels_")
+            self.blend_.check_reads(())
+        else:
+            SignalsMixin._check(self)
+            self.blend_.check_reads(self.axes_.shape)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         if not hasattr(self, "blend_"):

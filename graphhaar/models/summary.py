@@ -7,6 +7,7 @@ from typing import Any
 
 from graphhaar.inputs.axes import counted
 from graphhaar.models.blend.members import Member
+from graphhaar.views.view import row_size
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,8 @@ def summarise(model: Any) -> Summary:
 
 
 def _what_was_read(model: Any, training: Training | None) -> list[str]:
-    kind, time = str(model.axes_), model.blend_.cleaning.time
+    channels = getattr(model, "channels_", None)
+    kind, time = ("graphs", None) if channels else (str(model.axes_), model.blend_.cleaning.time)
     if time is not None and time.usual:
         kind += f" at most, and usually {time.usual:,}"
     if hasattr(model, "classes_"):
@@ -65,6 +67,9 @@ def _what_was_read(model: Any, training: Training | None) -> list[str]:
         kind += f", with {counted(len(model.target_scale_), 'target')}"
     if training is None:
         return [f"Reads {kind}."]
+    if channels:
+        read = f"Read {training.n_samples:,} {kind}."
+        return [read, *channels.describe(), *_what_was_changed(training)]
     graph = "no graph"
     if training.n_edges is not None:
         graph = f"a graph of {counted(training.n_edges, 'edge')}"
@@ -88,6 +93,8 @@ def _what_was_changed(training: Training) -> Iterator[str]:
 
 def _describe(member: Member) -> str:
     features = counted(member.view.n_columns, "feature")
+    if row_size(member.view) < member.view.n_columns:
+        features = "sparse counts"
     if member.ols is not None:
         features = f"{len(set(member.ols.selected_.tolist())):,} selected from {features}"
     return f"{member.view.name}: {features}, {member.learner.description}"

@@ -15,14 +15,18 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
 from graphhaar.checks.arrays import sample_size
+from graphhaar.checks.parameters import as_generator
+from graphhaar.inputs.collections.read import holds_graphs
 from graphhaar.inputs.containers import in_memory_table, take_samples
 from graphhaar.learners import GaussianSVC
 from graphhaar.models.blend import sizes
 from graphhaar.models.blend.hold_out import HoldOut, check_groups
 from graphhaar.models.blend.repeats import find_copies
 from graphhaar.models.blend.targets import Targets
+from graphhaar.models.collections import find_equal_graphs, plain_table
 from graphhaar.models.model import BlendModel
 from graphhaar.runtime.parallel import progress_bar
+from graphhaar.scattering.transforms.collections.words import GraphWords
 
 _ALPHAS = np.logspace(-3, 5, 17)
 _BASELINE_VALUES = 1 << 27
@@ -78,6 +82,7 @@ def validate(
 
     A model's own held-out score is optimistic, so here it is fitted anew without each fold. The
     baselines are ``StandardScaler`` followed by a Gaussian SVM, and by ridge with a tuned penalty.
+    Of a graph they see its size, and the mean of each attribute and of the structure at its nodes.
     R² is measured against the variance of all of ``y``, since a fold's own may be none.
     ``model`` itself is left as it is.
 
@@ -110,10 +115,16 @@ def validate(
             f"got a {type(model).__name__}."
         )
     reader, X = clone(model), in_memory_table(X)
-    signals = reader._read_input(X).signals
+    if holds_graphs(X):
+        X = signals = reader._read_training_graphs(X)
+        words = GraphWords.draw(X, as_generator(0))
+        copies = find_equal_graphs(X, words, model.n_jobs)
+    else:
+        signals = reader._read_input(X).signals
+        copies = find_copies(signals, model.n_jobs)
     targets = reader._read_targets(y, np.ones(len(signals)))
     groups = check_groups(groups, len(signals))
-    hold_out = HoldOut(targets, find_copies(signals, model.n_jobs), groups)
+    hold_out = HoldOut(targets, copies, groups)
     is_known = np.ones(len(signals), bool) if is_classifier(model) else targets.weights > 0
     folds = [
         (train, test[is_known[test]]) for train, test in hold_out.folds(5 if cv is None else cv)
@@ -157,6 +168,8 @@ def _baseline_answers(
 
     def table_of(rows: np.ndarray) -> np.ndarray:
         signals = model._read_new(take_samples(X, rows))
+        if hasattr(model, "channels_"):
+            return plain_table(model.channels_, signals)
         return model.blend_.cleaning(signals).signals.reshape(len(rows), -1)
 
     unseen = table_of(test)

@@ -24,6 +24,7 @@ from graphhaar.models import HaarScatteringClassifier, HaarScatteringRegressor
 from graphhaar.models.blend.calibration import Curve
 from graphhaar.models.blend.members import Blend, Member
 from graphhaar.models.blend.spread import Spread
+from graphhaar.models.collections import GraphInput
 from graphhaar.models.summary import Training
 from graphhaar.scattering import (
     FreeHaarScattering,
@@ -32,12 +33,19 @@ from graphhaar.scattering import (
     Partition,
     PooledHaarScattering,
 )
+from graphhaar.scattering.transforms.collections.categories import Categories
+from graphhaar.scattering.transforms.collections.channels import Channels, Weighting
+from graphhaar.scattering.transforms.collections.coding import Coding
+from graphhaar.scattering.transforms.collections.exact import MinMaxKernel
+from graphhaar.scattering.transforms.collections.values import Values
+from graphhaar.scattering.transforms.collections.words import GraphWords
 from graphhaar.scattering.transforms.sensors import Sensors
 from graphhaar.scattering.transforms.transformer import CircuitTransformer
 from graphhaar.scattering.transforms.words.families import Group
 from graphhaar.scattering.transforms.words.transformer import Words
 from graphhaar.storage.splitters import SPLITTERS
 from graphhaar.views.bands import BandCovariances, Spectra, WindowMeans
+from graphhaar.views.collections import ExactWords, MapMoments, MapTotals, WordCounts
 from graphhaar.views.faults import Faults
 from graphhaar.views.scaling import Scaling
 from graphhaar.views.view import SignalView
@@ -51,6 +59,8 @@ _RECORDS = (
     *(Axes, GraphArrays, Layout, Partition, Product, UnitSphere),
     *(Bridging, Cleaning, Lengths, Neighbours),
     *(BandCovariances, Faults, Group, Scaling, Sensors, SignalView, Spectra, WindowMeans, Words),
+    *(Categories, Channels, Coding, GraphInput, GraphWords, Values, Weighting),
+    *(ExactWords, MapMoments, MapTotals, MinMaxKernel, WordCounts),
     *(Gaussian, KernelRidge, Landmarks, LinearRidge),
     *(Blend, Curve, Member, Spread, Training),
 )
@@ -93,7 +103,7 @@ class Estimator(Record):
 
     @property
     def _fitted(self) -> tuple[str, ...]:
-        return *self.fields, "classes_", "feature_names_in_"
+        return *self.fields, "channels_", "classes_", "feature_names_in_"
 
     def take_apart(self, value: Any) -> dict[str, Any]:
         names = self._settings + self._fitted
@@ -107,7 +117,8 @@ class Estimator(Record):
     def put_together(self, parts: dict[str, Any]) -> Any:
         estimator = self.unchecked(parts)
         if not parts.keys().isdisjoint(self._fitted):
-            if missing := [name for name in self.fields if name not in parts]:
+            unneeded = self.cls._signal_fields if "channels_" in parts else ()
+            if missing := [name for name in self.fields if name not in (*parts, *unneeded)]:
                 raise KeyError(missing[0])
             if isinstance(estimator, CircuitTransformer):
                 estimator._names = []  # a cache

@@ -1,26 +1,48 @@
-"""The views of a batch of graphs: a row for each graph."""
+"""The views of a batch of graphs, each with a row for each graph, and which of them are tried."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from graphhaar.checks.require import require, require_floats
 from graphhaar.inputs.collections.batch import GraphBatch
+from graphhaar.learners.ridge.kernels import LINEAR, WIDE
 from graphhaar.scattering.neighbors.maps import MAPS
 from graphhaar.scattering.transforms.collections import exact
 from graphhaar.scattering.transforms.collections.channels import Channels
 from graphhaar.scattering.transforms.collections.pooling import MOMENTS
 from graphhaar.scattering.transforms.collections.words import GraphWords
 from graphhaar.scattering.transforms.columns import Column
+from graphhaar.views.view import Candidate
 
+_NEAR, _FAR = (1, 0.5, 0.25), (1, 1, 1, 1, 1)  # weights of exact words, by the steps they reach
 _MOST_ROUNDS = 16  # in a saved model
+_TOTALLED_MAPS = 6  # the channel itself and its first step
+
+
+def graph_candidates(words: GraphWords, only_words: bool) -> Iterator[Candidate]:
+    counts, channels = WordCounts("words", words), words.channels
+    yield Candidate(counts, WIDE, 2.0)
+    if only_words:
+        yield Candidate(counts, LINEAR)
+        return
+    yield Candidate(MapMoments("moments", words), WIDE, 1.0)
+    yield Candidate(MapTotals("totals", words), LINEAR)
+    near = ExactWords("near exact words", channels, False, np.array(_NEAR, np.float32))
+    yield Candidate(near, exact.MinMaxKernel(), 1.0)
+    if channels.nodes.has_colors or channels.edges.has_colors:
+        far = ExactWords("far exact words", channels, True, np.array(_FAR, np.float32))
+        yield Candidate(far, exact.MinMaxKernel(), 0.5)
 
 
 @dataclass(frozen=True, eq=False)
-class WordCounts:
+class _PooledView:
+    """Views of the same ``words`` share one pass over a block."""
+
     name: str
     words: GraphWords
 
@@ -28,14 +50,64 @@ class WordCounts:
     def n_columns(self) -> int:
         return self.words.n_columns
 
-    def __call__(self, graphs: GraphBatch) -> np.ndarray:
-        return self.words(graphs)
+    def column_groups(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.array([self.n_columns]), np.zeros(1, np.intp)
+
+    def check_reads(self, cleaning: Any, shape: tuple[int, ...]) -> None:
+        require(type(self.words) is GraphWords, "the words")
+        require(self.words.channels is cleaning.channels, "the channels")
+
+    def _totals(self, graphs: GraphBatch) -> np.ndarray:
+        means = self.words.pooled(graphs).moments[:, :, MOMENTS.index("mean")]
+        return means * graphs.sizes[:, None, None].astype(np.float32)
+
+    def _columns(self, n_maps: int, statistics: tuple[str, ...]) -> Iterator[Column]:
+        channels = list(enumerate(self.words.channels.names))
+        for each, statistic, (channel, name) in product(MAPS[:n_maps], statistics, channels):
+            yield Column(f"{statistic} of {each.name}({name})", None, channel, (), None)
+
+
+class WordCounts(_PooledView):
+    """How often each word of signs is spelled."""
+
+    def __call__(self, block: GraphBatch) -> np.ndarray:
+        return self.words(block)
 
     def describe_columns(self) -> Iterator[Column]:
         return self.words.describe_columns()
 
-    def check(self) -> None:
-        pass
+
+class MapMoments(_PooledView):
+    """The moments and the total of each map, under a signed root, which tames those of hubs."""
+
+    @property
+    def n_columns(self) -> int:
+        return len(MAPS) * (len(MOMENTS) + 1) * len(self.words.channels.names)
+
+    def __call__(self, block: GraphBatch) -> np.ndarray:
+        parts = self.words.pooled(block).moments, self._totals(block)[:, :, None]
+        table = np.concatenate(parts, axis=2).reshape(len(block), -1)
+        return np.copysign(np.sqrt(np.abs(table)), table)
+
+    def describe_columns(self) -> Iterator[Column]:
+        return self._columns(len(MAPS), (*MOMENTS, "total"))
+
+
+class MapTotals(_PooledView):
+    """Plain sums over the nodes. A linear fit on them carries on to larger graphs than it saw."""
+
+    @property
+    def n_columns(self) -> int:
+        return _TOTALLED_MAPS * len(self.words.channels.names) + 2
+
+    def __call__(self, block: GraphBatch) -> np.ndarray:
+        totals = self._totals(block)[:, :_TOTALLED_MAPS].reshape(len(block), -1)
+        n_arcs = np.diff(block.arc_starts[block.node_starts])
+        return np.column_stack([totals, block.sizes, n_arcs]).astype(np.float32)
+
+    def describe_columns(self) -> Iterator[Column]:
+        yield from self._columns(_TOTALLED_MAPS, ("total",))
+        yield from (Column(name, None, None, (), None) for name in ("nodes", "arcs"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,19 +120,26 @@ class ExactWords:
     weights: np.ndarray  # of the words that reach 0, 1, 2, ... steps
 
     n_columns = exact.N_COLUMNS
+    row_size = 4096  # a sparse row is short, but its kernel to some thousand landmarks is not
 
-    def __call__(self, graphs: GraphBatch) -> sparse.csr_array:
+    def __call__(self, block: GraphBatch) -> sparse.csr_array:
         nodes, edges = self.channels.nodes, self.channels.edges
         of_nodes = nodes.all_colors if self.uses_all else nodes.main_colors
         of_arcs = edges.all_colors if self.uses_all else edges.main_colors
-        colors = of_nodes(graphs.node_attributes, graphs.n_nodes)
-        arc_colors = of_arcs(graphs.arc_attributes, len(graphs.targets))
-        rounds = exact.refined_colors(graphs, colors, arc_colors, len(self.weights) - 1)
-        return exact.count_colors(graphs, list(rounds), self.weights)
+        colors = of_nodes(block.node_attributes, block.n_nodes)
+        arc_colors = of_arcs(block.arc_attributes, len(block.targets))
+        rounds = exact.refined_colors(block, colors, arc_colors, len(self.weights) - 1)
+        return exact.count_colors(block, list(rounds), self.weights)
 
     def describe_columns(self) -> Iterator[Column]:
         return (Column(f"hash{number}", None, None, (), None) for number in range(self.n_columns))
 
+    def column_groups(self) -> None:
+        return None
+
     def check(self) -> None:
         require_floats(self.weights, (None,), "the rounds of exact words")
         require(len(self.weights) <= _MOST_ROUNDS, "the rounds of exact words")
+
+    def check_reads(self, cleaning: Any, shape: tuple[int, ...]) -> None:
+        require(self.channels is cleaning.channels, "the channels")

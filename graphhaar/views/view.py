@@ -39,6 +39,11 @@ class View(Protocol):
         """Raise unless a loaded view can read what ``cleaning`` makes of samples of this shape."""
 
 
+def row_size(view: View) -> int:
+    """About how many values a row takes. A view whose table is sparse says so itself."""
+    return getattr(view, "row_size", view.n_columns)
+
+
 class Candidate(NamedTuple):
     """A view and a kernel to try."""
 

@@ -203,4 +203,4 @@ def test_attributes_in_another_form_than_in_training_are_refused(words, change, 
     graph = some_graphs()[0]
     nx.set_node_attributes(graph, dict.fromkeys(graph, change))
     with pytest.raises(ValueError, match=message):
-        words.channels.require_readable(as_batch([graph]))
+        words.channels.read([graph])

@@ -17,6 +17,7 @@ from sklearn.model_selection import KFold
 import graphhaar as gh
 from graphhaar.models.blend import fitting
 from graphhaar.storage.archive import FORMAT_VERSION
+from tests.graph_oracle import random_graph
 
 _N_TRAINING = 24
 _MOST_DESCRIBED = 100  # columns
@@ -27,7 +28,7 @@ def folder(version=FORMAT_VERSION):
 
 
 def cases():
-    """For each name, an unfitted model and the shape of one signal."""
+    """For each name, an unfitted model and the shape of one signal, or None for graphs."""
     one = {"n_transforms": 1, "depth": 2}
     few = {"n_rotations": 2, "max_order": 1}
     named = nx.relabel_nodes(gh.Ring(8), dict(enumerate("abcdefgh")))
@@ -59,12 +60,18 @@ def cases():
         "classifier_unequal": (gh.HaarScatteringClassifier(time=True), (8,)),
         "regressor_recordings": (gh.HaarScatteringRegressor(), (2, 8)),
         "regressor_targets": (gh.HaarScatteringRegressor(scattering=None), (4,)),
+        "words_graphs": (gh.HaarWords(), None),
+        "regressor_graphs": (gh.HaarScatteringRegressor(), None),
     }
 
 
 def fitted(name):
     """The fitted model of a case, and some signals that it has not seen."""
     (model, shape), random = cases()[name], np.random.default_rng(0)
+    if shape is None:
+        graphs = [random_graph(random, size) for size in range(3, 9)]
+        with mock.patch.object(fitting, "weigh", _keep_every_candidate):
+            return model.fit(graphs[:4], random.normal(size=4)), graphs[4:]
     X = random.normal(size=(_N_TRAINING + 3, *shape)).astype(np.float32)
     y = np.array(list("ab" if "unequal" in name else "abc") * _N_TRAINING)[:_N_TRAINING]
     if "regressor" in name or "numeric" in name:

@@ -17,6 +17,7 @@ _MOST_NAMED = 80  # nodes
 _DIAMETER = 0.62  # of a dot, in the usual distance between neighbours
 _LINE_GAP = 0.1  # between the lines of a double bond, in the same unit
 _DARK = 0.6  # of the colour scale; past it, text is white
+_TEXT_STYLE: Any = {"ha": "center", "va": "center_baseline", "size": "small", "parse_math": False}
 
 
 class _Drawing(NamedTuple):
@@ -48,7 +49,9 @@ def plot_importance(
     >>> ax = plot_importance([0.1, -0.4, 0.9, 0.0], nx.star_graph(3))
     """
     if not is_one_graph(graph):
-        raise TypeError(f"Expected a networkx graph or an RDKit molecule, got {type(graph).__name__}.")
+        raise TypeError(
+            f"Expected a networkx graph or an RDKit molecule, got {type(graph).__name__}."
+        )
     is_graph = isinstance(graph, nx.Graph)
     values = _in_order(importance, list(graph if is_graph else range(graph.GetNumAtoms())))
     drawing = _of_graph(graph, label) if is_graph else _of_molecule(graph)
@@ -62,9 +65,9 @@ def plot_importance(
     dots = EllipseCollection(size, size, 0, units="xy", clim=(-limit, limit), **style)
     ax.add_collection(dots, False)
     if len(values) <= _MOST_NAMED:
-        centred = {"ha": "center", "va": "center_baseline", "size": "small", "parse_math": False}
-        for point, text, value in zip(drawing.points, drawing.texts, values, strict=True):
-            ax.text(*point, text, color="white" if abs(value) > _DARK * limit else "black", **centred)
+        for (x, y), text, value in zip(drawing.points, drawing.texts, values, strict=True):
+            color = "white" if abs(value) > _DARK * limit else "black"
+            ax.text(x, y, text, color=color, **_TEXT_STYLE)
     ax.update_datalim([drawing.points.min(axis=0) - size, drawing.points.max(axis=0) + size])
     ax.autoscale_view()
     ax.set_aspect("equal")
@@ -96,7 +99,9 @@ def _of_graph(graph: nx.Graph, label: Any) -> _Drawing:
     nx.set_node_attributes(plain, {place[n]: pos for n, pos in graph.nodes(data="pos")}, "pos")
     arrays = as_arrays(plain)
     page = on_page(arrays)
-    texts = [str(node if label is None else own.get(label, "")) for node, own in graph.nodes.items()]
+    texts = [
+        str(node if label is None else own.get(label, "")) for node, own in graph.nodes.items()
+    ]
     return _Drawing(page.points, page.spacing, arrays.edges, [1] * len(arrays.edges), texts)
 
 

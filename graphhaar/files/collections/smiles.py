@@ -66,7 +66,7 @@ def _find(table: Table, asked: Sequence[Column]) -> int:
 def _molecules(cells: Sequence[str]) -> list[Any]:
     from rdkit import Chem, rdBase
 
-    settings = Chem.SmilesParserParams()
+    settings: Any = Chem.SmilesParserParams()
     settings.parseName = False  # or "C CO", with a stray space, would be methane
     with rdBase.BlockLogs():
         # RDKit stops at a letter that is not ASCII, and returns what it has read so far.

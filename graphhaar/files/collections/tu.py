@@ -30,7 +30,9 @@ def holds_tu(path: FilePath) -> bool:
     return (is_zip or Path(path).is_dir()) and any(name.endswith(_EDGES) for name in _files(path))
 
 
-def read_tu(path: FilePath, decimal: str | None, encoding: str | None) -> tuple[Listing, np.ndarray | None]:
+def read_tu(
+    path: FilePath, decimal: str | None, encoding: str | None
+) -> tuple[Listing, np.ndarray | None]:
     """The graphs, which are undirected, and their classes or else their targets."""
     files = _Files(path, decimal, encoding)
     indicator = files.required("graph_indicator")

@@ -50,7 +50,8 @@ def read_attribute(entries: Sequence[Any], title: str) -> Attribute:
     """``None``, NaN, empty text and objects of any other kind count as missing."""
     kinds = set(map(type, entries)) - {type(None)}
     category_kinds = {kind for kind in kinds if issubclass(kind, _CATEGORY_TYPES)}
-    keys, values, texts = None, None, {}
+    keys = values = None
+    texts: dict[int, str] = {}
     if category_kinds:
         keys, texts = _read_categories(_only(entries, category_kinds, kinds))
     if value_kinds := kinds - category_kinds:

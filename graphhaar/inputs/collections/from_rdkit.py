@@ -16,7 +16,8 @@ def batch_of_molecules(molecules: Sequence[Any]) -> GraphBatch:
     """
     on_atoms: dict[str, list] = {}
     on_bonds: dict[str, list] = {}
-    sizes, ends, n_atoms = [], [], 0
+    ends: list[int] = []
+    sizes, n_atoms = [], 0
     for number, given in enumerate(molecules):
         molecule = _sanitized_copy(given, number)
         atoms = list(map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms())))

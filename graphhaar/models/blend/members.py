@@ -10,7 +10,7 @@ from graphhaar.learners import OrthogonalLeastSquares
 from graphhaar.learners.ridge.kernels import KernelRidge, LinearRidge
 from graphhaar.models.blend.calibration import Curve
 from graphhaar.models.blend.spread import Spread
-from graphhaar.views.view import Candidate, View
+from graphhaar.views.view import Candidate, View, row_size
 
 
 @runtime_checkable
@@ -106,7 +106,7 @@ class Blend:
 
     @property
     def width(self) -> int:
-        return max(member.view.n_columns for member in self.members)
+        return max(map(row_size, self.views))
 
     def check(self) -> None:
         require({type(member) for member in self.members} == {Member}, "members")

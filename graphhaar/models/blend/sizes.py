@@ -26,6 +26,7 @@ from graphhaar.models.blend.summed import fit_summed
 from graphhaar.models.blend.svm import SvmSettings, fit_svm
 from graphhaar.models.blend.targets import Targets
 from graphhaar.models.blend.training_set import TrainingSet
+from graphhaar.views.view import row_size
 
 TRIED = 1200  # samples on which every candidate is tried; the closed form is cubic in them
 EXACT = 6000  # samples, and so also the most landmarks
@@ -65,7 +66,7 @@ def plan(data: TrainingSet, tried: Outcome) -> Plan:
         size, most_exact = int(np.clip(needed, TRIED * 5 // 6, EXACT)), EXACT
     # A small trial cannot tell what a plain linear fit will be worth, and that costs little.
     is_sure = kernel == LINEAR and not is_wide and prior > 0
-    is_held = n_samples <= most_exact and n_samples * view.n_columns <= _MOST_VALUES
+    is_held = n_samples <= most_exact and n_samples * row_size(view) <= _MOST_VALUES
     if is_held and (is_wide or n_samples <= 2 * size):
         return Plan(is_sure=is_sure)
     least_gain = 0.1 if is_wide or size > WIDE else 0.01

@@ -17,7 +17,7 @@ from graphhaar.models.blend.targets import Targets
 from graphhaar.models.blend.training_set import TrainingSet, stack
 from graphhaar.runtime.executor import sum_rows
 from graphhaar.runtime.parallel import slices
-from graphhaar.views.view import View
+from graphhaar.views.view import View, row_size
 
 _SAMPLES_TO_SELECT = 6  # for each column that is kept
 _VALUES_TO_SELECT = 250_000_000
@@ -35,7 +35,7 @@ class _Columns(NamedTuple):
     centre: np.ndarray | float = 0.0
 
     def __call__(self, samples: Any) -> np.ndarray:
-        parts = slices(len(samples), block_rows(_SUMMED_ROWS, 2 * self.view.n_columns))
+        parts = slices(len(samples), block_rows(_SUMMED_ROWS, 2 * row_size(self.view)))
         tables = (self.view(self.clean(samples[rows])) for rows in parts)
         table = stack([each if self.kept is None else each.take(self.kept, 1) for each in tables])
         table = table if self.spread is None else self.spread(table, in_place=True)

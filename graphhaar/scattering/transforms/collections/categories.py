@@ -36,7 +36,7 @@ class Categories:
         order = np.argsort(-counts, stable=True)
         if len(keys) == 2 and len(codes) == len(given):  # the rarer of two says it all
             order = order[1:]
-        n_own = min(np.count_nonzero(counts[order] >= least), _OWN_CHANNELS)
+        n_own = min(int(np.sum(counts[order] >= least)), _OWN_CHANNELS)
         common, rare = order[:n_own], order[n_own:]
         n_shared = min(int(np.ceil(counts[rare].sum() / least)), _SHARED_CHANNELS)
 

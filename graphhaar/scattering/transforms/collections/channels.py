@@ -1,7 +1,7 @@
 """A batch of graphs as one weighted graph, with signals on its nodes."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +10,7 @@ from graphhaar.checks.require import require
 from graphhaar.graphs.weights import find_edge_values
 from graphhaar.inputs.collections.attributes import Attribute
 from graphhaar.inputs.collections.batch import GraphBatch, starts_of
+from graphhaar.inputs.collections.read import as_batch
 from graphhaar.runtime.kernel import kernel_input
 from graphhaar.scattering.neighbors.step import Neighbors, whole_vectors
 from graphhaar.scattering.neighbors.structure import STRUCTURE, structure
@@ -77,15 +78,28 @@ class Channels:
         counts = _ARC_COUNTS if self.counts_arcs else ()
         return [*STRUCTURE, *self.nodes.channel_names, *on_edges, *squares, *counts]
 
-    def require_readable(self, graphs: GraphBatch) -> None:
-        """Raise unless new graphs have their attributes in the form that training had."""
+    def describe(self) -> list[str]:
+        """Sentences that name the attributes in use."""
+        lines = [f"Node attributes: {self.nodes.describe()}."]
+        lines.append(f"Edge attributes: {self.edges.describe()}.")
+        if self.weighting is not None:
+            meaning = "a distance" if self.weighting.is_distance else "closeness"
+            lines.append(f"Neighbours are weighed by {self.weighting.attribute}, as {meaning}.")
+        if self.counts_arcs:
+            lines.append("One-way edges, parallel edges and self-loops are counted at their ends.")
+        return lines
+
+    def read(self, X: Any) -> GraphBatch:
+        """New graphs, whose attributes must have the form that they had in training."""
+        graphs = as_batch(X)
         if graphs.n_nodes:
             self.nodes.require_readable(graphs.node_attributes, "node")
         if len(graphs.targets):
             self.edges.require_readable(graphs.arc_attributes, "edge")
+        return graphs
 
     def strange_shares(self, graphs: GraphBatch) -> np.ndarray:
-        """The share of each graph's nodes, or else of its edges, that are unlike any in training."""
+        """The share of each graph's nodes, or of its edges, that are unlike any in training."""
         shares = np.zeros(len(graphs))
         for coding, attributes, owners in [
             (self.nodes, graphs.node_attributes, graphs.owners),

@@ -100,7 +100,9 @@ class Coding:
     def are_strange(self, attributes: dict[str, Attribute], n_items: int) -> np.ndarray:
         """Which items have a new category or a far value, or lack what all in training had."""
         marks = [np.zeros(n_items, bool)]
-        marks += [each.are_new(attributes, n_items) for each in self.categories if not each.are_numbers]
+        marks += [
+            each.are_new(attributes, n_items) for each in self.categories if not each.are_numbers
+        ]
         marks += [each.are_far(attributes, n_items) for each in self.values]
         for name in self.complete:
             marks.append(~attributes[name].is_given() if name in attributes else ~marks[0])

@@ -56,7 +56,7 @@ class MinMaxKernel:
         return matrix
 
 
-def _parts(table: sparse.csr_array | sparse.csc_array) -> tuple[np.ndarray, ...]:
+def _parts(table: sparse.csr_array | sparse.csc_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return (
         kernel_input(table.indptr, np.int64),
         kernel_input(table.indices, np.int32),

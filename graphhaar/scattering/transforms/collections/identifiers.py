@@ -16,12 +16,13 @@ from graphhaar.scattering.transforms.collections.hashing import keys_of_numbers
 
 _FEWER_THAN_CHANCE = 10  # times; not "never", since two people in a graph may share a name
 _FEWEST_TO_TELL = 3  # items in the usual graph; two may differ in every graph for good reason
+_FILLED = 0.9  # of their range, by numbers that count
 _ID_NAME = re.compile(r"(id|idx|index|key|name|number)$|^id[\W_]", re.IGNORECASE)
 
 
 class _Repeats(NamedTuple):
-    are_rare: bool  # most items have an entry that no other item of any graph has
-    are_avoided: bool  # entries recur, but far less often within a graph than chance would have it
+    are_rare: bool  # no graph holds an entry twice, or most entries occur once in all
+    are_avoided: bool  # they recur between graphs, but within one far less than by chance
 
 
 def is_identifier(name: str, attribute: Attribute, owners: np.ndarray) -> bool:
@@ -45,12 +46,12 @@ def _repeats(keys: np.ndarray, owners: np.ndarray) -> _Repeats:
         return _Repeats(False, False)
     codes, owners = pd.factorize(keys[is_given])[0], owners[is_given]
     counts, sizes = np.bincount(codes), np.bincount(owners)
-    are_rare = 2 * np.count_nonzero(counts == 1) > len(codes)
+    are_single = bool(2 * np.count_nonzero(counts == 1) > len(codes))
     if np.median(sizes[sizes > 0]) < _FEWEST_TO_TELL:
-        return _Repeats(are_rare, False)
-    in_one_graph = np.bincount(pd.factorize(owners * len(counts) + codes)[0])
+        return _Repeats(are_single, False)
+    found = _n_pairs(np.bincount(pd.factorize(owners * len(counts) + codes)[0]))
     by_chance = _n_pairs(sizes) * _n_pairs(counts) / _n_pairs(np.array([len(codes)]))
-    return _Repeats(are_rare, _FEWER_THAN_CHANCE * (_n_pairs(in_one_graph) + 0.5) < by_chance)
+    return _Repeats(are_single or not found, _FEWER_THAN_CHANCE * max(found, 1) < by_chance)
 
 
 def _n_pairs(counts: np.ndarray) -> float:
@@ -58,8 +59,8 @@ def _n_pairs(counts: np.ndarray) -> float:
 
 
 def _leave_few_gaps(numbers: np.ndarray, owners: np.ndarray) -> bool:
-    """Whether the numbers fill half their range, over all graphs or within most of them."""
+    """Whether the numbers fill their range, over all graphs or within most of them."""
     column = pd.Series(numbers)
-    by_graph = column.groupby(owners).agg(["min", "max", "count"]).query("count > 1")
-    is_filled = by_graph["max"] - by_graph["min"] < 2 * by_graph["count"]
-    return column.max() - column.min() < 2 * column.count() or is_filled.mean() > 0.5
+    by_graph = column.groupby(owners).agg(["min", "max", "nunique"]).query("nunique > 1")
+    is_filled = by_graph["nunique"] > _FILLED * (by_graph["max"] - by_graph["min"])
+    return column.nunique() > _FILLED * (column.max() - column.min()) or is_filled.mean() > 0.5

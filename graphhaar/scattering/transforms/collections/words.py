@@ -9,6 +9,7 @@ import numpy as np
 
 from graphhaar.checks.require import require, require_floats, require_indices
 from graphhaar.inputs.collections.batch import GraphBatch
+from graphhaar.runtime.executor import map_rows
 from graphhaar.runtime.kernel import kernel_input
 from graphhaar.scattering.neighbors.maps import MAPS, maps
 from graphhaar.scattering.transforms.collections.channels import Channels
@@ -29,6 +30,7 @@ _RARE_CHANNEL_POWER = 0.35  # and a channel's by this power of the share of node
 _COMMON_SHARE = 0.3  # up to this share
 _THRESHOLD_GRAPHS, _THRESHOLD_NODES = 64, 100_000  # whichever is reached first
 _MARGIN = 1e-7  # rounding must not decide which of two equal values is larger
+_GRAPHS_PER_BLOCK = 256
 _VALUES_PER_PIECE = 1 << 16  # in one map, so that the few in use stay in the cache
 
 
@@ -83,6 +85,12 @@ class GraphWords:
     def __call__(self, graphs: GraphBatch) -> np.ndarray:
         """``log(1 + count)`` of the nodes at which each word has each value."""
         return np.log1p(self.pooled(graphs).counts)
+
+    def transform(
+        self, graphs: GraphBatch, n_jobs: int | None, progress: str | None = None
+    ) -> np.ndarray:
+        """The same for any number of graphs, in blocks."""
+        return map_rows(self, graphs, _GRAPHS_PER_BLOCK, n_jobs, progress)
 
     def pooled(self, graphs: GraphBatch) -> Pooled:
         """One pass over the maps serves all the views of a block."""

@@ -12,6 +12,7 @@ from graphhaar.checks.require import require, require_floats, require_indices
 from graphhaar.geometry import Layout
 from graphhaar.geometry.sites import Sites, lattice_sites
 from graphhaar.graphs import GraphArrays
+from graphhaar.inputs.collections.read import holds_graphs
 from graphhaar.inputs.moments import Moments
 from graphhaar.inputs.order import column_order
 from graphhaar.inputs.signals import by_sensor, sensors_and_steps, spread_sample
@@ -20,6 +21,7 @@ from graphhaar.runtime.parallel import single_threaded_blas
 from graphhaar.scattering.engine.circuit import Circuit, Stage, Sums
 from graphhaar.scattering.engine.lone import run_alone
 from graphhaar.scattering.engine.run import run_circuit
+from graphhaar.scattering.transforms.collections.words import GraphWords
 from graphhaar.scattering.transforms.columns import Column
 from graphhaar.scattering.transforms.pooled import find_layout
 from graphhaar.scattering.transforms.sensors import Sensors
@@ -74,6 +76,10 @@ class HaarWords(CircuitTransformer):
     maps take in training. Several sensors or channels are also read as the sums and differences of
     matched pairs, and whitened. The output is float32.
 
+    ``X`` may also be a list of networkx graphs or RDKit molecules. Each node then pairs with its
+    neighbours, the signals are its attributes and the structure around it, and a column is
+    ``log(1 + count)`` of the nodes at which a word has a given value.
+
     Parameters
     ----------
     graph : networkx graph or adjacency matrix, optional
@@ -95,6 +101,9 @@ class HaarWords(CircuitTransformer):
         The signals that letters are read from.
     words_ : list of Words
         In the order of the columns. Within a group, these run by window, word and value.
+    channels_ : Channels
+        Only for a list of graphs: the signals on their nodes, by ``names``. ``words_`` then holds
+        one ``GraphWords``.
 
     Examples
     --------
@@ -105,7 +114,9 @@ class HaarWords(CircuitTransformer):
     True
     """
 
+    words_: list[Any]
     _fields = *CircuitTransformer._fields, "layout_", "sensors_", "mix_", "words_"
+    _signal_fields = tuple(name for name in _fields if name != "words_")
 
     def __init__(
         self,
@@ -124,7 +135,11 @@ class HaarWords(CircuitTransformer):
 
     @all_or_nothing
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Draw the words, and their thresholds from the signals ``X``. Labels are not used."""
+        """Draw the words, and their thresholds from the samples ``X``. Labels are not used."""
+        if holds_graphs(X):
+            drawn = GraphWords.draw(self._read_training_graphs(X), as_generator(self.random_state))
+            self.channels_, self.words_, self._names = drawn.channels, [drawn], []
+            return self
         signals, graph = self._fit_signals(X, self.graph, self.time)
         layout = None
         if signals.ndim == 3 and not (is_path(graph) if graph else column_order(signals).is_series):
@@ -207,6 +222,21 @@ class HaarWords(CircuitTransformer):
             stages += preparation + [_counting(*tile, thresholds) for tile in tiles]
         self._adopt(Circuit.of(stages))
 
+    @property
+    def _graph_words(self) -> GraphWords | None:
+        return self.words_[0] if hasattr(self, "channels_") else None
+
+    @property
+    def n_columns(self) -> int:
+        return (self._graph_words or self._circuit).n_columns
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Return the words of each signal or graph, in the order of :meth:`feature_table`."""
+        if self._graph_words is None:
+            return CircuitTransformer.transform(self, X)
+        progress = "Counting words" if self.verbose else None
+        return self._graph_words.transform(self.channels_.read(X), self.n_jobs, progress)
+
     def _mixed(self, signals: np.ndarray) -> np.ndarray:
         scaled = self.sensors_(signals)
         return scaled if self.mix_.size == 1 else self.mix_ @ scaled
@@ -227,6 +257,9 @@ class HaarWords(CircuitTransformer):
         require(sensors_and_steps(self.axes_.shape) == sensors_and_steps(shape), "the words' input")
 
     def describe_columns(self) -> Iterator[Column]:
+        if self._graph_words is not None:
+            yield from self._graph_words.describe_columns()
+            return
         sites = lattice_sites(self.layout_)
         assert sites is not None
         for number, words in enumerate(self.words_):
@@ -244,6 +277,10 @@ class HaarWords(CircuitTransformer):
                         yield Column(name, number, channel, nodes, scales)
 
     def _check(self) -> None:
+        if hasattr(self, "channels_"):
+            require(list(map(type, self.words_)) == [GraphWords], "words_")
+            require(self.words_[0].channels is self.channels_, "channels_")
+            return
         super()._check()
         n_sensors, n_steps = sensors_and_steps(self.axes_.shape)
         self.sensors_.check_reads(self.axes_.shape)

@@ -219,7 +219,7 @@ class BlendModel(SignalsMixin, BaseEstimator, ABC):
         signals, progress = self._read_new(X), "Predicting" if self.verbose else None
         if isinstance(signals, GraphBatch):
             scores = self._map(partial(of_block, self.blend_), signals, progress)
-            return scores, trust_in(self.channels_, signals)
+            return scores.reshape(len(signals), -1), trust_in(self.channels_, signals)
         found = self._map(partial(_scores_and_doubts, self.blend_, of_block), signals, progress)
         n_doubts = len(Doubts._fields)
         doubts = Doubts(*found[:, -n_doubts:].T)

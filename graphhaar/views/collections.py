@@ -132,7 +132,8 @@ class ExactWords:
         return exact.count_colors(block, list(rounds), self.weights)
 
     def describe_columns(self) -> Iterator[Column]:
-        return (Column(f"hash{number}", None, None, (), None) for number in range(self.n_columns))
+        """One entry stands for them all, since a hash says nothing of its neighbourhood."""
+        yield Column(f"neighbourhoods of up to {len(self.weights) - 1} steps", None, None, (), None)
 
     def column_groups(self) -> None:
         return None

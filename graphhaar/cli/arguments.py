@@ -1,6 +1,7 @@
 """The subcommands, their options and their help."""
 
 import argparse
+import os
 import re
 from collections.abc import Sequence
 from pathlib import PurePath
@@ -16,6 +17,10 @@ table with a row for each time step. COLUMN is a name, or a position from 0,
 where -1 is the last.
 GRAPH is ring, path, grid:28x28, or a file: an edge list, an adjacency table,
 GraphML, or coordinates under the names x, y or latitude, longitude.
+"""
+_GRAPHS = """\
+With a graph for each sample, SIGNALS is a table with a column of SMILES, a folder
+of GraphML files with a table of labels, or a TU data set (a folder or a zip file).
 """
 
 
@@ -45,14 +50,19 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     options = parser.parse_args(argv)
     if options.command == "fit":
         fit = commands.choices["fit"]
-        has_own_labels = ".ts" in PurePath(options.signals.lower()).suffixes[-2:]
-        if options.label is None and not options.targets and not has_own_labels:
+        if options.label is None and not options.targets and not _has_own_labels(options.signals):
             fit.error("the following arguments are required: --label or --target")
         if options.folds < 2:
             fit.error("--folds must be 2 or more")
         if options.step and not options.window:
             fit.error("--step needs --window")
     return options
+
+
+def _has_own_labels(path: str) -> bool:
+    """A .ts file has, and so may a folder or a zip file of graphs."""
+    endings = PurePath(path.lower()).suffixes
+    return ".ts" in endings[-2:] or endings[-1:] == [".zip"] or os.path.isdir(path)
 
 
 def _add_demo(commands: Any) -> None:
@@ -71,7 +81,7 @@ def _add_fit(commands: Any) -> None:
         "fit",
         help="train a model, validate it and save it",
         description="Train a classifier or a regressor, save it, and report its score on\n"
-        "held-out samples beside those of two plain baselines.\n" + _FILES,
+        "held-out samples beside those of two plain baselines.\n" + _FILES + _GRAPHS,
         epilog=_examples(
             "fit readings.csv --label state --output model.npz --plot geometry.png",
             "fit speeds.csv --label period --group day --graph roads.csv -o model.npz",
@@ -79,6 +89,7 @@ def _add_fit(commands: Any) -> None:
             "fit GunPoint_TRAIN.txt --label 0 --graph path -o model.npz",
             "fit emg.csv --label gesture --window 2s --step 250ms --graph ring -o model.npz",
             "fit digits.npz --label y --graph grid:28x28 -o model.npz",
+            "fit molecules.csv --target solubility -o model.npz",
         ),
     )
     parser.add_argument("signals", metavar="SIGNALS", help="the training samples")
@@ -117,6 +128,7 @@ def _add_fit(commands: Any) -> None:
         "--no-validation", action="store_true", help="skip validation, which takes a fit a fold"
     )
     _add_plot(parser, "the graph, given or learned, and the nodes that the model relies on")
+    _add_smiles(parser)
     _add_reading_options(parser)
     cutting = parser.add_argument_group("a table with a row for each time step")
     cutting.add_argument("--trial", metavar="COLUMN", help="a sample ends where this changes")
@@ -153,6 +165,7 @@ def _add_predict(commands: Any) -> None:
     )
     parser.add_argument("-o", "--output", metavar="FILE", help="write the table to .csv or .xlsx")
     _add_last_window(parser)
+    _add_smiles(parser)
     _add_text_options(parser)
 
 
@@ -185,6 +198,10 @@ def _add_connectivity(commands: Any) -> None:
 def _add_last_window(parser: Any) -> None:
     text = "add a window that ends on the last row of each run"
     parser.add_argument("--last-window", action="store_true", help=text)
+
+
+def _add_smiles(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--smiles", metavar="COLUMN", help="the molecules, if that is in doubt")
 
 
 def _add_plot(parser: argparse.ArgumentParser, subject: str) -> None:

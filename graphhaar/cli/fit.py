@@ -8,16 +8,20 @@ import networkx as nx
 import numpy as np
 
 from graphhaar.checks.names import places_by_name, some_of
+from graphhaar.cli import collections
 from graphhaar.cli.console import counted, shows_progress
 from graphhaar.cli.files import check_outputs, read_inputs, write_outputs
 from graphhaar.datasets import Signals
 from graphhaar.files.sources import blaming, ending, file_error, warn_about
+from graphhaar.inputs.collections.read import as_batch
 from graphhaar.models import HaarScatteringClassifier, HaarScatteringRegressor
 from graphhaar.models.validation import Validation, validate
 
 
 def run(options: Namespace) -> str:
     check_outputs(options)
+    if collections.are_given(options):
+        return _fit_graphs(options)
     cutting = "trial", "window", "step", "last_window", "sampling_rate"
     signals, graph = read_inputs(options, "targets", *cutting)
     if signals.labels is None:
@@ -42,8 +46,28 @@ def run(options: Namespace) -> str:
             figure = draw_model(model, signals, *geometry)
     notes: dict[str, Any] = {"columns": signals.columns, "set_aside": signals.set_aside}
     notes |= {"cutting": signals.cutting, "targets": options.targets}
-    write_outputs(options, figure, model, notes)
+    return _finish(options, model, notes, report, figure)
 
+
+def _fit_graphs(options: Namespace) -> str:
+    graphs = collections.read_training(options)
+    model, report, figure = _for_labels(options, graphs.labels, verbose=shows_progress()), "", None
+    with blaming(options.signals):
+        samples = as_batch(graphs.X), graphs.labels, graphs.groups
+        model.fit(*samples)
+        if not options.no_validation:
+            report = _describe(validate(model, *samples, cv=options.folds))
+        model.set_params(verbose=False)
+        if options.plot:
+            from graphhaar.cli.pictures import draw_some_graphs
+
+            figure = draw_some_graphs(model, graphs)
+    notes = {"targets": options.targets, "smiles": options.smiles}
+    return _finish(options, model, notes, report, figure)
+
+
+def _finish(options: Namespace, model: Any, notes: dict, report: str, figure: Any) -> str:
+    write_outputs(options, figure, model, notes)
     written = " and ".join(filter(None, [options.output, options.plot]))
     closing = f"Wrote {written} after {time.perf_counter() - options.start:.1f} s."
     return "\n\n".join(filter(None, [model.summary(), report, closing]))
@@ -56,11 +80,15 @@ def _new_model(options: Namespace, signals: Signals, graph: nx.Graph | None) -> 
     settings["sampling_rate"] = (
         (signals.sampling_rate or options.sampling_rate) if is_time else None
     )
-    labels = np.asarray(signals.labels)
+    return _for_labels(options, signals.labels, graph=graph, **settings)
+
+
+def _for_labels(options: Namespace, labels: Any, **settings: Any) -> Any:
+    """A regressor for targets, and otherwise a classifier."""
     if labels.dtype.kind == "f":
         if options.class_weight:
             raise file_error(options.signals, "it has numeric targets, so no --class-weight.")
-        return HaarScatteringRegressor(graph, **settings)
+        return HaarScatteringRegressor(**settings)
     classes, counts = np.unique(labels, return_counts=True)
     if lone := classes[counts == 1].tolist():
         message = f"{len(lone)} label(s) occur only once, as a typo would: {some_of(lone)}."
@@ -74,7 +102,7 @@ def _new_model(options: Namespace, signals: Signals, graph: nx.Graph | None) -> 
         if None in places:
             raise file_error(options.signals, f"--class-weight must name some of {some_of(names)}.")
         weights = dict(zip(classes[places].tolist(), weights.values(), strict=True))
-    return HaarScatteringClassifier(graph, class_weight=weights, **settings)
+    return HaarScatteringClassifier(class_weight=weights, **settings)
 
 
 def _with_spare_windows(signals: Signals) -> list[Any]:

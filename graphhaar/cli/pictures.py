@@ -9,11 +9,13 @@ from matplotlib.figure import Figure
 
 from graphhaar import analysis
 from graphhaar.cli.pairing import signals_to_pair
-from graphhaar.datasets import Signals
+from graphhaar.datasets import Graphs, Signals
 from graphhaar.geometry import learn_graph
 from graphhaar.graphs import GraphArrays, as_arrays
 from graphhaar.inputs.signals import spread_sample
 from graphhaar.scattering import Partition, learn_partition
+
+_LONGEST_TITLE = 40  # characters
 
 
 def geometry_to_draw(inputs: Signals, given: nx.Graph | None) -> tuple[GraphArrays, np.ndarray]:
@@ -41,6 +43,25 @@ def draw_model(model: Any, inputs: Signals, graph: GraphArrays, signals: np.ndar
     analysis.plot_signal(importance, graph, ax=right)
     right.set_title("Importance of each node to the model")
     return figure
+
+
+def draw_some_graphs(model: Any, inputs: Graphs) -> Figure:
+    """The importance of each node, in graphs that span the labels or the first target."""
+    answers = np.asarray(inputs.labels).reshape(len(inputs.X), -1)[:, 0]
+    rows = [row for row in np.argsort(answers, stable=True) if _has_nodes(inputs.X[row])]
+    figure = Figure((12, 9), layout="constrained")
+    for ax, place in zip(figure.subplots(2, 2).flat, np.linspace(0, len(rows) - 1, 4), strict=True):
+        row = rows[int(place)]
+        graph = inputs.X[row]
+        importance = np.asarray(analysis.node_importance(model, graph, answers[row]))
+        analysis.plot_importance(importance.reshape(len(importance), -1)[:, 0], graph, ax=ax)
+        ax.set_title(f"{inputs.names[row][:_LONGEST_TITLE]}: {answers[row]}", parse_math=False)
+    return figure
+
+
+def _has_nodes(graph: Any) -> bool:
+    """A molecule from a table always has atoms."""
+    return not isinstance(graph, nx.Graph) or len(graph) > 0
 
 
 def draw_connectivity(partition: Partition, graph: GraphArrays, active: np.ndarray) -> Figure:

@@ -4,11 +4,13 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from graphhaar.checks.names import as_names
+from graphhaar.cli import collections
 from graphhaar.cli.console import counted, shows_progress
 from graphhaar.cli.files import check_outputs
 from graphhaar.cli.prediction_table import Columns, as_csv, other_columns, write_table
@@ -22,6 +24,9 @@ from graphhaar.storage import load_with_notes
 def run(options: Namespace) -> Iterator[str]:
     _check_output(options)
     model, notes = _load(options)
+    if hasattr(model, "channels_"):
+        yield _predict_graphs(options, model, notes)
+        return
     cutting = notes.get("cutting") or {}
     cutting |= {"array": options.array} if options.array else {}
     cutting |= {"last_window": True} if options.last_window else {}
@@ -40,17 +45,37 @@ def run(options: Namespace) -> Iterator[str]:
     for number, (table, new, fresh) in enumerate(batches):
         with blaming(options.signals):
             results = _answers(model, notes, new, fresh, options.probabilities)
-        if not (options.output or options.table or options.probabilities):
-            rows = zip(*(as_names(cells.tolist()) for _, cells in results), strict=True)
-            yield "\n".join(map(",".join, rows))
-            continue
-        others = other_columns(table, new, notes.get("targets") or [])
-        columns = [(name, cells[fresh]) for name, cells in others] + results
-        if options.output:
-            write_table(options.output, columns)
-            yield f"Wrote {counted(len(new.X), 'row')} to {options.output}."
-        else:
-            yield as_csv(columns, with_header=number == 0).removesuffix("\n")
+        others = []
+        if _wants_table(options):
+            others = other_columns(table, new, notes.get("targets") or [])
+        yield _report(
+            options, [(name, cells[fresh]) for name, cells in others], results, number == 0
+        )
+
+
+def _predict_graphs(options: Namespace, model: Any, notes: dict) -> str:
+    listing = collections.read_new(options, notes.get("smiles"))
+    is_answered = np.array([graph is not None for graph in listing.graphs])
+    model.set_params(verbose=shows_progress())
+    with blaming(options.signals):
+        X = list(compress(listing.graphs, is_answered))
+        results = _answer_columns(model, notes, X, is_answered, options.probabilities)
+    return _report(options, collections.own_columns(listing), results, True)
+
+
+def _wants_table(options: Namespace) -> bool:
+    return bool(options.output or options.table or options.probabilities)
+
+
+def _report(options: Namespace, others: Columns, results: Columns, with_header: bool) -> str:
+    """What to print: the answers alone, a table, or the name of the file that it went to."""
+    if not _wants_table(options):
+        rows = zip(*(as_names(cells.tolist()) for _, cells in results), strict=True)
+        return "\n".join(map(",".join, rows))
+    if options.output:
+        write_table(options.output, others + results)
+        return f"Wrote {counted(len(results[0][1]), 'row')} to {options.output}."
+    return as_csv(others + results, with_header).removesuffix("\n")
 
 
 def _check_output(options: Namespace) -> None:
@@ -69,6 +94,8 @@ def _load(options: Namespace) -> tuple[Any, dict[str, Any]]:
     if options.probabilities and not hasattr(model, "predict_proba"):
         advice = "A classifier that this version of 'graphhaar fit' trains has them."
         raise file_error(options.model, f"this model has no probabilities. {advice}")
+    if hasattr(model, "channels_"):
+        return model, notes if isinstance(notes, dict) else {}
     if not (isinstance(notes, dict) and notes.keys() >= {"columns", "set_aside"}):
         notes = {"columns": _training_columns(model), "set_aside": []}
     return model, notes
@@ -83,6 +110,13 @@ def _answers(model: Any, notes: dict, new: NewSignals, fresh: slice, with_odds: 
         X = with_names(X, notes["columns"])
     elif X.ndim > 2 and X.shape[-1] != (getattr(model, "n_times_", None) or X.shape[-1]):
         X = list(X)  # in a list, recordings may have any length
+    return _answer_columns(model, notes, X, is_answered, with_odds)
+
+
+def _answer_columns(
+    model: Any, notes: dict, X: Any, is_answered: np.ndarray, with_odds: bool
+) -> Columns:
+    """``X`` holds the samples that are to be answered."""
     if with_odds:
         probabilities = model.predict_proba(X)
         names = ["prediction", *(f"P({label})" for label in model.classes_.tolist())]

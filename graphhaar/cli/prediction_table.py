@@ -23,16 +23,19 @@ def other_columns(table: Table, new: NewSignals, targets: list[Column]) -> Colum
     if new.cuts:
         firsts, lasts = new.cuts.order[new.cuts.starts], new.cuts.order[new.cuts.stops - 1]
     at_last = places_of(targets, table.names or [], table.width)
-    columns = []
-    for column in new.aside:
-        cells = table.frame[column].iloc[lasts if column in at_last else firsts]
-        cells = cells.astype(object).where(cells.notna(), "").tolist()
-        texts = [cell if isinstance(cell, int | float) else str(cell).strip() for cell in cells]
-        columns.append((table.name(column), np.array(texts, object)))
+    columns = [as_written(table, each, lasts if each in at_last else firsts) for each in new.aside]
     rows = table.frame.index.to_numpy() + table.n_rows_dropped
     return (
         columns + [("first row", rows[firsts]), ("last row", rows[lasts])] if new.cuts else columns
     )
+
+
+def as_written(table: Table, column: int, rows: np.ndarray | slice) -> tuple[str, np.ndarray]:
+    """The name of one of the input's columns, and some of its cells."""
+    cells = table.frame[column].iloc[rows]
+    cells = cells.astype(object).where(cells.notna(), "").tolist()
+    texts = [cell if isinstance(cell, int | float) else str(cell).strip() for cell in cells]
+    return table.name(column), np.array(texts, object)
 
 
 def as_csv(columns: Columns, with_header: bool = True) -> str:

@@ -179,3 +179,8 @@ def test_a_column_of_ids_is_not_taken_for_labels(write):
 def test_a_table_without_one_column_of_smiles_asks(write, text, message):
     with pytest.raises(ValueError, match=message):
         read_graphs(write(text))
+
+
+def test_a_column_of_smiles_that_is_not_there(write):
+    with pytest.raises(ValueError, match="nothing is named 'structure'"):
+        read_graphs(write("smiles,y\nCC,a\nCN,b\n"), smiles="structure")

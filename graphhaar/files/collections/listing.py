@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from graphhaar.files.columns import Column, place_of
+from graphhaar.files.columns import Column, places_of
 from graphhaar.files.tables.table import Table
 
 
@@ -22,5 +22,5 @@ def parse_with_text(
     ``has_header`` is what the first row looks like, and ``header`` what the user says.
     """
     has_header = (has_header or table.has_header) if header is None else header
-    places = (place_of(each, table.head[0] if has_header else [], table.width) for each in asked)
-    table.parse(has_header, [column, *(place for place in places if place is not None)])
+    places = places_of(asked, table.head[0] if has_header else [], table.width)
+    table.parse(has_header, [column, *places])

@@ -1,5 +1,6 @@
 """Many graphs from a path, with their labels or targets and their groups."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -11,7 +12,7 @@ import numpy as np
 from graphhaar.files.arrays import is_array_file
 from graphhaar.files.collections import graphml
 from graphhaar.files.collections.listing import Listing
-from graphhaar.files.collections.smiles import names_smiles, read_smiles
+from graphhaar.files.collections.smiles import has_smiles, read_smiles
 from graphhaar.files.collections.tu import holds_tu, read_tu
 from graphhaar.files.columns import Column, find_column
 from graphhaar.files.labels import groups_in_table, is_known, labels_in_table
@@ -31,12 +32,15 @@ class Graphs:
         From a table they are text, as written. Targets are floats, in a column each if several.
     names : list of str
         Of each graph: its file, its SMILES, or its number in a TU set.
+    unused : list of str
+        The table's other columns of numbers, which might have been meant as inputs.
     """
 
     X: list[Any]
     labels: np.ndarray | None
     groups: np.ndarray | None
     names: list[str]
+    unused: list[str]
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.X, self.labels))
@@ -74,19 +78,29 @@ def read_graphs(
     if label is not None and targets:
         raise ValueError("Give a label or targets, not both.")
     asked = [column for column in (label, group, *targets) if column is not None]
-    labels = groups = None
     if holds_tu(path):
-        if asked:
-            raise file_error(path, "a set in the TU format has its own labels: name no column.")
         listing, labels = read_tu(path, decimal, encoding)
     else:
-        listing = _list(path, asked, smiles, header, decimal, encoding, uses_table=True)
-        if listing.table is not None:
-            labels = _answers(listing.table, listing.column, label, targets, group)
-            if group is not None:
-                groups = groups_in_table(listing.table, find_column(listing.table, group))
-        elif asked:
-            raise file_error(path, "it holds no table of labels beside the GraphML files.")
+        listing, labels = (
+            _list(path, asked, smiles, header, decimal, encoding, uses_table=True),
+            None,
+        )
+    table, groups, unused = listing.table, None, []
+    if table is None and asked:
+        raise file_error(path, f"it has no table, so no column {asked[0]!r}.")
+    if table is not None:
+        taken = {listing.column, *(find_column(table, each) for each in asked)}
+        others = [column for column in range(table.width) if column not in taken]
+        if label is None and not targets and len(others) == 1:
+            label, targets = _role_of(table, others.pop())
+        if label is not None:
+            labels = labels_in_table(table, find_column(table, label))
+        if targets:
+            labels = table.numbers([find_column(table, each) for each in targets], gaps=True)
+            labels = labels[:, 0] if len(targets) == 1 else labels
+        if group is not None:
+            groups = groups_in_table(table, find_column(table, group))
+        unused = [table.name(each) for each in others if table.frame[each].dtype.kind in "iuf"]
 
     is_used = np.array([graph is not None for graph in listing.graphs])
     if labels is not None and not (has_label := is_known(labels)).all():
@@ -98,7 +112,7 @@ def read_graphs(
         is_used &= has_label
     labels, groups = (None if each is None else each[is_used] for each in (labels, groups))
     graphs, names = (list(compress(each, is_used)) for each in (listing.graphs, listing.names))
-    return Graphs(graphs, labels, groups, names)
+    return Graphs(graphs, labels, groups, names, unused)
 
 
 def read_new_graphs(
@@ -114,12 +128,16 @@ def read_new_graphs(
     return _list(path, [], smiles, header, decimal, encoding, uses_table=False)
 
 
-def holds_graphs(path: FilePath, decimal: str | None, encoding: str | None) -> bool:
-    """Whether ``path`` is for :func:`read_graphs`: a table is, if its header names SMILES."""
+def is_file_of_graphs(
+    path: FilePath, asked: Sequence[Column], decimal: str | None, encoding: str | None
+) -> bool:
+    """Whether ``path`` is for :func:`read_graphs`. ``asked`` are columns that have other roles."""
     if Path(path).is_dir() or ending(path) in (".graphml", ".smi") or holds_tu(path):
         return True
-    is_table = Path(path).is_file() and not is_array_file(path)
-    return is_table and names_smiles(open_table(path, decimal, encoding))
+    if not Path(path).is_file() or is_array_file(path):
+        return False
+    with warnings.catch_warnings(action="ignore"):  # whoever reads the table will give them
+        return has_smiles(open_table(path, decimal, encoding), asked)
 
 
 def _list(
@@ -142,25 +160,10 @@ def _list(
     return graphml.read_listed(files, open_table(table, decimal, encoding), asked, header)
 
 
-def _answers(
-    table: Table,
-    own: int | None,
-    label: Column | None,
-    targets: Sequence[Column],
-    group: Column | None,
-) -> np.ndarray | None:
-    """``own`` is the column of the graphs."""
-    if label is not None:
-        return labels_in_table(table, find_column(table, label))
-    if targets:
-        values = table.numbers([find_column(table, each) for each in targets], gaps=True)
-        return values[:, 0] if len(targets) == 1 else values
-    others = set(range(table.width)) - {own, None if group is None else find_column(table, group)}
-    if len(others) != 1:
-        return None
-    column = others.pop()
+def _role_of(table: Table, column: int) -> tuple[int | None, list[int]]:
+    """The label and the targets, if this is the table's only spare column."""
     cells = list(filter(None, table.distinct(column)[0]))
     if any(table.number(cell) % 1 > 0 for cell in cells):
-        return table.numbers([column], gaps=True)[:, 0]
+        return None, [column]
     are_ids = len(cells) == table.n_rows > 2
-    return None if are_ids or not cells else labels_in_table(table, column)
+    return None if are_ids or not cells else column, []

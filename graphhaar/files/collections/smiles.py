@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import Any
 
 from graphhaar.checks.names import some_of
 from graphhaar.files.collections.listing import Listing, parse_with_text
-from graphhaar.files.columns import Column, find_column, place_of
+from graphhaar.files.columns import Column, find_column, place_of, places_of
 from graphhaar.files.sources import require_extra
 from graphhaar.files.tables.table import Table
 
@@ -14,12 +15,15 @@ _NAME = re.compile(r"(?i).*smiles.*|smi|mol|molecule")
 _HEADER_WORD = re.compile(r"[\w .:-]*")  # a SMILES that fails nearly always has a bracket or a bond
 
 
-def names_smiles(table: Table) -> bool:
-    """Whether the header says that a column of text holds SMILES. This needs no RDKit."""
-    return any(
-        _NAME.fullmatch(name) and any(re.search("[A-Za-z]", cell) for cell in cells)
-        for name, *cells in zip(*table.head, strict=True)
-    )
+def has_smiles(table: Table, asked: Sequence[Column]) -> bool:
+    """Whether a column, other than the ``asked`` ones, is named for SMILES and holds them."""
+    names = table.head[0]
+    if not any(map(_NAME.fullmatch, names)):
+        return False
+    if find_spec("rdkit") is None:  # then only a plain name tells, and reading asks for RDKit
+        taken = places_of(asked, names, table.width)
+        return any("smiles" in name.lower() for at, name in enumerate(names) if at not in taken)
+    return any(_NAME.fullmatch(names[column]) for column in _columns_of_smiles(table, asked))
 
 
 def read_smiles(
@@ -30,7 +34,7 @@ def read_smiles(
     names = table.head[0]
     column = _find(table, asked) if smiles is None else place_of(smiles, names, table.width)
     if column is None:
-        raise table.error(f"nothing is named {smiles!r}; the first row is [{some_of(names)}].")
+        raise table.error(f"nothing is named {smiles!r}; see --smiles. It has [{some_of(names)}].")
     is_name = _molecules(names[column : column + 1]) == [None]
     is_name = is_name and bool(_NAME.match(names[column]) or _HEADER_WORD.fullmatch(names[column]))
     parse_with_text(table, column, is_name, asked, header)
@@ -48,14 +52,19 @@ def read_smiles(
     return Listing(molecules, cells, table, column)
 
 
-def _find(table: Table, asked: Sequence[Column]) -> int:
-    """The column in which most cells are SMILES. Among several, its name decides."""
-    names, taken = table.head[0], {place_of(each, table.head[0], table.width) for each in asked}
-    found = []
+def _columns_of_smiles(table: Table, asked: Sequence[Column]) -> list[int]:
+    """Those, other than the ``asked`` ones, in which most of the first cells are SMILES."""
+    taken, found = places_of(asked, table.head[0], table.width), []
     for column, cells in enumerate(zip(*table.head[1:] or table.head, strict=True)):
         molecules = _molecules([cell for cell in cells if cell])
         if column not in taken and 2 * molecules.count(None) < len(molecules):
             found.append(column)
+    return found
+
+
+def _find(table: Table, asked: Sequence[Column]) -> int:
+    """Among several columns of SMILES, the name decides."""
+    names, found = table.head[0], _columns_of_smiles(table, asked)
     found = [column for column in found if _NAME.fullmatch(names[column])] or found
     if len(found) != 1:
         some = f"the columns [{some_of([names[each] for each in found])}] all" if found else "none"

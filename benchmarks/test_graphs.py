@@ -98,6 +98,28 @@ def test_read_signals(measure, tmp_path_factory, shape):
     assert table.drop(columns="y", errors="ignore").shape == shape
 
 
+@pytest.mark.parametrize("job", ["dates", "gaps", "windows"])
+@pytest.mark.parametrize("who", ["graphhaar", "pandas"])
+def test_read_log(measure, tmp_path_factory, job):
+    """100 MB with a clock and words for labels. For windows, pandas parses the dates too."""
+    path = tmp_path_factory.getbasetemp() / f"log {job == 'gaps'}.csv"
+    if not path.exists():
+        rng, rows = np.random.default_rng(0), np.arange(1_100_000)
+        log = pd.DataFrame(rng.normal(size=(len(rows), 8)).round(4), columns=list("abcdefgh"))
+        log["y"] = np.array(["sitting", "walking"])[rows // 5000 % 2]
+        if job == "gaps":
+            log.insert(0, "time", 1.7e9 + rows / 50)
+            log["count"] = np.where(rows % 100, rng.integers(900, size=len(rows)), np.nan)
+        else:
+            log.insert(0, "time", pd.date_range("2030", periods=len(rows), freq="20ms"))
+        log.to_csv(path, index=False)
+    contestants = {
+        "graphhaar": lambda: read_signals(path, "y", window="2s" if job == "windows" else None).X,
+        "pandas": lambda: pd.read_csv(path, parse_dates=["time"] if job == "windows" else None),
+    }
+    assert len(measure(f"log with {job}", contestants)) in (1_100_000, 11_000)
+
+
 @pytest.mark.parametrize("who", ["graphhaar", "pandas + networkx"])
 def test_read_edges(measure, tmp_path):
     edges = as_arrays(Sphere(100_000)).edges

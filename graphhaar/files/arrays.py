@@ -81,7 +81,7 @@ def read_arrays(path: FilePath) -> dict[str, Any]:
         if {"format", "shape", "data"} <= set(content):
             file.seek(0)
             return {"X": sparse.load_npz(file)}
-        return dict(content)
+        return {name: np.asarray(value) for name, value in content.items()}
 
 
 def shapes_of(arrays: dict[str, Any]) -> str:

@@ -31,6 +31,7 @@ _TIME_NAME = re.compile(
 )
 _MOST_WORDS = 32  # of a category
 _CELLS_TO_SCREEN = 100_000
+_MOST, NEARLY_ALL = 0.75, 0.9  # shares of a column's rows
 
 
 class Kind(StrEnum):
@@ -75,7 +76,8 @@ def kinds_of(table: Table, columns: list[int], kept: list[int], is_cut: bool) ->
     is_numeric: Any = np.array([dtype.kind in "biuf" for dtype in top.dtypes])
     values = np.full(top.shape, np.nan)
     values[:, is_numeric] = top.loc[:, is_numeric].to_numpy(np.float64, na_value=np.nan)
-    is_whole, is_steady = (values > np.floor(values)).sum(axis=0) == 0, _share_one_way(values) > 0.9
+    is_whole = (values > np.floor(values)).sum(axis=0) == 0
+    is_steady = _share_one_way(values) > NEARLY_ALL
     # Among counts, or among columns that all rise, a counter does not stand out.
     stands_out = is_whole & (2 * is_whole[is_numeric].sum() <= is_numeric.sum() + 1)
     stands_out |= is_steady & (2 * is_steady.sum() <= is_numeric.sum() + 1)
@@ -106,8 +108,8 @@ def find_clock(table: Table, kinds: dict[int, Kind], may_ask: bool) -> list[int]
     days = [c for c in columns if re.fullmatch(r"\d+([-/. ])\w+\1\d+[ 0:]*", tops[c])]
     if len(days) == len(hours) == 1:
         return days + hours
-    if len(columns) == 1:
-        return columns
+    if len(columns) == 1 or table.n_rows == 1:
+        return columns[:1]
     columns = columns or [column for column in kinds if kinds[column] == Kind.COUNT]
     clocks = {column: read_clock(table, [column]) for column in columns}
     steps = {column: np.nan_to_num(np.diff(clocks[column][0])) for column in columns}
@@ -116,7 +118,7 @@ def find_clock(table: Table, kinds: dict[int, Kind], may_ask: bool) -> list[int]
     n_times = {column: len(np.unique(clocks[column][0])) for column in columns}
     columns.sort(key=lambda c: (np.mean(steps[c] != 0) > 0.5, n_times[c], clocks[c][1]))
     for other in columns[:-1] if may_ask else []:
-        is_as_fine = n_times[other] > 0.9 * n_times[columns[-1]]
+        is_as_fine = n_times[other] > NEARLY_ALL * n_times[columns[-1]]
         if is_as_fine and (steps[other] * steps[columns[-1]] < 0).any():
             cause = f"it orders the rows otherwise than {table.name(columns[-1])!r}."
             raise table.error(f"{cause} Say which is the clock (--time-column).", column=other)
@@ -157,27 +159,29 @@ def _kind_of_numbers(values: np.ndarray, name: str) -> Kind | None:
     if not len(values):
         return None if name else Kind.NOTHING
     is_time = _TIME_NAME.fullmatch(name)
-    if values.min() > 1e9 and (is_time or _share_one_way(values) > 0.99):  # as times since 1970
+    if values.min() > 1e9 and (
+        is_time or _share_one_way(values) > NEARLY_ALL
+    ):  # as times since 1970
         return Kind.TIMES
     is_whole, steps = (values == np.floor(values)).all(), np.diff(values)
     moments, counts = np.unique(values, return_counts=True)
     one_way = _share_one_way(values) if len(moments) >= FEWEST_FOR_A_PATTERN else 0
     are_like_ids = is_whole and _are_like_ids(values, counts)
     if _ID_NAME.fullmatch(name) and is_whole:
-        return Kind.IDS if not name or one_way > 0.9 or are_like_ids else Kind.DOUBT
+        return Kind.IDS if not name or one_way > NEARLY_ALL or are_like_ids else Kind.DOUBT
     if is_time and len(values) >= FEWEST_FOR_A_PATTERN:
         # Shuffled rows still have evenly spaced times, each as common as the next.
-        is_filled = _is_even(np.diff(moments), 0.5) and np.mean(counts == np.median(counts)) > 0.75
-        if one_way > 0.75 or is_filled:
+        is_filled = _is_even(np.diff(moments), 0.5) and np.mean(counts == np.median(counts)) > _MOST
+        if one_way > _MOST or is_filled:
             return Kind.TIMES
-    if one_way > 0.75 and _is_even(steps, 0.01):
+    if one_way > _MOST and _is_even(steps, 0.01):
         return Kind.COUNT if np.median(steps) > 0 else Kind.DOUBT  # time may run back, or run out
     if not one_way or len(values) < 4 * FEWEST_FOR_A_PATTERN:
         return None
     is_packed = np.ptp(moments) < len(moments) or 2 * len(moments) <= len(values)
-    if (is_packed and are_like_ids) or (one_way > 0.99 and _is_even(steps, 0.5)):
+    if (is_packed and are_like_ids) or (one_way > NEARLY_ALL and _is_even(steps, 0.5)):
         return Kind.DOUBT
-    return Kind.STEADY if one_way > 0.99 else None
+    return Kind.STEADY if one_way == 1 else None
 
 
 def _share_one_way(values: np.ndarray) -> np.ndarray:
@@ -188,9 +192,9 @@ def _share_one_way(values: np.ndarray) -> np.ndarray:
 
 
 def _is_even(steps: np.ndarray, tolerance: float) -> bool:
-    """Whether nearly all steps are alike: a clock may pause or start again."""
+    """Whether most steps are alike: a clock may pause or start again."""
     usual = np.median(steps) if len(steps) else 0
-    return bool(usual and np.mean(np.abs(steps - usual) <= tolerance * abs(usual)) >= 0.8)
+    return bool(usual and np.mean(np.abs(steps - usual) <= tolerance * abs(usual)) > _MOST)
 
 
 def _are_like_ids(values: np.ndarray, counts: np.ndarray) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from graphhaar.checks.names import places_by_name, some_of
-from graphhaar.files.columns import COUNTED, Kind, Roles
+from graphhaar.files.columns import COUNTED, NEARLY_ALL, Kind, Roles
 from graphhaar.files.labels import groups_in_table
 from graphhaar.files.tables.table import Table
 
@@ -27,15 +27,15 @@ def find_names(table: Table, roles: Roles, kinds: dict[int, Kind], may_ask: bool
         if not 1 < len(cells) <= (n_rows / 2 if column in words else 2 * n_rows / n_moments):
             continue
         n_told_apart = len(np.unique(moments * len(cells) + codes)) - n_moments
-        tells_apart = n_told_apart > 0.9 * (n_rows - n_moments) > n_rows / 5
+        tells_apart = n_told_apart > NEARLY_ALL * (n_rows - n_moments) > n_rows / 5
         changes = np.mean(np.diff(codes) != 0)
         others = [table.name(value).lower() for value in values if value != column]
-        is_doubtful = tells_apart and (column in words or changes > 0.25)
+        is_doubtful = tells_apart and (column in words or changes > 1 - NEARLY_ALL)
         if len(others) == 1 and not re.fullmatch(COUNTED, table.name(column).lower()):
             # Sensors that report at times of their own show only by the name of their values.
             if roles["time"] and (tells_apart or (column in words and "value" in others[0])):
                 return [column]
-            is_doubtful = column in words and (changes > 0.9 or not roles["time"])
+            is_doubtful = column in words and (changes > NEARLY_ALL or not roles["time"])
         if is_doubtful and may_ask:
             raise table.error(
                 "it may name sensors (--pivot), separate recordings (--group), or be an input "

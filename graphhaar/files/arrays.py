@@ -36,7 +36,8 @@ class ArrayTable(Table):
         # MATLAB's users keep trials on the last axis, as the labels or the sensors' count show.
         sizes = {arrays[name].size for name in asked if name in arrays}
         by_labels = X.ndim == 3 and X.shape[2] in sizes and len(X) not in sizes
-        by_sensors = len(X) == n_sensors != X.shape[1] and (has_trials_last or X.ndim == 3)
+        is_unfit = X.ndim == 3 and X.shape[1] != n_sensors
+        by_sensors = len(X) == n_sensors and (has_trials_last or is_unfit)
         self.has_trials_last = ending(path) == ".mat" and (by_labels or by_sensors)
         self.X = X = np.moveaxis(np.atleast_3d(X), 2, 0) if self.has_trials_last else X
         others = {}
@@ -92,7 +93,8 @@ def _pop_signals(path: FilePath, arrays: dict, name: str | None, asked: list[str
     """Take out the array ``name`` or ``X``, or else the only one with several axes."""
     names = [key for key in arrays if sum(n > 1 for n in arrays[key].shape) > 1]
     names = [key for key in names if key not in asked] or [k for k in arrays if arrays[k].size > 1]
-    names = [name or "X"] if name or "X" in arrays else ["x"] if "x" in names else names
+    if name or "X" in arrays or "x" in names:
+        names = [name or ("X" if "X" in arrays else "x")]
     if len(names) != 1 or np.ndim(arrays.get(names[0], 0)) < 2:
         cause = "one array must have several axes, be called X, or be picked (--array)"
         raise file_error(path, f"{cause}; found {shapes_of(arrays)}.")

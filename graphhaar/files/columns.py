@@ -116,6 +116,7 @@ def find_clock(table: Table, kinds: dict[int, Kind], may_ask: bool) -> list[int]
     if not tops:  # a count of rows says nothing of time
         columns = [column for column in columns if abs(np.median(steps[column])) != 1]
     n_times = {column: len(np.unique(clocks[column][0])) for column in columns}
+    columns.reverse()  # so that of equals, the first comes out last
     columns.sort(key=lambda c: (np.mean(steps[c] != 0) > 0.5, n_times[c], clocks[c][1]))
     for other in columns[:-1] if may_ask else []:
         is_as_fine = n_times[other] > NEARLY_ALL * n_times[columns[-1]]
@@ -126,9 +127,10 @@ def find_clock(table: Table, kinds: dict[int, Kind], may_ask: bool) -> list[int]
 
 
 def words_of(table: Table, column: int) -> list[str]:
-    """The categories of a column, in one spelling each."""
-    cells = sorted(cell for cell in table.distinct(column)[0] if not is_gap(cell))
-    return sorted({plain_spelling(cell): cell for cell in cells}.values())
+    """The categories of a column, each in its commonest spelling."""
+    cells, codes = table.distinct(column)
+    by_count = [cells[place] for place in np.argsort(np.bincount(codes), kind="stable")]
+    return sorted({plain_spelling(cell): cell for cell in by_count if not is_gap(cell)}.values())
 
 
 def is_gap(cell: str) -> bool:

@@ -61,9 +61,8 @@ def runs_in(table: Table, X: np.ndarray, roles: dict, window: float | None) -> t
 
 def _indicators(table: Table, column: int, known: list[str]) -> np.ndarray:
     cells, codes = table.distinct(column)
-    is_word = np.array([*map(plain_spelling, cells)])[:, None] == np.array(
-        [*map(plain_spelling, known)]
-    )
+    spellings = np.array([plain_spelling(cell) for cell in cells])
+    is_word = spellings[:, None] == [plain_spelling(word) for word in known]
     gaps = np.array(list(map(is_gap, cells)))
     if new := np.array(cells)[~is_word.any(axis=1) & ~gaps].tolist():
         table.warn(f"{some_of(new)} did not occur in training.", column=column)

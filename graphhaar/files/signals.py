@@ -140,7 +140,9 @@ def read_signals(
     if not is_used.any():
         raise table.error("no sample has both readings and a label or a target.")
     if (is_spare & is_used).any():
-        table.warn(f"{np.sum(is_spare & is_used)} windows overlap two groups: no fold holds them.")
+        table.warn(
+            f"{np.sum(is_spare & is_used)} windows span two groups, so validation omits them."
+        )
         signals = replace(signals, spare=_take(signals, is_spare & is_used, bool(targets)))
     return _take(signals, ~is_spare & is_used, bool(targets))
 
@@ -193,18 +195,15 @@ def _cut(table: Table, steps: Signals, roles: Roles, cutting: dict) -> tuple[Sig
         trials, known = np.searchsorted(cuts.stops, known, "right"), runs.order[known]
         rows[trials] = known
         if roles["label"] and (differs := labels[known] != labels[rows[trials]]).any():
-            cause = (
-                "the label changes within a trial. Cut into windows, or give a column of groups."
-            )
+            cause = "the label changes within a trial. Cut into windows, or give the groups."
             raise table.error(cause, known[differs.argmax()])
     groups = None if steps.groups is None else steps.groups[rows]
     is_spare = np.zeros(len(rows), bool)
     if groups is None and window:
         groups, is_spare = group_windows(cuts, rows * 0 if classes is None else classes[rows])
-    X, labels = cuts.recordings(steps.X), None if labels is None else labels[rows]
-    return replace(
-        steps, X=X, labels=labels, groups=groups, sampling_rate=cutting["rate"]
-    ), is_spare
+    recordings = replace(steps, X=cuts.recordings(steps.X), sampling_rate=cutting["rate"])
+    labels = None if labels is None else labels[rows]
+    return replace(recordings, labels=labels, groups=groups), is_spare
 
 
 def _take(signals: Signals, is_taken: np.ndarray, has_targets: bool) -> Signals:

@@ -172,7 +172,7 @@ def test_an_id_whose_values_do_not_show_it_is_asked_about(write):
 
 
 def test_words_are_inputs_in_training_and_in_prediction(write):
-    valve = ["on", "Off", "none", "", "ON", "Off"] * 5
+    valve = ["on", "Off", "none", "", "ON", "on"] * 5
     with pytest.warns(UserWarning, match="'valve': its words are an input"):
         signals = read_signals(write(csv(NOISE[:, :1], ["a"], valve=valve, y=LABELS)), "y")
     assert (signals.columns, signals.n_categories) == (

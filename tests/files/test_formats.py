@@ -205,6 +205,12 @@ def test_trials_as_matlab_users_keep_them(tmp_path, content, label):
     assert_array_equal(read_matching_signals(path, 3, [], signals.cutting), TRIALS)
 
 
+def test_trials_stay_last_when_there_are_as_many_times_as_channels(tmp_path):
+    savemat(path := tmp_path / "t.mat", {"X": TRIALS[..., :3].transpose(1, 2, 0), "y": SIDES})
+    cutting = read_signals(path, "y").cutting
+    assert_array_equal(read_matching_signals(path, 3, [], cutting), TRIALS[..., :3])
+
+
 def test_a_single_trial_keeps_its_axes(tmp_path):
     path = tmp_path / "t.mat"
     for content, cutting in ({"X": TRIALS[:1]}, None), ({"X": TRIALS[0]}, {"trials_last": True}):

@@ -12,6 +12,7 @@ from graphhaar.runtime.parallel import slices
 
 _NEIGHBOURS = 7
 _MOST_TO_CORRELATE = 4096  # sensors; past it, only the graph names neighbours
+_TWIN = 0.7  # the share of readings that twins have in common
 _READINGS = 256  # of each sensor, to correlate
 
 
@@ -26,6 +27,7 @@ class Neighbours:
     deviations: np.ndarray
     others: np.ndarray  # (sensors, few)
     correlations: np.ndarray  # with each of those
+    is_twin: np.ndarray  # whether each of those mostly has the very same reading
 
     @classmethod
     def learn(cls, sensors: np.ndarray, graph: GraphArrays | None) -> Self:
@@ -35,7 +37,7 @@ class Neighbours:
             np.linspace(0, n_samples * n_times - 1, _READINGS * min(n_times, 8)).astype(int)
         )
         readings = sensors[picks // n_times, :, picks % n_times].astype(np.float64)
-        is_seen = ~np.isnan(readings)
+        is_seen, raw = ~np.isnan(readings), readings
         counts = np.maximum(1, is_seen.sum(axis=0))
         # A sensor that is seldom seen may be missing from every pick.
         origin = np.nan_to_num(np.fmax.reduce(sensors, axis=(0, 2))).astype(np.float64)
@@ -50,11 +52,21 @@ class Neighbours:
         pairs = np.sqrt(counts[:, None] * counts[others])
         products = np.column_stack([np.vecdot(scores, scores[each]) for each in others.T])
         correlations = np.where(others == np.arange(n_sensors)[:, None], 0, products / pairs)
-        return cls(origin + means, peaks * spreads, others, correlations.clip(-1, 1))
+        n_equal = np.column_stack([np.sum(raw == raw[:, each], axis=0) for each in others.T])
+        is_twin = (n_equal > _TWIN * pairs) & (correlations != 0)
+        return cls(origin + means, peaks * spreads, others, correlations.clip(-1, 1), is_twin)
 
     def fill(self, sensors: np.ndarray, lengths: np.ndarray) -> None:
         """Fill in every NaN of ``sensors`` up to each sample's length."""
-        _fill(sensors, lengths, self.means, self.deviations, self.others, self.correlations)
+        _fill(
+            sensors,
+            lengths,
+            self.means,
+            self.deviations,
+            self.others,
+            self.correlations,
+            self.is_twin,
+        )
 
     def check(self) -> None:
         require_floats(self.means, (None,), "means")
@@ -63,6 +75,7 @@ class Neighbours:
         require_indices(self.others, (n_sensors, None), n_sensors, "others")
         require_floats(self.correlations, self.others.shape, "correlations")
         require(abs(self.correlations).max() <= 1, "correlations")
+        require(self.is_twin.shape == self.others.shape and self.is_twin.dtype == bool, "is_twin")
 
 
 def _choose_others(scores: np.ndarray, graph: GraphArrays | None) -> np.ndarray:
@@ -96,6 +109,7 @@ def _fill(
     deviations: np.ndarray,
     others: np.ndarray,
     correlations: np.ndarray,
+    is_twin: np.ndarray,
 ) -> None:
     is_alive = np.empty(sensors.shape[1], np.bool_)
     for sample in range(len(sensors)):
@@ -117,6 +131,10 @@ def _fill(
                         total += rho**4 * score / deviations[other]
                         weight += rho**4
                 recording[sensor, step] = means[sensor] + deviations[sensor] * total / weight
+                # A weighted mean of equal readings would be a value that never occurs.
+                for rank in range(others.shape[1] - 1, -1, -1):
+                    if is_twin[sensor, rank] and is_alive[others[sensor, rank]]:
+                        recording[sensor, step] = recording[others[sensor, rank], step]
 
 
 @kernel(allocates=False)

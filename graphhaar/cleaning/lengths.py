@@ -1,7 +1,7 @@
 """Series of unequal lengths: where each ends, and how all are brought to one length."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -17,11 +17,13 @@ class Lengths:
 
     longest: int
     usual: int = 0  # the median if lengths are unequal; otherwise 0
+    shortest: int = 0  # likewise
     chance: float = 1e-3  # of so many missing readings in a row, below which they are padding
 
     def with_usual(self, lengths: np.ndarray) -> Self:
-        is_unequal = np.mean(lengths < self.longest) >= _OFTEN_SHORT
-        return type(self)(self.longest, int(np.median(lengths)) if is_unequal else 0, self.chance)
+        if np.mean(lengths < self.longest) < _OFTEN_SHORT:
+            return self
+        return replace(self, usual=int(np.median(lengths)), shortest=int(lengths.min()))
 
     def measure(self, is_missing: np.ndarray) -> np.ndarray:
         """The length of each recording, without its padding."""

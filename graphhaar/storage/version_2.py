@@ -72,7 +72,11 @@ def _cleaning(
 ) -> Any:
     """It knew only its limits, and took a sensor for stuck only if that was exactly flat."""
     require_shape(is_never_flat, (None,), "is_never_flat")
-    time = build("Lengths", longest=n_steps, usual=usual_steps, chance=1e-3) if n_steps else None
+    time = (
+        build("Lengths", longest=n_steps, usual=usual_steps, shortest=0, chance=1e-3)
+        if n_steps
+        else None
+    )
     return build(
         "Cleaning",
         sound=limits,
@@ -99,6 +103,8 @@ _UNCOUNTED = dict.fromkeys(["n_unused", "n_out_of_range", "n_stuck", "n_missing_
 BUILDERS_OF_VERSION_2: dict[str, Any] = BUILDERS | {
     "BandCovariances": lambda parts: build("BandCovariances", **parts, floor=0.1),
     "Spectra": lambda parts: build("Spectra", **parts, floor=0.2, taper=0.125),
+    "WindowMeans": lambda parts: build("WindowMeans", **parts, is_shape=False),
+    "Neighbours": lambda parts: build("Neighbours", **parts, is_twin=parts["others"] < 0),
     "View": lambda parts: build("SignalView", **parts, steps_as_nodes=False),
     "Training": lambda parts: build("Training", **parts, **_UNCOUNTED, target_codes=()),
     "Cleaning": lambda parts: _cleaning(**parts),

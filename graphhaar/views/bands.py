@@ -10,7 +10,7 @@ import numpy as np
 from scipy import fft
 
 from graphhaar.checks.require import require, require_floats, require_indices
-from graphhaar.inputs.signals import sensors_and_steps
+from graphhaar.inputs.signals import by_sensor, sensors_and_steps
 from graphhaar.scattering.transforms.columns import Column
 from graphhaar.scattering.transforms.sensors import Sensors, whitening
 
@@ -20,7 +20,6 @@ _MOST_BANDS = 5
 _SPECTRAL_BANDS = 64
 _SPECTRAL_PARTS = (0, 1), (0, 0.5), (0.1, 0.4), (0.01, 0.12)  # of the highest frequency
 _SPECTRAL_SHRINKAGE = 0.05
-_WINDOWS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,29 +170,29 @@ def _band_powers(
 
 @dataclass(frozen=True, eq=False)
 class WindowMeans:
-    """The mean of each sensor, or of each whitened one, in consecutive windows."""
+    """The mean of each sensor, or of each mix of them, in consecutive windows."""
 
     sensors: Sensors
     starts: np.ndarray
-    whitening: np.ndarray | None = None
+    whitening: np.ndarray | None = None  # the mixes
+    is_shape: bool = False  # whether each sensor's level and the sample's size are taken out
 
-    @classmethod
-    def learn(cls, sensors: Sensors, sample: np.ndarray, whiten: bool) -> Self:
-        scaled = sensors(sample)
-        plain = cls(sensors, even_starts(scaled.shape[2], _WINDOWS))
-        if not whiten:
-            return plain
-        means = plain._means(scaled)
+    def whitened(self, sample: np.ndarray) -> Self:
+        means = self._means(sample)
         rows = whitening(means - means.mean(axis=2, keepdims=True), _MOST_MIXED)
-        return cls(sensors, plain.starts, rows)
+        return replace(self, whitening=rows)
 
-    def _means(self, scaled: np.ndarray) -> np.ndarray:
-        lengths = np.diff(self.starts, append=scaled.shape[2]).astype(np.float32)
-        return np.add.reduceat(scaled, self.starts, axis=2) / lengths
+    def _means(self, signals: np.ndarray) -> np.ndarray:
+        lengths = np.diff(self.starts, append=by_sensor(signals).shape[2]).astype(np.float32)
+        return np.add.reduceat(self.sensors(signals), self.starts, axis=2) / lengths
 
     def coefficients(self, signals: np.ndarray) -> np.ndarray:
-        means = self._means(self.sensors(signals))
-        return (means if self.whitening is None else self.whitening @ means).reshape(len(means), -1)
+        means = self._means(signals)
+        means = means if self.whitening is None else self.whitening @ means
+        if self.is_shape:  # a loud trial, as with a blink, then has no more say than a quiet one
+            means -= means.mean(axis=2, keepdims=True)
+            means /= np.sqrt(np.square(means).mean(axis=(1, 2), keepdims=True) + 1e-8)
+        return means.reshape(len(means), -1)
 
     @property
     def n_columns(self) -> int:

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from itertools import islice
 
+import numpy as np
+
 from graphhaar.learners.ridge.kernels import LINEAR, MIDDLING, NARROW, WIDE
 from graphhaar.scattering import PooledHaarScattering
-from graphhaar.views.bands import BandCovariances, Spectra, WindowMeans
+from graphhaar.views.bands import BandCovariances, Spectra, WindowMeans, even_starts
 from graphhaar.views.maker import ViewMaker
 from graphhaar.views.view import Candidate, SignalView
 
 _MANY_SENSORS = 32  # what so many share would seldom be drawn among them all
 _LEADING_COMPONENTS = 4
+_WINDOWS = 12
 _FEWEST_FOR_ONE_BAND = 128  # steps; with fewer, one band says too little
 
 
@@ -25,10 +28,13 @@ def candidates_in_time(make: ViewMaker) -> Iterator[Candidate]:
     yield from _rhythms(make, n_sensors, n_steps)
     if n_sensors > 1:
         yield from _responses(make)
+    (standardize,) = make.standardizing(True)
     for stretched in rates:
-        signals = make.signals(make.standardizing(True)[0], stretched)
+        signals = make.signals(standardize, stretched)
         yield Candidate(signals, NARROW)
         yield Candidate(signals, LINEAR)
+    if make.is_ragged:
+        yield Candidate(make.beginnings(standardize), WIDE)
     # With more nodes than steps, the last axis may well be channels on a surface.
     if n_nodes > n_steps and make.graph is not None and make.given_layout is not None:
         standardize = make.standardizing(False)[0]
@@ -56,7 +62,14 @@ def _responses(make: ViewMaker) -> Iterator[Candidate]:
     """For what happens at the same time in every trial."""
     stretched = make.is_ragged
     sensors, sample = make.sensors(stretched), make.sample(stretched)
-    plain, whitened = (WindowMeans.learn(sensors, sample, each) for each in (False, True))
-    yield Candidate(SignalView("smoothed signals", None, plain, stretched=stretched), MIDDLING)
-    view = SignalView("smoothed, whitened signals", None, whitened, stretched=stretched)
-    yield Candidate(view, WIDE)
+    n_steps, n_sensors = sample.shape[3], len(sensors.offset)
+    coarse = WindowMeans(sensors, even_starts(n_steps, _WINDOWS))
+    shapes = WindowMeans(sensors, even_starts(n_steps, 2 * _WINDOWS), is_shape=True)
+    overall = WindowMeans(sensors, even_starts(n_steps, 1), np.ones((1, n_sensors), np.float32))
+    for name, means, kernel in [
+        ("smoothed signals", coarse, MIDDLING),
+        ("shapes of the smoothed signals", shapes, WIDE),
+        ("shapes of the smoothed, whitened signals", shapes.whitened(sample), WIDE),
+        ("the level of all sensors", overall, LINEAR),
+    ]:
+        yield Candidate(SignalView(name, None, means, stretched=stretched), kernel)

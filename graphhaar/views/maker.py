@@ -1,7 +1,7 @@
 """Fits views to training samples. What several need is computed once, and only if asked for."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -91,6 +91,16 @@ class ViewMaker:
             name += ", resampled"
         scaling = self._scaling(standardize, stretched)
         return SignalView(name, scaling, None, standardize, stretched, self._steps_are_nodes)
+
+    def beginnings(self, standardize: bool) -> SignalView:
+        """Only the steps that every sample has. Beyond them, padding would be noise."""
+        view = self.signals(standardize)
+        assert view.scaling is not None
+        assert self.cleaning.time is not None
+        is_shared = np.arange(self.reading.axes.n_steps) < self.cleaning.time.shortest
+        factor = view.scaling.factor * (is_shared[:, None] if view.steps_as_nodes else is_shared)
+        name = f"{view.name}, up to step {self.cleaning.time.shortest}"
+        return replace(view, name=name, scaling=Scaling(view.scaling.offset, factor))
 
     def words(
         self, layout: Layout | None, stretched: bool = False, n_leading: int | None = None

@@ -38,7 +38,7 @@ from graphhaar.scattering.transforms.words.stages import Workspace
 _MOST_ALONE = 3  # series; more are quicker side by side
 _THRESHOLD_SAMPLES = 16  # one pass of the circuit
 _VALUES_TO_MIX_FROM = 1 << 19
-_MARGIN = 4e-6  # in deviations: rounding must not decide which of two equal values is larger
+_ROUNDING = 4e-6  # in deviations: rounding must not decide which of two equal values is larger
 
 
 @dataclass(frozen=True, eq=False)
@@ -212,14 +212,15 @@ class HaarWords(CircuitTransformer):
             words = Words(group, space.windows(group), own[signals], maps, np.zeros(maps.shape))
             drawn.append((words, is_learned, preparation, tiles))
         table = run_circuit(Circuit.of(probes), sample, n_jobs=1)
-        values = table[random.integers(len(table), size=table.shape[1]), range(table.shape[1])]
+        chosen = table[random.integers(len(table), size=table.shape[1]), range(table.shape[1])]
+        is_learned = np.concatenate([each.ravel() for _, each, _, _ in drawn])
+        sizes = [words.maps.size for words, *_ in drawn]
+        thresholds = _clear_of_ties(np.where(is_learned, chosen, 0.0), table, sizes)
 
         self.words_, stages = [], [reading]
-        for words, is_learned, preparation, tiles in drawn:
-            seen, values = values[: words.maps.size], values[words.maps.size :]
-            thresholds = np.where(is_learned, seen.reshape(words.maps.shape), 0.0) + _MARGIN
-            self.words_.append(replace(words, thresholds=thresholds))
-            stages += preparation + [_counting(*tile, thresholds) for tile in tiles]
+        for (words, _, preparation, tiles), own in zip(drawn, thresholds, strict=True):
+            self.words_.append(replace(words, thresholds=own.reshape(words.maps.shape)))
+            stages += preparation + [_counting(*tile, self.words_[-1].thresholds) for tile in tiles]
         self._adopt(Circuit.of(stages))
 
     @property
@@ -295,6 +296,25 @@ class HaarWords(CircuitTransformer):
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+
+def _clear_of_ties(levels: np.ndarray, values: np.ndarray, sizes: list[int]) -> list[np.ndarray]:
+    """Each group's thresholds: the ``levels``, or halfway to the next value where they tie.
+
+    ``values`` has a column for each letter. A level stretch or a coarse converter gives one value
+    again and again. With a threshold on it, the faintest noise would flip half of those letters.
+    """
+    above = values - levels
+    is_tied = np.count_nonzero(abs(above) <= _ROUNDING, axis=0) > 1
+    steps = np.where(abs(above) > _ROUNDING, abs(above), np.inf).min(axis=0)
+    thresholds = np.split(levels + _ROUNDING, np.cumsum(sizes)[:-1])
+    for own, start in zip(thresholds, np.cumsum([0, *sizes]), strict=False):
+        tied = np.flatnonzero(is_tied[start : start + len(own)])
+        own_steps = steps[start + tied]
+        if len(tied):
+            usual = np.median(own_steps[own_steps < np.inf]) if own_steps.min() < np.inf else 1.0
+            own[tied] += np.minimum(own_steps, usual) / 2
+    return thresholds
 
 
 def _probing(tile: Stage, taps: np.ndarray, random: np.random.Generator) -> Stage:

@@ -11,6 +11,7 @@ from graphhaar.cleaning.bridging import Bridging
 from graphhaar.cleaning.filling import Neighbours
 from graphhaar.cleaning.lengths import Lengths
 from graphhaar.cleaning.limits import GAP, as_sensors, learn_least_activity, learn_sound_range
+from graphhaar.cleaning.profiles import Profiles
 from graphhaar.cleaning.readings import MISSING, SOUND, STUCK, TOO_HIGH, TOO_LOW, Readings
 from graphhaar.graphs import GraphArrays
 from graphhaar.inputs.signals import spread_sample
@@ -38,6 +39,7 @@ class Cleaning:
     most_replaced: float  # the largest share of one training sample's readings
     neighbours: Neighbours | None = None
     bridging: Bridging | None = None
+    profiles: Profiles | None = None
     time: Lengths | None = None
 
     @classmethod
@@ -64,17 +66,21 @@ class Cleaning:
                 lengths = time.longest
         most_replaced = float(np.max(sum(counts) / (lengths * n_sensors)))
 
-        sensors, states, lengths = cleaning._blanked(spread_sample(signals, 1 << 20))
-        neighbours, bridging = Neighbours.learn(sensors, graph), None
-        if time is not None:
-            is_missing = np.isnan(sensors)
-            if states is not None:
-                neighbours.fill(sensors, lengths)
-            bridging = Bridging.learn(sensors, is_missing, neighbours)
-        learned = cls(
-            sound, limits, cleaning.least_activity, most_replaced, neighbours, bridging, time
-        )
-        return learned, Counts(*(int(each.sum()) for each in counts))
+        cleaning = replace(cleaning, most_replaced=most_replaced, time=time)
+        cleaning = cleaning._with_filling(spread_sample(signals, 1 << 20), graph)
+        return cleaning, Counts(*(int(each.sum()) for each in counts))
+
+    def _with_filling(self, sample: np.ndarray, graph: GraphArrays | None) -> Self:
+        sensors, states, lengths = self._blanked(sample)
+        neighbours = Neighbours.learn(sensors, graph)
+        if self.time is None:
+            return replace(self, neighbours=neighbours)
+        is_missing = np.isnan(sensors)
+        if states is not None:
+            neighbours.fill(sensors, lengths)
+        bridging = Bridging.learn(sensors, is_missing, neighbours)
+        profiles = Profiles.learn(sensors, neighbours) if sensors.shape[1] > 1 else None
+        return replace(self, neighbours=neighbours, bridging=bridging, profiles=profiles)
 
     def __call__(self, signals: np.ndarray) -> Readings:
         signals = np.asarray(signals)
@@ -86,6 +92,8 @@ class Cleaning:
             self.neighbours.fill(sensors, lengths)
             if self.bridging is not None:
                 self.bridging.bend(sensors, is_missing, self.neighbours)
+            if self.profiles is not None:
+                self.profiles.adjust(sensors, is_missing.all(axis=2), self.neighbours)
         return Readings(sensors, signals.shape[1:3], lengths, states, self.time)
 
     def _blanked(self, signals: np.ndarray) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
@@ -154,8 +162,8 @@ class Cleaning:
         if self.neighbours is not None:
             require(type(self.neighbours) is Neighbours, "neighbours")
             require(len(self.neighbours.means) == len(self.least_activity), "neighbours")
-            if self.bridging is not None:
-                self.bridging.check_reads(self.neighbours)
+            for part in filter(None, [self.bridging, self.profiles]):
+                part.check_reads(self.neighbours)
 
     def check_reads(self, shape: tuple[int, ...]) -> None:
         """Raise unless it can read samples of this shape."""

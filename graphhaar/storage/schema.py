@@ -14,6 +14,7 @@ from graphhaar.cleaning.bridging import Bridging
 from graphhaar.cleaning.cleaning import Cleaning
 from graphhaar.cleaning.filling import Neighbours
 from graphhaar.cleaning.lengths import Lengths
+from graphhaar.cleaning.profiles import Profiles
 from graphhaar.geometry.domains import Product, UnitSphere
 from graphhaar.geometry.layout import Layout
 from graphhaar.graphs import GraphArrays
@@ -57,7 +58,7 @@ _ESTIMATORS = (
 )
 _RECORDS = (
     *(Axes, GraphArrays, Layout, Partition, Product, UnitSphere),
-    *(Bridging, Cleaning, Lengths, Neighbours),
+    *(Bridging, Cleaning, Lengths, Neighbours, Profiles),
     *(BandCovariances, Faults, Group, Scaling, Sensors, SignalView, Spectra, WindowMeans, Words),
     *(Categories, Channels, Coding, GraphInput, GraphWords, Values, Weighting),
     *(ExactWords, MapMoments, MapTotals, MinMaxKernel, WordCounts),

@@ -85,6 +85,7 @@ def _cleaning(
         most_replaced=0.5,
         neighbours=neighbours,
         bridging=None if bridging is None else build("Bridging", weights=bridging, longest_gap=3),
+        profiles=None,
         time=time,
     )
 

@@ -192,7 +192,9 @@ class HaarScatteringClassifier(ClassifierMixin, BlendModel):
 
 def _decisions(blend: Blend, block: Any) -> np.ndarray:
     first, *others = blend.members
-    if isinstance(first.learner, GaussianSVC) and not (others or blend.intercept.any()):
+    if isinstance(first.learner, GaussianSVC) and not (
+        others or blend.intercept.any() or first.curve
+    ):
         return first.learner.decision_function(first.inputs(first.view(block)))
     scores = blend.scores_of(block)
     return (scores[:, 1] - scores[:, 0]) / 2 if scores.shape[1] == 2 else scores

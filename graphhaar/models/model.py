@@ -28,6 +28,7 @@ from graphhaar.learners.labels import check_sample_weight
 from graphhaar.learners.ridge.kernels import is_scaled
 from graphhaar.models.blend import sizes
 from graphhaar.models.blend.fitting import Fitted, fit_blend
+from graphhaar.models.blend.gap_drift import GapDrift
 from graphhaar.models.blend.hold_out import HoldOut, check_groups
 from graphhaar.models.blend.members import Blend, Member
 from graphhaar.models.blend.repeats import find_copies, merge_copies
@@ -91,6 +92,9 @@ class BlendModel(SignalsMixin, BaseEstimator, ABC):
             size = sample_size(signals)
             data = TrainingSet(signals, hold_out, cleaning, size, self.n_jobs, self.verbose)
             fitted = fit_blend(data, tried, self._svm_settings)
+            if cleaning.time is not None and not self._svm_settings:
+                drift = GapDrift.measure(data, fitted.blend.scores_of)
+                fitted = fitted._replace(blend=replace(fitted.blend, gap_drift=drift))
         graph = reading.graph or reading.path
         self._record(
             fitted,

@@ -23,6 +23,7 @@ from graphhaar.learners import GaussianSVC, OrthogonalLeastSquares
 from graphhaar.learners.ridge.kernels import Gaussian, KernelRidge, Landmarks, LinearRidge
 from graphhaar.models import HaarScatteringClassifier, HaarScatteringRegressor
 from graphhaar.models.blend.calibration import Curve
+from graphhaar.models.blend.gap_drift import GapDrift
 from graphhaar.models.blend.members import Blend, Member
 from graphhaar.models.blend.spread import Spread
 from graphhaar.models.collections import GraphInput
@@ -63,7 +64,7 @@ _RECORDS = (
     *(Categories, Channels, Coding, GraphInput, GraphWords, Values, Weighting),
     *(ExactWords, MapMoments, MapTotals, MinMaxKernel, WordCounts),
     *(Gaussian, KernelRidge, Landmarks, LinearRidge),
-    *(Blend, Curve, Member, Spread, Training),
+    *(Blend, Curve, GapDrift, Member, Spread, Training),
 )
 
 

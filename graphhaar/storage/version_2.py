@@ -106,6 +106,7 @@ BUILDERS_OF_VERSION_2: dict[str, Any] = BUILDERS | {
     "Spectra": lambda parts: build("Spectra", **parts, floor=0.2, taper=0.125),
     "WindowMeans": lambda parts: build("WindowMeans", **parts, is_shape=False),
     "Neighbours": lambda parts: build("Neighbours", **parts, is_twin=parts["others"] < 0),
+    "Blend": lambda parts: build("Blend", **parts, gap_drift=None),
     "View": lambda parts: build("SignalView", **parts, steps_as_nodes=False),
     "Training": lambda parts: build("Training", **parts, **_UNCOUNTED, target_codes=()),
     "Cleaning": lambda parts: _cleaning(**parts),

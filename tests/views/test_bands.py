@@ -1,20 +1,29 @@
 """Features of recordings by band, against plain formulas and known signals."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import logm
 
 from graphhaar.inputs.moments import Moments
+from graphhaar.inputs.signals import by_sensor
 from graphhaar.scattering.transforms.sensors import Sensors, whitening
 from graphhaar.views import bands
-from graphhaar.views.bands import BandCovariances, Spectra, WindowMeans
+from graphhaar.views.bands import BandCovariances, Spectra, WindowMeans, even_starts
+
+
+def means(sensors, X):
+    return WindowMeans(sensors, even_starts(by_sensor(X).shape[2], 12))
+
 
 LEARNERS = {
     "covariances": BandCovariances.learn,
     "spectra": lambda sensors, sample: next(Spectra.learn(sensors, sample)),
-    "means": lambda sensors, X: WindowMeans.learn(sensors, X, False),
-    "whitened means": lambda sensors, X: WindowMeans.learn(sensors, X, True),
+    "means": lambda sensors, X: means(sensors, X),
+    "whitened means": lambda sensors, X: means(sensors, X).whitened(X),
+    "shapes": lambda sensors, X: replace(means(sensors, X), is_shape=True),
 }
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

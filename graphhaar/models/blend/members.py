@@ -9,6 +9,7 @@ from graphhaar.checks.require import require, require_floats
 from graphhaar.learners import OrthogonalLeastSquares
 from graphhaar.learners.ridge.kernels import KernelRidge, LinearRidge
 from graphhaar.models.blend.calibration import Curve
+from graphhaar.models.blend.gap_drift import GapDrift
 from graphhaar.models.blend.spread import Spread
 from graphhaar.views.view import Candidate, View, row_size
 
@@ -91,13 +92,15 @@ class Blend:
     cleaning: Any
     members: tuple[Member, ...]
     intercept: np.ndarray
+    gap_drift: GapDrift | None = None
 
     def scores(self, samples: Any) -> np.ndarray:
         return self.scores_of(self.cleaning(samples))
 
     def scores_of(self, block: Any) -> np.ndarray:
         tables = {view: view(block) for view in self.views}
-        return sum((m.weights * m.scores(tables[m.view]) for m in self.members), self.intercept)
+        start = self.intercept - (0 if self.gap_drift is None else self.gap_drift(block))
+        return sum((m.weights * m.scores(tables[m.view]) for m in self.members), start)
 
     @property
     def views(self) -> list[View]:
@@ -110,6 +113,9 @@ class Blend:
 
     def check(self) -> None:
         require({type(member) for member in self.members} == {Member}, "members")
+        require(
+            self.gap_drift is None or self.gap_drift.shift.shape == self.intercept.shape, "shift"
+        )
         for member in self.members:
             require_floats(self.intercept, member.learner.shape[1:], "intercept")
 

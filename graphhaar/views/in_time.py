@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from graphhaar.learners.ridge.kernels import LINEAR, MIDDLING, NARROW, WIDE
+from graphhaar.learners.ridge.kernels import LINEAR, MIDDLING, NARROW, WIDE, Kernel
 from graphhaar.scattering import PooledHaarScattering
 from graphhaar.views.bands import BandCovariances, Spectra, WindowMeans, even_starts
 from graphhaar.views.maker import ViewMaker
@@ -66,10 +66,11 @@ def _responses(make: ViewMaker) -> Iterator[Candidate]:
     coarse = WindowMeans(sensors, even_starts(n_steps, _WINDOWS))
     shapes = WindowMeans(sensors, even_starts(n_steps, 2 * _WINDOWS), is_shape=True)
     overall = WindowMeans(sensors, even_starts(n_steps, 1), np.ones((1, n_sensors), np.float32))
-    for name, means, kernel in [
+    responses: list[tuple[str, WindowMeans, Kernel]] = [
         ("smoothed signals", coarse, MIDDLING),
         ("shapes of the smoothed signals", shapes, WIDE),
         ("shapes of the smoothed, whitened signals", shapes.whitened(sample), WIDE),
         ("the level of all sensors", overall, LINEAR),
-    ]:
+    ]
+    for name, means, kernel in responses:
         yield Candidate(SignalView(name, None, means, stretched=stretched), kernel)

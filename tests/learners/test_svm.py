@@ -253,3 +253,14 @@ def test_many_tiny_classes_are_solved_as_any_others(monkeypatch, C, n_features):
 def test_a_hundred_classes_agree_with_libsvm():
     X, y, new = overlapping([12] * 100, 6)
     assert_agrees_with_libsvm(X, y, new[:200], tol=1e-6)
+
+
+@pytest.mark.parametrize(("n_samples", "n_classes"), [(120, 6), (300, 2), (1500, 2)])
+def test_each_round_of_weights_is_libsvms_fit_with_those_weights(random, n_samples, n_classes):
+    y = np.arange(n_samples) % n_classes
+    X, weights = random.normal(size=(n_samples, 3)) + y[:, None], random.uniform(0.2, 3, n_samples)
+    rounds = np.array([weights * (random.random(n_samples) < 0.9), weights])
+    models = GaussianSVC(2.0, 0.5, tol=1e-5).fit_in_rounds(X, y, rounds)
+    for model, own in zip(models, rounds, strict=True):
+        expected = SVC(C=2.0, gamma=0.5, tol=1e-5).fit(X[own > 0], y[own > 0], own[own > 0])
+        assert np.mean(abs(model.decision_function(X) - expected.decision_function(X))) < 1e-3

@@ -101,3 +101,20 @@ def test_balanced_noise_is_reported_at_chance_and_not_below(random):
     assert scores.min() > 0.2
     assert scores.mean() == pytest.approx(0.5, abs=0.08)
     assert gh.HaarScatteringClassifier().fit(np.ones((40, 3)), y).training_.score == 0.5
+
+
+def test_copies_with_conflicting_labels_cannot_beat_what_the_rows_allow(random):
+    rows, y = random.integers(15, size=80), np.arange(80) % 2
+    ceiling = sum(np.bincount(y[rows == row]).max() for row in set(rows)) / 80
+    for X in random.normal(size=(15, 48)).cumsum(axis=1)[rows], rows[:, None] >> np.arange(4) & 1:
+        assert Classifier().fit(X, y).training_.score <= ceiling
+
+
+def test_groups_of_one_class_each_leave_in_pairs_and_calibrate(random):
+    groups, gaps = np.repeat(np.arange(4), 40), []
+    for _ in range(5):
+        y = np.concatenate([groups % 2, np.arange(1000) % 2])
+        X = random.normal(size=(len(y), 4)) + 0.6 * y[:, None]
+        model = Classifier().fit(X[:160], y[:160], groups)
+        gaps.append(model.predict_proba(X[160:]).max(axis=1).mean() - model.score(X[160:], y[160:]))
+    assert abs(np.mean(gaps)) < 0.05

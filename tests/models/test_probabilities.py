@@ -51,3 +51,9 @@ def test_a_rare_class_stays_rare_when_the_signals_say_nothing(random):
     X, y, _ = gaussian_classes(random, 600, [0.7, 0.29, 0.01], 0)
     found = gh.HaarScatteringClassifier().fit(X, y).predict_proba(random.normal(size=(500, 5)))
     assert_allclose(found.mean(axis=0), np.bincount(y) / len(y), atol=0.025)
+
+
+def test_the_papers_learner_keeps_a_rare_class_rare(random):
+    X, y, _ = gaussian_classes(random, 3000, [0.33, 0.33, 0.33, 0.01], 1)
+    found = gh.HaarScatteringClassifier(C=1.0).fit(X[:1500], y[:1500]).predict_proba(X[1500:])
+    assert found[:, 3].mean() < 0.02

@@ -89,7 +89,7 @@ def test_offsets_and_scales_change_nothing_even_among_ties(random, offset, scale
     assert np.mean(actual != expected) < 1e-3
 
 
-def test_thresholds_are_zero_or_values_that_the_maps_take(random):
+def test_thresholds_are_values_that_the_maps_take_or_lie_halfway_between_tied_ones(random):
     X = random.integers(4, size=(30, 50))
     words = gh.HaarWords(gh.Path(50)).fit(X)
     plain = [each for each in words.words_ if not (each.group.scale or each.group.pads_zeros)]
@@ -97,8 +97,18 @@ def test_thresholds_are_zero_or_values_that_the_maps_take(random):
     # A difference of whole numbers, averaged over the patch and the running mean.
     steps = first.thresholds[first.maps > 0] / words.sensors_.factor * first.group.width
     steps *= 2**first.group.depth
-    assert_allclose(steps, steps.round(), atol=1e-3)
+    assert_allclose(2 * steps, (2 * steps).round(), atol=2e-3)
     assert len(set(steps.round())) > 4
+    assert np.mean((2 * steps).round() % 2) > 0.3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_faint_noise_on_level_stretches_changes_hardly_any_word(seed):
+    random = np.random.default_rng(seed)
+    X = (random.random((30, 120)) < 0.05).cumsum(axis=1) % 3
+    words = gh.HaarWords(gh.Path(120)).fit(X)
+    clean, noisy = words.transform(X), words.transform(X + random.normal(0, 1e-4, X.shape))
+    assert np.linalg.norm(noisy - clean) < 0.25 * np.linalg.norm(clean - clean.mean(axis=0))
 
 
 def test_constant_series_spell_one_value_of_each_word():

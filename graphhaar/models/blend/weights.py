@@ -8,6 +8,7 @@ from scipy.optimize import nnls
 from graphhaar.models.blend.targets import Targets
 
 _PRIOR_SAMPLES = 4.0  # how firmly the weights hold to the prior, in samples' worth of error
+_BY_CHANCE = 4.0  # samples' worth of error, which one useless member in twenty saves
 
 
 def weigh(
@@ -25,6 +26,8 @@ def weigh(
     centred = np.array([*scores, targets.matrix()]) - mean
     if targets.classes is not None:
         return _weigh(centred, targets.weights, priors[:, 0], least_gains)[:, None]
+    # A member that gains by chance alone would still spoil a linear law outside the training range.
+    least_gains = np.maximum(least_gains, _BY_CHANCE / max(1, len(targets)))
     priors = np.broadcast_to(priors, (len(scores), targets.n_columns))
     return np.column_stack(
         [

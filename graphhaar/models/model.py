@@ -86,7 +86,7 @@ class BlendModel(SignalsMixin, BaseEstimator, ABC):
             kinds = hold_out.targets.kinds()
             cleaning, counts = Cleaning.learn(signals, reading.graph, kinds, self.n_jobs)
             reading = reading._replace(signals=signals)
-            settings = self.standardize, self.random_state, self.n_jobs
+            settings = self.standardize, self.random_state, self.n_jobs, len(signals) > sizes.EXACT
             make = ViewMaker(reading, cleaning, counts, *settings)
             tried = list(candidates(make, self.scattering, tries_order=bool(self.time)))
             size = sample_size(signals)

@@ -63,7 +63,8 @@ def _on_layout(make: ViewMaker, layout: Layout, standardize: bool) -> Iterator[C
         yield Candidate(make.pooled(pooled, standardize, layout), WIDE, prior)
     if layout.is_regular and layout.domain.dimension == 1:
         yield Candidate(make.words(layout), LINEAR, 2.0)
-    elif layout.is_regular:
+    # Words on pictures win a small trial, but fall far behind scattering once columns are selected.
+    elif layout.is_regular and (layout.domain.dimension > 2 or not make.is_large):
         yield Candidate(make.words(layout), WIDE, 0.5)
 
 

@@ -44,6 +44,7 @@ class ViewMaker:
     standardize: bool | str
     random_state: Any
     n_jobs: int | None
+    is_large: bool  # whether there are too many samples to fit a wide view exactly
 
     def __post_init__(self) -> None:
         self.graph, self.n_samples = self.reading.graph, len(self.reading.signals)

@@ -71,7 +71,7 @@ def fit_blend(
         outcomes, held_out_by = fit_exact(some, candidates)
         trial = last = Round(outcomes, list(range(len(outcomes))), some.hold_out, held_out_by)
         if svm_settings:
-            priors = trial.weigh(priors, 0.1)
+            priors = trial.weigh(priors, sizes.COSTLY_GAIN)
             one_of_each = {
                 candidates[i].view: i for i in np.argsort(priors[:, 0]) if priors[i].any()
             }

@@ -1,15 +1,17 @@
 """The one table from the size of a task to its learner.
 
-| Candidate                           | Samples              | Learner                           |
-|-------------------------------------|----------------------|-----------------------------------|
-| Any                                 | Up to `TRIED`        | Exact ridge: the trial is the fit |
-| Any that needs a column or landmark | Up to `EXACT`; twice | Exact ridge                       |
-|   for every second sample, or is wide |   that if linear   |                                   |
-| Gaussian, wide or flexible, classes | Up to `SVM`          | The SVM, after OLS if it is wide  |
-| The same                            | More                 | That on `SVM` samples, and sums   |
-| Any other                           | More                 | Ridge from sums                   |
+Every candidate is first tried by exact ridge on up to `TRIED` samples. If there are more, a
+survivor gets the learner of the first row that fits it:
 
-No row has less capacity than the one above it, so more samples do not make a worse model.
+    Candidate                                   Samples                 Learner
+    Wide, or needs half as many landmarks       Up to EXACT             Exact ridge
+      or columns as there are samples           (twice that if linear)
+    Gaussian and wide or flexible, for classes  Up to SVM               The SVM, after OLS if wide
+    The same                                    More                    That, and ridge from sums
+    Any other                                   Any number              Ridge from sums
+
+No learner has less capacity than the one that took fewer samples, so more samples do not make a
+worse model.
 """
 
 from collections.abc import Callable
@@ -34,6 +36,8 @@ SVM = 80_000  # samples; its time is quadratic in them
 WIDE = 2048  # columns; the time of sums is quadratic in them
 SCORED = 2000  # held-out samples that are enough to weigh and calibrate
 
+# The share of the error that a candidate must save in the trial, to earn its time on all samples.
+_REFIT_GAIN, COSTLY_GAIN = 0.01, 0.1
 _TRIED_OF_A_CLASS = 20  # ten of each class rank the views badly
 _MOST_VALUES = 300_000_000  # in a table that is held whole
 _SELECTION_PAYS = 2500  # samples; with fewer, OLS fits noise
@@ -43,7 +47,7 @@ class Plan(NamedTuple):
     """How a candidate is fitted on all samples. With no ``fits``, it is by exact ridge."""
 
     fits: tuple[Callable[[list[Fold]], Outcome], ...] = ()
-    least_gain: float = 0.01  # the share of the error that it must save to earn its time
+    least_gain: float = _REFIT_GAIN
     is_sure: bool = False  # whether it is fitted whatever the trial showed
 
 
@@ -69,8 +73,10 @@ def plan(data: TrainingSet, tried: Outcome) -> Plan:
     is_held = n_samples <= most_exact and n_samples * row_size(view) <= _MOST_VALUES
     if is_held and (is_wide or n_samples <= 2 * size):
         return Plan(is_sure=is_sure)
-    least_gain = 0.1 if is_wide or size > WIDE else 0.01
-    if data.targets.classes is None or not isinstance(kernel, Gaussian) or least_gain < 0.1:
+    is_demanding = is_wide or size > WIDE
+    is_costly = is_demanding or view.column_groups() is not None  # as any circuit is to run
+    least_gain = COSTLY_GAIN if is_costly else _REFIT_GAIN
+    if not (is_demanding and isinstance(kernel, Gaussian) and data.targets.classes is not None):
         return Plan((partial(fit_summed, data, tried, size=size),), least_gain, is_sure)
     fits: tuple[Any, ...] = (partial(_fit_usual_svm, data, tried),)
     if n_samples > SVM:

@@ -65,6 +65,7 @@ def _weigh(
     while len(kept := np.flatnonzero(weights)) > 1:
         without = [solve(kept[kept != each]) for each in kept]
         savings = (np.array([each[0] for each in without]) - error) / least_gains[kept]
+        savings[weights[kept].argmax()] = np.inf  # the best is never traded for a cheaper one
         if savings.min() > np.clip(total - error, 0, error):
             break
         error, weights = without[savings.argmin()]

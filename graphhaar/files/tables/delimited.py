@@ -58,7 +58,7 @@ class TextTable(Table):
     def parse(self, has_header: bool, text_columns: Collection[int] = ()) -> None:
         self.names = self.head[0] if has_header else None
         self._drop(has_header or self.has_header)
-        if has_header and layout.is_second_header(self.head):
+        if has_header and layout.is_second_header(self.head, 2):  # one may be a bad reading
             self.warn("it is left out as a row of units. If it is a sample, give numbers.", 0)
             self._drop(1)
         if not self.head:
@@ -102,7 +102,7 @@ class TextTable(Table):
             self._drop(n_title)
         if layout.lacks_corner(head, start[self.lines[-1]].startswith('"')):
             head[0].insert(0, "")
-        elif first_repeated(filter(None, head[0])) and layout.is_second_header(head[1:]):
+        elif first_repeated(filter(None, head[0])) and layout.is_second_header(head[1:], 1):
             head[1] = layout.join_headers(head[0], head[1])
             self._drop(1)
         else:

@@ -79,7 +79,7 @@ def lacks_corner(rows: Rows, is_quoted: bool) -> bool:
     return (is_quoted or are_names) and not first_repeated(starts)
 
 
-def is_second_header(rows: Rows) -> bool:
+def is_second_header(rows: Rows, fewest_words: int) -> bool:
     """Whether the first of the rows under a header has words above numbers, as units do."""
     if len(rows) < 2 or any(map(is_numeral, rows[0])):
         return False
@@ -87,7 +87,7 @@ def is_second_header(rows: Rows) -> bool:
         is_word(unit) and any(map(is_numeral, below)) and not any(map(is_word, below))
         for unit, *below in zip(*rows, strict=False)
     )
-    return n_words > 1 or set(rows[0]) <= {"", "-"}
+    return n_words >= fewest_words or set(rows[0]) <= {"", "-"}
 
 
 def join_headers(groups: list[str], names: list[str]) -> list[str]:

@@ -52,15 +52,21 @@ def fit_svm(
     But if just a few samples are held out, they join in a second round of the one fit.
     """
     view, everything = candidate.view, np.arange(len(data))
+
+    def table_of(rows: np.ndarray) -> np.ndarray:
+        return data.features(view, rows).gather(n_jobs=data.n_jobs)
+
     late = np.setdiff1d(everything, folds[0][0]) if len(folds) == 1 else everything
     if len(late) <= _SMALL_FOLD * len(data):
-        *without, member = _train(data, view, settings, folds[0][0], late)
+        (train, test), table = folds[0], table_of(late)
+        without, member = _train(data, view, settings, train, (late, table))
+        margins = [_margins(data.targets, without, table[np.searchsorted(late, test)])]
     else:
-        without = [_train_fold(data, view, settings, train) for train, _ in folds]
+        margins = [np.empty((0, data.targets.n_columns))]
+        for train, test in folds:
+            without = _train_fold(data, view, settings, train)
+            margins.append(_margins(data.targets, without, table_of(test)))
         (member,) = _train(data, view, settings, everything)
-    margins = [np.empty((0, data.targets.n_columns))]
-    for each, (_, test) in zip(without, folds, strict=True):
-        margins.append(_margins(data, each, test))
     rows = np.concatenate([everything[:0], *(test for _, test in folds)])
     order = np.argsort(rows, stable=True)
     return Outcome(candidate, member, rows[order], np.vstack(margins)[order])
@@ -74,12 +80,13 @@ def _train_fold(data: TrainingSet, view: View, settings: SvmSettings, rows: np.n
     return _train(replace(data, verbose=False), view, settings, rows)[0]
 
 
-def _margins(data: TrainingSet, member: Member, rows: np.ndarray) -> np.ndarray:
+def _margins(targets: Targets, member: Member, table: np.ndarray) -> np.ndarray:
     """A class that the member never saw gets the lowest score."""
-    table = data.features(member.view, rows).gather(n_jobs=data.n_jobs)
+    assert isinstance(member.learner, GaussianSVC)
+    assert targets.classes is not None
     known = member.scores(table)
-    margins = np.full((len(rows), data.targets.n_columns), known.min())
-    margins[:, np.isin(data.targets.classes, member.learner.classes_)] = known  # type: ignore
+    margins = np.full((len(table), targets.n_columns), known.min())
+    margins[:, np.isin(targets.classes, member.learner.classes_)] = known
     return margins
 
 
@@ -88,9 +95,9 @@ def _train(
     view: View,
     settings: SvmSettings,
     rows: np.ndarray,
-    late: np.ndarray | None = None,
+    late: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> list[Member]:
-    """A member fitted on ``rows``, and then one for which the ``late`` samples have joined."""
+    """A member fitted on ``rows``, then one for which the ``late`` rows and table have joined."""
     blocks, ols = data.features(view, rows), None
     running: dict[str, Any] = {"n_jobs": data.n_jobs, "verbose": data.verbose}
     if settings.n_components is not None and np.ptp(blocks.gather(_few(rows)), axis=0).any():
@@ -112,9 +119,9 @@ def _train(
     spread = Spread.of(table, view.column_groups() if evens_out else None, settings.normalize)
     weights = data.targets.weights[rows][None]
     if late is not None:
-        joining = data.features(view, late).gather(n_jobs=data.n_jobs)
+        late_rows, joining = late
         table = np.vstack([table, joining if ols is None else ols.transform(joining)])
-        rows, weights = np.append(rows, late), np.pad(weights, [(0, 0), (0, len(late))])
+        rows, weights = np.append(rows, late_rows), np.pad(weights, [(0, 0), (0, len(joining))])
         weights = np.vstack([weights, data.targets.weights[rows]])
     svm = GaussianSVC(settings.C, settings.gamma, break_ties=True, **running)
     rounds = svm.fit_in_rounds(spread(table, in_place=True), data.targets.at(rows).labels, weights)

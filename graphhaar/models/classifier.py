@@ -171,7 +171,7 @@ class HaarScatteringClassifier(ClassifierMixin, BlendModel):
         scores, trust = self._scores(X)
         assert self.curve_ is not None
         trust = np.maximum(trust, 1e-3)[:, None]  # enough to keep the largest where it is
-        return trust * self.curve_(scores) + (1 - trust) / len(self.classes_)
+        return trust * self.curve_.keeping_winners(scores) + (1 - trust) / len(self.classes_)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return a score for each signal and class, or for the second class of two.

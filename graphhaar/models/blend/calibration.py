@@ -18,7 +18,8 @@ class Curve:
     """Probabilities are the softmax of ``slope * score + bend * logarithm + offsets``.
 
     The score suits classes that are well apart. The logarithm, of about the probability that ridge
-    means by the score, and the offsets keep a rare class rare.
+    means by the score, keeps a rare class rare. The offsets undo a learner's lean toward or
+    against the larger classes.
     """
 
     slope: float
@@ -50,19 +51,25 @@ class Curve:
             gradient = np.tensordot(weights * (np.exp(logs) - labels), terms)
             return -np.sum(weights * labels * logs), gradient
 
-        bounds = (1e-3, 1e3), (0, 1e3), (0, 1)
+        bounds = (1e-3, 1e3), (0, 1e3), (-1, 1)
         slope, bend, leaning = minimize(loss, [1.0, 0, 0], jac=True, bounds=bounds, tol=1e-6).x
         return cls(float(slope), float(bend), leaning * log_shares)
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
+        return softmax(self._logits(scores), axis=1)
+
+    def keeping_winners(self, scores: np.ndarray) -> np.ndarray:
         """The class with the largest score stays the most probable, if only just."""
-        logits = self.slope * scores + self.bend * _logarithms(scores, self.least_share)
-        logits = logits + self.offsets
+        logits = self._logits(scores)
         winners = np.arange(len(scores)), scores.argmax(axis=1)
         best = logits[winners]
         logits = np.minimum(logits, best[:, None] - 1e-9)
         logits[winners] = best
         return softmax(logits, axis=1)
+
+    def _logits(self, scores: np.ndarray) -> np.ndarray:
+        logarithms = _logarithms(scores, self.least_share)
+        return self.slope * scores + self.bend * logarithms + self.offsets
 
     def check(self) -> None:
         require(0 < self.slope < np.inf and 0 <= self.bend < np.inf, "slope")

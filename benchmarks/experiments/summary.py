@@ -15,6 +15,8 @@ TITLES = {
     "recording": "Recordings: accuracy, %",
     "table": "Tables and sensor networks: accuracy, %",
     "regression": "Regression: R²",
+    "tu": "TU sets of graphs, ten folds: accuracy, %",
+    "fold": "TU sets of graphs, first fold: accuracy, %",
     "digits": "Bundled digits: accuracy, %",
 }
 RACED = "ragged", "uea", "recording"  # with one figure for speed
@@ -39,6 +41,8 @@ def summarise(results):
     sections["Recordings, UEA and ragged sets together"] = _speed(
         pd.concat([by_method(results, suite, total_seconds) for suite in RACED])
     )
+    molecules = by_method(results, "molecules", lambda each: each["score"])
+    sections["Molecules, split by scaffold: RMSE or AUC"] = _markdown(molecules, 3)
     sections["A tenth of the readings missing: accuracy, %"] = _missing(results)
     sections["Images and volumes, on all cores"] = _large(results)
     return "\n\n".join(f"## {title}\n\n{text}" for title, text in sections.items() if text)
@@ -95,7 +99,7 @@ def _missing(results):
 def _large(results):
     lines = {}
     for name, result in results.items():
-        if ROWS[name].is_large:
+        if ROWS[name].is_large and not name.startswith("molecules-"):
             lines[name] = {
                 "error, %": 100 - percent(result),
                 "calibration error, %": 100 * (result["calibration_error"] or float("nan")),

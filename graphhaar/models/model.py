@@ -119,6 +119,7 @@ class BlendModel(SignalsMixin, BaseEstimator, ABC):
             words = GraphWords.draw(graphs[targets.weights > 0], random)
             copies = find_equal_graphs(graphs, words, self.n_jobs)
             graphs, hold_out = self._distinct(graphs, copies, targets, groups)
+            hold_out = replace(hold_out, may_overlap=False)
             tried = list(graph_candidates(words, only_words))
             if self._svm_settings:
                 tried = [each for each in tried if is_scaled(each.kernel)]

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from graphhaar.checks.require import require, require_floats
 from graphhaar.inputs.collections.batch import GraphBatch
-from graphhaar.learners.ridge.kernels import LINEAR, WIDE
+from graphhaar.learners.ridge.kernels import LINEAR, WIDE, Gaussian
 from graphhaar.scattering.neighbors.maps import MAPS
 from graphhaar.scattering.transforms.collections import exact
 from graphhaar.scattering.transforms.collections.channels import Channels
@@ -20,6 +20,7 @@ from graphhaar.scattering.transforms.columns import Column
 from graphhaar.views.view import Candidate
 
 _NEAR, _FAR = (1, 0.5, 0.25), (1, 1, 1, 1, 1)  # weights of exact words, by the steps they reach
+_NARROWER = Gaussian(0.75)
 _MOST_ROUNDS = 16  # in a saved model
 _TOTALLED_MAPS = 6  # the channel itself and its first step
 
@@ -27,6 +28,7 @@ _TOTALLED_MAPS = 6  # the channel itself and its first step
 def graph_candidates(words: GraphWords, only_words: bool) -> Iterator[Candidate]:
     counts, channels = WordCounts("words", words), words.channels
     yield Candidate(counts, WIDE, 2.0)
+    yield Candidate(counts, _NARROWER)
     if only_words:
         yield Candidate(counts, LINEAR)
         return
@@ -69,6 +71,10 @@ class _PooledView:
 
 class WordCounts(_PooledView):
     """How often each word of signs is spelled."""
+
+    # It is refitted whatever a trial shows. Exact words win among close relatives, which a trial
+    # rewards, but these do better on graphs of a new family.
+    is_staple = True
 
     def __call__(self, block: GraphBatch) -> np.ndarray:
         return self.words(block)

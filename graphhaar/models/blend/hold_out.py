@@ -34,6 +34,7 @@ class HoldOut:
     copies: np.ndarray  # a number that equal samples share
     groups: np.ndarray | None = None
     given: list[Fold] | None = None  # the user's own folds
+    may_overlap: bool = True  # whether consecutive samples could be windows of one recording
 
     @property
     def units(self) -> np.ndarray:
@@ -45,7 +46,7 @@ class HoldOut:
         if given is not None:
             places = [[np.flatnonzero(np.isin(rows, part)) for part in fold] for fold in given]
             given = _usable([(train, np.setdiff1d(test, train)) for train, test in places], targets)
-        return type(self)(targets, self.copies[rows], groups, given)
+        return replace(self, targets=targets, copies=self.copies[rows], groups=groups, given=given)
 
     def by(self, cv: Any) -> Self:
         """With the folds that ``cv`` makes as the given ones."""
@@ -83,7 +84,7 @@ class HoldOut:
         _, first, labels = np.unique(self.copies, return_index=True, return_inverse=True)
         distinct = (p if len(first) == len(strata) else p[np.ix_(first, first)] for p in products)
         name = SINGLY
-        if any(_come_in_runs(each, strata[first]) for each in distinct):
+        if self.may_overlap and any(_come_in_runs(each, strata[first]) for each in distinct):
             labels = _stretches(strata[first], _STRETCHES)[labels]
             name = "stretches of consecutive samples"
         return Blocks.by_label(labels).where_learnable(strata), name

@@ -72,7 +72,10 @@ def plan(data: TrainingSet, tried: Outcome) -> Plan:
     is_sure = kernel == LINEAR and not is_wide and prior > 0
     is_held = n_samples <= most_exact and n_samples * row_size(view) <= _MOST_VALUES
     if is_held and (is_wide or n_samples <= 2 * size):
-        return Plan(is_sure=is_sure)
+        return Plan(is_sure=is_sure or (prior > 0 and getattr(view, "is_staple", False)))
+    if row_size(view) < view.n_columns:
+        # A sparse kernel is cheap, and its rare columns pay only with more samples than a trial's.
+        return Plan((partial(fit_summed, data, tried, size=size),), is_sure=prior > 0)
     is_demanding = is_wide or size > WIDE
     is_costly = is_demanding or view.column_groups() is not None  # as any circuit is to run
     least_gain = COSTLY_GAIN if is_costly else _REFIT_GAIN

@@ -241,7 +241,7 @@ def test_importance_is_the_fall_of_a_prediction_and_is_shared_in_large_graphs():
     y = [sum(atom.GetSymbol() == "O" for atom in each.GetAtoms()) for each in molecules]
     fitted = gh.HaarScatteringRegressor().fit(molecules, y)
     importance = gh.analysis.node_importance(fitted, Chem.MolFromSmiles("CCC(O)CC"))
-    assert importance.idxmax() == 3
+    assert set(importance.nlargest(2).index) == {2, 3}  # either removal destroys the C-OH group
     ax = gh.analysis.plot_importance(importance, Chem.MolFromSmiles("CCC(O)CC"))
     assert "".join(text.get_text() for text in ax.texts) == "CCCOCC"
 

@@ -39,6 +39,7 @@ SCORED = 2000  # held-out samples that are enough to weigh and calibrate
 # The share of the error that a candidate must save in the trial, to earn its time on all samples.
 _REFIT_GAIN, COSTLY_GAIN = 0.01, 0.1
 _TRIED_OF_A_CLASS = 20  # ten of each class rank the views badly
+_SPARSE_LANDMARKS = 4000  # their sums are then about a gigabyte; more gain little
 _MOST_VALUES = 300_000_000  # in a table that is held whole
 _SELECTION_PAYS = 2500  # samples; with fewer, OLS fits noise
 
@@ -75,7 +76,8 @@ def plan(data: TrainingSet, tried: Outcome) -> Plan:
         return Plan(is_sure=is_sure or (prior > 0 and getattr(view, "is_staple", False)))
     if row_size(view) < view.n_columns:
         # A sparse kernel is cheap, and its rare columns pay only with more samples than a trial's.
-        return Plan((partial(fit_summed, data, tried, size=size),), is_sure=prior > 0)
+        fit = partial(fit_summed, data, tried, size=min(size, _SPARSE_LANDMARKS))
+        return Plan((fit,), is_sure=prior > 0)
     is_demanding = is_wide or size > WIDE
     is_costly = is_demanding or view.column_groups() is not None  # as any circuit is to run
     least_gain = COSTLY_GAIN if is_costly else _REFIT_GAIN

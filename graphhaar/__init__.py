@@ -20,7 +20,15 @@ if TYPE_CHECKING:
 # Names are imported on first use, so that "import graphhaar" loads none of the dependencies.
 _EXPORTS = {
     "geometry": ["learn_graph"],
-    "graphs": ["Grid", "Path", "Ring", "Sphere", "Volume", "graph_from_coordinates"],
+    "graphs": [
+        "Grid",
+        "Path",
+        "Ring",
+        "Sphere",
+        "Volume",
+        "graph_from_coordinates",
+        "graph_from_mesh",
+    ],
     "learners": ["GaussianSVC", "OrthogonalLeastSquares"],
     "matching": ["match", "max_weight_matching", "min_weight_matching"],
     "models": ["HaarScatteringClassifier", "HaarScatteringRegressor", "validate"],

@@ -18,10 +18,9 @@ from graphhaar.geometry.from_edges.lattice import LONGEST_EDGE, best_patch, grow
 from graphhaar.geometry.from_edges.products import layout_product
 from graphhaar.geometry.from_edges.shortcuts import on_short_cycles
 from graphhaar.geometry.layout import Layout, as_points, side_by_side
-from graphhaar.geometry.positions import layout_positions
-from graphhaar.geometry.wild_positions import find_wild, put_back
+from graphhaar.geometry.positions import layout_positions, without_wild
 from graphhaar.graphs.convert import GraphArrays
-from graphhaar.runtime.parallel import single_threaded_blas
+from graphhaar.runtime.parallel import single_threaded_blas, slices
 
 _N_STRONGEST = 12  # two rings of neighbours in a plane
 _MOST_DEGREE = 200  # a node with more edges is a hub, near everything and so nowhere
@@ -30,13 +29,16 @@ _MESH_DEGREE = 20  # past this, finding short cycles costs more than the layout
 _MOST_STRAY = 0.01  # of the edges; more are part of what the graph is
 _MOST_STRESS = 0.13  # planar meshes stay below it, and trees and random graphs above
 _LEAST_AGREEMENT = 0.75  # lower means a layout that folds over itself
+_SIDE_BY_SIDE = 1.2  # usual distances between neighbours; short of the diagonal of a square
+_PAIRS_AT_ONCE = 1024
 _SEED_NODES = 50  # a patch of 7 x 7 fixes the axes, and is too small to bend
 
 
 def layout_graph(graph: GraphArrays) -> Layout | None:
     """Return where the nodes of a graph lie, or None if it fits no domain.
 
-    The nodes' own positions decide, unless most are missing or they are scattered through a volume.
+    The nodes' own positions decide, unless most are missing. Where they fill a volume without a
+    lattice, or the edges contradict them, the graph is folded, and only an exact lattice will do.
 
     Examples
     --------
@@ -47,23 +49,39 @@ def layout_graph(graph: GraphArrays) -> Layout | None:
     >>> layout_graph(as_arrays(nx.star_graph(12))) is None
     True
     """
-    given = None if graph.positions is None else _layout_given(graph, graph.positions)
-    if given and given.placed.mean() >= 0.5:
-        return given
-    with single_threaded_blas():
-        return _layout_edges(_local_edges(graph)) or given
-
-
-def _layout_given(graph: GraphArrays, positions: np.ndarray) -> Layout | None:
-    if graph.n_nodes == 1:  # a series of one step
+    if graph.n_nodes == 1 and graph.positions is not None:  # a series of one step
         return Layout.line(1)
-    is_grid = graph.image_shape is not None
-    if is_grid or not len(wild := find_wild(positions)):
-        return layout_positions(positions, is_grid)
-    positions = positions.copy()
-    positions[wild] = np.nan
-    layout = layout_positions(positions)
-    return layout and put_back(layout, wild, graph.adjacency())
+    local, given, is_folded = _local_edges(graph), None, False
+    if graph.positions is not None and not np.isnan(graph.positions).all():
+        is_grid = graph.image_shape is not None
+        positions = graph.positions if is_grid else without_wild(graph.positions)
+        given = layout_positions(positions, is_grid)
+        is_folded = given is None and np.nanstd(positions, axis=0).any()
+    if given and _joins_far_nodes(given, local):
+        given, is_folded = None, True
+    if given and given.placed.all():
+        return given
+    must_be_exact = is_folded or (given is not None and given.placed.mean() >= 0.5)
+    with single_threaded_blas():
+        found = _layout_edges(local, must_be_exact)
+    return max(filter(None, [given, found]), key=lambda each: each.placed.sum(), default=None)
+
+
+def _joins_far_nodes(layout: Layout, adjacency: sparse.csr_array) -> bool:
+    """Whether any nodes lie side by side but over four edges apart, as across a fold or a river."""
+    surface, placed = layout.surface, np.flatnonzero(layout.placed)
+    ranks = range(1, 2 * surface.dimension + 2)
+    apart, nearest = surface.tree.query(surface.points, ranks, distance_upper_bound=_SIDE_BY_SIDE)
+    own, rank = np.isfinite(apart).nonzero()
+    pairs = placed[np.column_stack([own, nearest[own, rank]])]
+    one_step = adjacency + sparse.eye_array(adjacency.shape[0], format="csr")
+    has_edges = np.diff(adjacency.indptr) > 0  # a node without any contradicts nothing
+    pairs = pairs[has_edges[pairs].all(axis=1) & (one_step[pairs[:, 0], pairs[:, 1]] == 0)]
+    for some in slices(len(pairs), _PAIRS_AT_ONCE):
+        near_first, near_second = (one_step[end] @ one_step for end in pairs[some].T)
+        if not near_first.multiply(near_second).sum(axis=1).all():
+            return True
+    return False
 
 
 def _local_edges(graph: GraphArrays) -> sparse.csr_array:
@@ -79,19 +97,21 @@ def _local_edges(graph: GraphArrays) -> sparse.csr_array:
     return links(no_hubs @ adjacency @ no_hubs).tocsr()
 
 
-def _layout_edges(adjacency: sparse.csr_array) -> Layout | None:
+def _layout_edges(adjacency: sparse.csr_array, must_be_exact: bool) -> Layout | None:
     n_linked = np.count_nonzero(np.diff(adjacency.indptr))
     rng = np.random.default_rng(0)
     layouts = [
         layout.scattered_to(nodes, adjacency.shape[0])
         for nodes in components(adjacency, max(2, n_linked / 50))
-        if (layout := _layout_component(among(adjacency, nodes), rng))
+        if (layout := _layout_component(among(adjacency, nodes), must_be_exact, rng))
     ]
     joined = side_by_side(layouts)
     return joined if joined and joined.placed.sum() >= n_linked / 3 else None
 
 
-def _layout_component(adjacency: sparse.csr_array, rng: np.random.Generator) -> Layout | None:
+def _layout_component(
+    adjacency: sparse.csr_array, must_be_exact: bool, rng: np.random.Generator
+) -> Layout | None:
     n_nodes, n_edges = adjacency.shape[0], adjacency.nnz // 2
     degrees = np.diff(adjacency.indptr)
     if degrees.max() <= 2:
@@ -105,6 +125,8 @@ def _layout_component(adjacency: sparse.csr_array, rng: np.random.Generator) -> 
         lattice := _as_lattice(adjacency if overlaps is None else overlaps, rng)
     ):
         return lattice
+    if must_be_exact:
+        return None
     lengths = with_diagonals(adjacency) if overlaps is None else 1.1 * adjacency - overlaps
     found = embed(lengths, adjacency, rng, tolerance=_MOST_STRESS)
     # A tree with few branches spreads out flat without being a surface.

@@ -11,6 +11,22 @@ from graphhaar.runtime.parallel import single_threaded_blas
 _FLAT = 0.02  # thickness, as a share of the width
 _STRAIGHT = 1e-6  # likewise; only rounding, since two rows of a thousand pixels are a plane
 _ROUND = 0.01  # spread of the radii, as a share of the radius
+_FEWEST_TO_DOUBT = 10  # among fewer, no position is far enough from "the others"
+_MOST_WILD = 0.02  # of the nodes, at each end of each axis
+_FARTHEST = 3  # widths of the others' box; in a geometric series the last lies about one beyond
+
+
+def without_wild(positions: np.ndarray) -> np.ndarray:
+    """Put NaN for the few nodes far outside the box round all the others, such as at -9999."""
+    axes = np.sort(positions.T)  # NaN comes last
+    n_placed = np.count_nonzero(~np.isnan(axes[0]))
+    if n_placed < _FEWEST_TO_DOUBT:
+        return positions
+    n_doubted = max(1, int(_MOST_WILD * n_placed))
+    low, high = axes[:, n_doubted], axes[:, n_placed - 1 - n_doubted]
+    margin = _FARTHEST * (high - low).max() or np.inf
+    is_wild = ((positions < low - margin) | (positions > high + margin)).any(axis=1)
+    return np.where(is_wild[:, None], np.nan, positions)
 
 
 def layout_positions(positions: np.ndarray, is_grid: bool = False) -> Layout | None:

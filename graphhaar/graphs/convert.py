@@ -21,6 +21,7 @@ from graphhaar.graphs.from_networkx import (
     node_positions,
     read_edges,
 )
+from graphhaar.graphs.meshes import as_mesh, is_mesh
 from graphhaar.graphs.weights import (
     Meaning,
     as_weights,
@@ -94,7 +95,7 @@ class GraphArrays:
 
 
 def as_arrays(graph: Any, meaning: Meaning | None = None) -> GraphArrays:
-    """Convert a networkx graph or an adjacency matrix, leaving it unchanged.
+    """Convert a networkx graph, an adjacency matrix or a mesh, leaving it unchanged.
 
     The graph is read as undirected and simple: self-loops are dropped, and edges that join the
     same two nodes become one with the largest of their weights. Nodes numbered 0 to n - 1 come in
@@ -102,10 +103,11 @@ def as_arrays(graph: Any, meaning: Meaning | None = None) -> GraphArrays:
 
     Parameters
     ----------
-    graph : networkx graph, square array, sparse matrix, DataFrame or GraphArrays
+    graph : networkx graph, square array, sparse matrix, DataFrame, mesh or GraphArrays
         From networkx come the node attribute ``"pos"`` and the edge attribute ``"weight"``
         (default 1), or else one with a name such as ``"Weight"``, ``"length"`` or ``"dist_km"``.
-        In a matrix, zero means no edge. A DataFrame's columns label the nodes.
+        In a matrix, zero means no edge. A DataFrame's columns label the nodes. A mesh is one of
+        nilearn or trimesh, or a tuple of the arrays ``(vertices, faces)``.
     meaning : {"weight", "distance"}, optional
         What the edges' numbers are: a weight is closeness, and a distance ``d`` becomes the weight
         ``1 / (1 + d / median)``. Both are finite and not negative. By default the name of the
@@ -126,6 +128,11 @@ def as_arrays(graph: Any, meaning: Meaning | None = None) -> GraphArrays:
         return _from_networkx(graph, meaning)
     if hasattr(graph, "columns") and hasattr(graph, "loc"):
         return _from_data_frame(graph, meaning)
+    if is_mesh(graph):
+        mesh = as_mesh(graph)
+        nodes: list[Hashable] = list(range(len(mesh.vertices)))
+        arrays = simple_graph(nodes, mesh.edges(), np.ones(mesh.faces.size), mesh.vertices)
+        return replace(arrays, is_labelled=False)
     return _from_matrix(graph, None, meaning)
 
 
@@ -167,8 +174,8 @@ def _from_matrix(matrix: Any, nodes: list[Hashable] | None, meaning: Meaning | N
             matrix = np.asarray(matrix, dtype=np.float64)
         except (TypeError, ValueError):
             raise ValueError(
-                "graph must be a networkx graph or an adjacency matrix of numbers, "
-                f"got a {type(matrix).__name__} that is neither."
+                "graph must be a networkx graph or an adjacency matrix of numbers, or a mesh; "
+                f"got a {type(matrix).__name__} that is none of them."
             ) from None
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"An adjacency matrix must be square, got shape {matrix.shape}.")

@@ -1,4 +1,4 @@
-"""A neighbour graph from the coordinates of its nodes, in space or on the globe."""
+"""Graphs from the coordinates of their nodes: in space, on the globe, or on a mesh."""
 
 import re
 from collections.abc import Iterable
@@ -7,6 +7,8 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
+from graphhaar.graphs.convert import as_arrays
+from graphhaar.graphs.meshes import checked_mesh, is_mesh
 from graphhaar.graphs.neighbors import check_radius, chord, nearby_pairs
 from graphhaar.graphs.weights import closeness
 
@@ -65,6 +67,36 @@ def graph_from_coordinates(
         graph.nodes[label]["pos"] = tuple(position)
     for first, second, weight in zip(*pairs.T.tolist(), closeness(lengths).tolist(), strict=True):
         graph.add_edge(labels[first], labels[second], weight=weight)
+    return graph
+
+
+def graph_from_mesh(mesh: Any, faces: Any = None) -> nx.Graph:
+    """Return the graph of a mesh: a node with a ``"pos"`` for each vertex, and the faces' sides.
+
+    Estimators and plots also take a mesh as it is, which is quicker for a large one.
+
+    Parameters
+    ----------
+    mesh : mesh of nilearn or trimesh, or array of shape (n_vertices, 2 or 3)
+        Of two hemispheres, the left one's vertices come first.
+    faces : array of shape (n_faces, n_corners), optional
+        With an array of vertices: the numbers, from 0, of each face's vertices, in order round it.
+
+    Examples
+    --------
+    >>> square = [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)]
+    >>> list(graph_from_mesh(square, [(0, 1, 2), (0, 2, 3)]).edges)
+    [(0, 1), (0, 2), (0, 3), (1, 2), (2, 3)]
+    """
+    if faces is None and not is_mesh(mesh):
+        raise ValueError(
+            "Pass a mesh of nilearn or trimesh, or both vertices and faces; got only a "
+            f"{type(mesh).__name__}. For a file, use read_graph."
+        )
+    arrays, graph = as_arrays(mesh if faces is None else checked_mesh(mesh, faces)), nx.Graph()
+    positions = np.asarray(arrays.positions).tolist()
+    graph.add_nodes_from((node, {"pos": tuple(place)}) for node, place in enumerate(positions))
+    graph.add_edges_from(arrays.edges.tolist())
     return graph
 
 

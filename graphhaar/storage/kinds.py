@@ -11,6 +11,7 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
+from graphhaar.graphs.meshes import as_mesh, is_mesh
 from graphhaar.scattering.engine.circuit import Circuit
 from graphhaar.storage import graphs
 from graphhaar.storage.circuits import circuit_from, circuit_parts
@@ -29,6 +30,8 @@ def kind_of(value: Any) -> str:
     """The name in ``KINDS`` under which ``value`` is saved."""
     if type(value) in _NAME_OF_CLASS:
         return _NAME_OF_CLASS[type(value)]
+    if is_mesh(value):
+        return "mesh"
     if isinstance(value, nx.Graph):
         return "graph"
     if sparse.issparse(value):
@@ -86,6 +89,7 @@ KINDS: dict[str, Kind] = {
     "scalar": Kind(_scalar_parts, lambda parts: np.array(parts[1], dtype=parts[0])[()]),
     "RandomState": Kind(_random_state_parts, _random_state),
     "graph": Kind(graphs.networkx_parts, graphs.networkx_graph),
+    "mesh": Kind(lambda mesh: list(as_mesh(mesh)), tuple),
     "sparse": Kind(graphs.sparse_parts, graphs.sparse_matrix),
     "DataFrame": Kind(graphs.data_frame_parts, graphs.data_frame),
     "Circuit": Kind(circuit_parts, circuit_from),

@@ -35,12 +35,14 @@ from graphhaar.scattering import (
     Partition,
     PooledHaarScattering,
 )
+from graphhaar.scattering.neighbors.pyramid import Pyramid
 from graphhaar.scattering.transforms.collections.categories import Categories
 from graphhaar.scattering.transforms.collections.channels import Channels, Weighting
 from graphhaar.scattering.transforms.collections.coding import Coding
 from graphhaar.scattering.transforms.collections.exact import MinMaxKernel
 from graphhaar.scattering.transforms.collections.values import Values
 from graphhaar.scattering.transforms.collections.words import GraphWords
+from graphhaar.scattering.transforms.on_pyramid import PyramidScattering
 from graphhaar.scattering.transforms.sensors import Sensors
 from graphhaar.scattering.transforms.transformer import CircuitTransformer
 from graphhaar.scattering.transforms.words.families import Group
@@ -58,7 +60,7 @@ _ESTIMATORS = (
     *(GaussianSVC, OrthogonalLeastSquares, HaarScatteringClassifier, HaarScatteringRegressor),
 )
 _RECORDS = (
-    *(Axes, GraphArrays, Layout, Partition, Product, UnitSphere),
+    *(Axes, GraphArrays, Layout, Partition, Product, Pyramid, PyramidScattering, UnitSphere),
     *(Bridging, Cleaning, Lengths, Neighbours, Profiles),
     *(BandCovariances, Faults, Group, Scaling, Sensors, SignalView, Spectra, WindowMeans, Words),
     *(Categories, Channels, Coding, GraphInput, GraphWords, Values, Weighting),

@@ -39,6 +39,8 @@ def _transformer(name: str, parts: dict[str, Any]) -> Any:
     if "n_features_in_" not in parts:
         return BUILDERS[name](parts)
     parts = with_axes(parts | {"n_times_": None})
+    if name == "PooledHaarScattering":
+        parts["on_pyramid_"] = None
     transformer = ESTIMATORS[name].unchecked(parts)
     SignalsMixin._check(transformer)
     if isinstance(transformer, PooledHaarScattering):

@@ -37,7 +37,10 @@ def with_axes(parts: dict[str, Any], is_series: bool = False) -> dict[str, Any]:
 
 
 def _transformer(kind: str, parts: dict[str, Any]) -> Any:
-    return BUILDERS[kind](with_axes(parts) if "n_features_in_" in parts else parts)
+    if "n_features_in_" not in parts:
+        return BUILDERS[kind](parts)
+    newer = {"on_pyramid_": None} if kind == "PooledHaarScattering" else {}
+    return BUILDERS[kind](with_axes(parts) | newer)
 
 
 def _model(kind: str, parts: dict[str, Any]) -> Any:

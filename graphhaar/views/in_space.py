@@ -1,19 +1,23 @@
 """The candidates for images and tables. The last number of each is its prior weight."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from graphhaar.geometry import Layout
+from graphhaar.geometry import Layout, lattice_sites
 from graphhaar.geometry.domains import SPHERE
+from graphhaar.graphs import GraphArrays
+from graphhaar.graphs.meshes import surface_triangles
 from graphhaar.inputs.order import column_order
 from graphhaar.inputs.signals import FEWEST_TIMES
 from graphhaar.learners.ridge.kernels import LINEAR, NARROW, WIDE
 from graphhaar.scattering import HaarScattering, PooledHaarScattering
 from graphhaar.views.maker import ViewMaker
+from graphhaar.views.on_edges import candidates_on_edges
 from graphhaar.views.view import Candidate
 
-_MOST_NODES_TO_PAIR = 5000  # without a graph; pairing is quadratic in them
+_MOST_NODES_TO_PAIR = 5000  # without a graph, pairing is quadratic in them
 _SAMPLES_TO_PAIR = 100  # for each partition to have its own
 _PAIRED_COLUMNS = 8000  # over all partitions
 _MOST_CHANNELS_TO_MIX = 16  # mixing is quadratic in them
@@ -24,20 +28,24 @@ _FEWEST_COLUMNS_IN_ORDER = 32  # for words on columns that show no sign of being
 def candidates_in_space(make: ViewMaker, tries_order: bool) -> Iterator[Candidate]:
     order, n_nodes = column_order(make.sample()), make.sample().shape[1]
     (standardize,) = make.standardizing(n_nodes >= FEWEST_TIMES and not order.has_one_unit)
-    # A graph adds views and removes none: the signals may show a better layout than its own.
-    layouts = [make.given_layout]
-    if not _is_image(make.given_layout):
-        layouts.append(make.recovered_layout)
-    for layout in filter(None, layouts):
+    graph, given = make.graph, make.given_layout
+    # A graph adds views and removes none: the signals may show a better geometry than its own.
+    # Only where they show the same one is there no need to look for it again.
+    is_borne_out = graph is not None and not _is_image(given) and make.follows(graph)
+    is_known = _is_image(given) or (is_borne_out and given is not None)
+    layouts = [each for each in (given, None if is_known else make.recovered_layout) if each]
+    for layout in layouts:
         yield from _on_layout(make, layout, standardize)
-    if layouts[0 if make.graph else -1] is None:
+    if graph is not None and _is_irregular(graph, given):
+        yield from candidates_on_edges(make, graph)
+    if not layouts and not is_borne_out:
         yield from _on_learned_pairs(make, standardize)
 
-    images = [layout for layout in layouts if layout is not None and _is_image(layout)]
+    images = list(filter(_is_image, layouts))
     is_settled = any(each.domain.dimension > 1 or each.placed.all() for each in images)
     may_be_series = tries_order and order.has_one_unit and n_nodes >= _FEWEST_COLUMNS_IN_ORDER
-    if may_be_series and not is_settled:
-        yield Candidate(make.words(None), LINEAR, float(make.graph is None))
+    if may_be_series and not is_settled and not is_borne_out:
+        yield Candidate(make.words(None), LINEAR, float(graph is None))
     yield from signal_candidates(make, 0.0 if images else 1.0)
 
 
@@ -51,6 +59,16 @@ def signal_candidates(make: ViewMaker, prior: float) -> Iterator[Candidate]:
 
 def _is_image(layout: Layout | None) -> bool:
     return layout is not None and (layout.is_regular or layout.domain == SPHERE)
+
+
+def _is_irregular(graph: GraphArrays, layout: Layout | None) -> bool:
+    """Whether the edges say more than the layout. A cortex on a sphere is still a mesh."""
+    if layout is None:
+        return True
+    if layout.domain == SPHERE:
+        return surface_triangles(graph.n_nodes, graph.edges) is not None
+    sites = lattice_sites(layout) if layout.is_regular else None
+    return sites is None or math.prod(sites.shape) != graph.n_nodes
 
 
 def _on_layout(make: ViewMaker, layout: Layout, standardize: bool) -> Iterator[Candidate]:
@@ -70,7 +88,7 @@ def _on_layout(make: ViewMaker, layout: Layout, standardize: bool) -> Iterator[C
 
 def _on_learned_pairs(make: ViewMaker, standardize: bool) -> Iterator[Candidate]:
     _, n_nodes, n_channels = make.sample().shape
-    if n_nodes > 1 and (make.graph is not None or n_nodes <= _MOST_NODES_TO_PAIR):
+    if 1 < n_nodes <= _MOST_NODES_TO_PAIR:
         most = min(10, max(2, make.n_samples // _SAMPLES_TO_PAIR))
         n_transforms = int(np.clip(_PAIRED_COLUMNS // (n_nodes * n_channels), 1, most))
         scattering = HaarScattering(n_transforms=n_transforms, random_state=make.random_state)

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from graphhaar.checks.arrays import rows_per_block
 from graphhaar.cleaning.cleaning import Cleaning, Counts
 from graphhaar.cleaning.readings import MISSING
-from graphhaar.geometry import Layout, layout_graph, recover_layout
+from graphhaar.geometry import Layout, layout_graph, recover_layout, signals_follow
 from graphhaar.graphs import GraphArrays
 from graphhaar.inputs.axes import Reading
 from graphhaar.inputs.moments import Moments
@@ -24,7 +24,7 @@ from graphhaar.scattering.transforms.transformer import CircuitTransformer
 from graphhaar.views.bands import even_starts
 from graphhaar.views.faults import Faults, count_states
 from graphhaar.views.scaling import Scaling
-from graphhaar.views.view import Candidate, SignalView, on_steps
+from graphhaar.views.view import Candidate, Features, SignalView, on_steps
 
 # How many values it takes to learn each of these.
 _FOR_MIXES = 1 << 19
@@ -82,6 +82,11 @@ class ViewMaker:
         signals = steps_as_channels(signals)
         return recover_layout(signals, random_state=self.random_state, n_jobs=self.n_jobs)
 
+    def follows(self, graph: GraphArrays) -> bool:
+        return signals_follow(
+            self._spread(_FOR_LAYOUT, False), graph.adjacency(), self.random_state
+        )
+
     def standardizing(self, *usual: bool) -> tuple[bool, ...]:
         """The values of ``standardize`` to try: the user's, or else the usual ones."""
         return usual if self.standardize == "auto" else (bool(self.standardize),)
@@ -121,12 +126,19 @@ class ViewMaker:
     ) -> SignalView:
         scaling, transformer, sample = self._prepare(template, standardize, _FOR_PATCHES)
         transformer.fit_layout(steps_as_channels(sample), layout)
-        name = f"pooled scattering on the {(layout or transformer.layout_).domain.name}"
+        used = layout or transformer.layout_
+        name = f"pooled scattering on the {used.domain.name if used else 'graph'}"
         if transformer.invariant_:
             name = f"invariant {name}"
         if self.graph is not None and layout is not self.given_layout:
             name += " that the signals show"
         return self._scattered(name, scaling, transformer, standardize)
+
+    def scaled(self, name: str, features: Features, standardize: bool) -> SignalView:
+        """A view of features that learn nothing from the signals."""
+        return self._scattered(
+            name, self._scaling(standardize, self.is_ragged), features, standardize
+        )
 
     def learned(
         self, template: CircuitTransformer, standardize: bool, in_any_order: bool = False
@@ -184,12 +196,12 @@ class ViewMaker:
         return scaling, transformer, scaling(self._on_nodes(self._spread(n_values, self.is_ragged)))
 
     def _scattered(
-        self, name: str, scaling: Scaling, transformer: CircuitTransformer, standardize: bool
+        self, name: str, scaling: Scaling, features: Features, standardize: bool
     ) -> SignalView:
         if standardize:
             name += ", standardised"
         flags = standardize, self.is_ragged, self._steps_are_nodes
-        return SignalView(name, scaling, transformer, *flags)
+        return SignalView(name, scaling, features, *flags)
 
 
 def steps_as_channels(signals: np.ndarray) -> np.ndarray:

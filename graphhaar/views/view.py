@@ -109,7 +109,8 @@ class SignalView:
         return self.features if isinstance(self.features, CircuitTransformer) else None
 
     def column_groups(self) -> tuple[np.ndarray, np.ndarray] | None:
-        return None if self.transformer is None else self.transformer.column_groups()
+        groups = getattr(self.features, "column_groups", None)
+        return groups and groups()
 
     def check(self) -> None:
         require(isinstance(self.features, Features | None), "features")

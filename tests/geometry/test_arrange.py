@@ -165,12 +165,42 @@ def test_one_wild_position_leaves_the_lattice(graph, node):
     spoilt = graph.copy()
     spoilt.nodes[node]["pos"] = np.full(len(graph.nodes[0]["pos"]), -9999)
     found, true = (layout_graph(as_arrays(each)).positions for each in (spoilt, graph))
-    np.testing.assert_array_equal(found, true)
+    np.testing.assert_allclose(pdist(found), pdist(true))
 
 
 def test_a_wild_position_among_scattered_ones_is_unknown():
     layout = from_positions(np.vstack([POINTS, [-9999, 0.5]]))
     assert layout.placed.tolist() == [True] * 300 + [False]
+
+
+def with_river(graph, bank):
+    """The graph without the edges that cross the line x = bank."""
+    x = {node: position[0] for node, position in graph.nodes(data="pos")}
+    graph = nx.Graph(graph)
+    graph.remove_edges_from([(a, b) for a, b in graph.edges if (x[a] < bank) != (x[b] < bank)])
+    return graph
+
+
+def test_positions_do_not_join_the_banks_of_a_river():
+    assert layout_graph(as_arrays(with_river(gh.graph_from_coordinates(POINTS), 0.5))) is None
+    grid = with_river(gh.Grid(12, 12), 5.5)
+    west, east = (sorted(bank) for bank in nx.connected_components(grid))
+    positions = layout_graph(as_arrays(grid)).positions
+    assert cdist(positions[west], positions[east]).min() > 4
+
+
+def test_a_few_missing_edges_or_touching_corners_leave_the_positions():
+    grid = gh.Grid(12, 12)
+    grid.remove_edges_from([(30, 31), (80, 92)])
+    corners = nx.Graph(grid.subgraph(n for n in grid if (n // 12 < 6) == (n % 12 < 6)))
+    for graph in map(as_arrays, [grid, corners]):
+        np.testing.assert_array_equal(layout_graph(graph).positions, graph.positions)
+
+
+def test_a_curved_surface_is_not_flattened():
+    sheet = gh.graph_from_coordinates(POINTS)
+    nx.set_node_attributes(sheet, dict(enumerate(np.c_[POINTS, np.sin(9 * POINTS[:, 0])])), "pos")
+    assert layout_graph(as_arrays(sheet)) is None
 
 
 def test_dense_weights_are_read_as_closeness():

@@ -90,11 +90,6 @@ def test_a_constant_signal_has_only_order_zero(random):
     assert_allclose(coefficients, expected, atol=1e-6)
 
 
-def test_a_graph_with_no_layout_is_refused(random):
-    with pytest.raises(ValueError, match="Use HaarScattering"):
-        gh.PooledHaarScattering(nx.star_graph(19)).fit(random.normal(size=(200, 20)))
-
-
 def test_columns_that_show_no_geometry_keep_their_own_order(random):
     X = random.normal(size=(200, 20))
     expected = gh.PooledHaarScattering(gh.Path(20)).fit_transform(X)

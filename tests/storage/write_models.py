@@ -42,6 +42,7 @@ def cases():
         "pooled_plane": (gh.PooledHaarScattering(partly_placed, decorrelate=True, **few), (17, 2)),
         "pooled_sphere": (gh.PooledHaarScattering(gh.Sphere(40, 4), **few), (40,)),
         "pooled_volume": (gh.PooledHaarScattering(gh.Volume(2, 3, 4), **few), (24,)),
+        "pooled_tree": (gh.PooledHaarScattering(nx.balanced_tree(2, 3), max_order=1), (15, 2)),
         "words_ring": (gh.HaarWords(gh.Ring(8)), (8,)),
         "words_recordings": (gh.HaarWords(), (2, 8)),
         "ols_numeric": (gh.OrthogonalLeastSquares(4, numeric=True), (8,)),

@@ -1,9 +1,11 @@
-"""Two questions that the correlations of a few nodes settle, before all pairs are compared.
+"""Questions that the correlations of a few nodes settle, before all pairs are compared.
 
-Are the columns an image, row by row, just as they stand? And is a wide table hopeless?
+Are the columns an image, row by row, just as they stand? Do they follow a given graph? And is a
+wide table hopeless?
 """
 
 import numpy as np
+from scipy import sparse
 
 from graphhaar.geometry.domains import PLANE
 from graphhaar.geometry.layout import Layout
@@ -45,6 +47,12 @@ class FirstLook:
             return None
         row, column = np.divmod(np.arange(n_columns), widths[touching.argmax()])
         return Layout(PLANE, np.column_stack([column, -row]) * 1.0, float(touching.max()))
+
+    def follows(self, adjacency: sparse.csr_array) -> bool:
+        """Whether a probe's best partner is nearly always one of its neighbours."""
+        nodes = self._readings.nodes
+        weights = adjacency[nodes[self._probes], nodes[self._partners[:, 0]]]
+        return bool(np.mean(weights > 0) >= _LEAST_TOUCHING)
 
     def is_hopeless(self) -> bool:
         """Whether a wide table's columns have no partners, or mostly follow a few hubs.

@@ -77,16 +77,14 @@ def learn_graph(X: Any, *, random_state: Any = 0, n_jobs: int | None = None) -> 
 
 
 def _reconciled(edges: sparse.csr_array, layout: Layout) -> sparse.csr_array:
-    """Drop the edges between placed nodes that lie apart; link scattered nodes that lie near."""
+    """Drop the edges between placed nodes that lie apart, and link those that lie near."""
     placed = np.flatnonzero(layout.placed)
-    points = layout.positions[placed]
-    if layout.domain.is_flat and not np.any(points % 1):  # whole sites, one step apart
-        lengths = distances(layout.positions, *ends(edges), is_round=False)
-        return select(edges, ~(lengths > 1))
+    # Of duplicates, which share a place, only one is linked to the nodes round it.
+    points, distinct = np.unique(layout.positions[placed], axis=0, return_index=True)
+    radius = 1 if layout.domain.is_flat and not np.any(points % 1) else None  # whole sites
     n_neighbors = 2 if layout.domain.dimension == 1 else 8
-    first, second = placed[nearby_pairs(points, n_neighbors, None)].T
+    first, second = placed[distinct][nearby_pairs(points, n_neighbors, radius)].T
     near = sparse.csr_array((np.ones(len(first)), (first, second)), shape=edges.shape)
     near += near.T
-    first, second = ends(edges)
-    of_unplaced = select(edges, ~(layout.placed[first] & layout.placed[second]))
-    return edges.multiply(near).maximum(_WEAKEST * near) + of_unplaced
+    is_apart = distances(layout.positions, *ends(edges), is_round=False) > 0
+    return edges.multiply(near).maximum(_WEAKEST * near) + select(edges, ~is_apart)

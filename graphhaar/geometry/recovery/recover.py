@@ -75,6 +75,15 @@ def recover_layout(
     return layout and layout.scattered_to(correlations.nodes, n_nodes)
 
 
+def signals_follow(signals: np.ndarray, adjacency: sparse.csr_array, random_state: Any) -> bool:
+    """Whether a graph already links the nodes that vary together, so that recovery would too."""
+    if len(signals) < _LEAST_SAMPLES:
+        return False
+    with single_threaded_blas():
+        readings = read(signals, as_generator(random_state), 1)
+        return len(readings.nodes) >= _LEAST_NODES and FirstLook(readings).follows(adjacency)
+
+
 def recover(
     signals: np.ndarray, random_state: Any, n_jobs: int | None
 ) -> tuple[sparse.csr_array, Layout | None]:

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from graphhaar.checks.arrays import float_type
 from graphhaar.checks.fitting import all_or_nothing
 from graphhaar.checks.parameters import check_count, check_switch
 from graphhaar.checks.require import require, require_count, require_floats
@@ -21,9 +22,11 @@ from graphhaar.inputs.signals import spread_sample
 from graphhaar.runtime.parallel import run_blocks, single_threaded_blas, slices
 from graphhaar.scattering.engine.circuit import TAP, Stage, Sums
 from graphhaar.scattering.engine.stages import stages_of
+from graphhaar.scattering.neighbors.pyramid import Pyramid
 from graphhaar.scattering.pairing.partition import resolve_depth
 from graphhaar.scattering.pairing.table import scales_of
 from graphhaar.scattering.transforms.columns import Column
+from graphhaar.scattering.transforms.on_pyramid import USUAL_WINDOWS, PyramidScattering
 from graphhaar.scattering.transforms.patches import (
     Lattice,
     WindowShape,
@@ -37,6 +40,7 @@ from graphhaar.scattering.transforms.transformer import ScatteringTransformer
 DEEPEST_BY_DEFAULT = 8
 _WINDOWS_ACROSS = {1: 16, 2: 5}  # by dimension; either way, a few dozen windows in all
 _WINDOWS_ACROSS_VOLUME = 3
+_NARROWEST_WINDOW = 2  # by default
 
 
 class PooledHaarScattering(ScatteringTransformer):
@@ -48,14 +52,19 @@ class PooledHaarScattering(ScatteringTransformer):
 
     Positions are the graph's own; or else are laid out from its edges; or, with no graph, are
     recovered from the signals, failing which the columns form a line in their own order. A node
-    that gets none is passed on as a plain column. A graph with no layout at all is an error.
+    that gets none is passed on as a plain column.
+
+    A graph with no layout, such as a mesh or a road network, is pooled along its edges instead.
+    Each node pairs with all its neighbours, and matched pairs are joined level by level into
+    windows. No orientation is needed, so ``n_rotations`` plays no part.
 
     Parameters
     ----------
     graph : networkx graph or adjacency matrix, optional
     depth : int or "auto", default="auto"
         A patch has ``2**depth`` points, so 6 is 8 x 8. With ``"auto"`` a patch spans about a
-        quarter of the layout, and a large layout gets patches of several sizes.
+        quarter of the layout, and a large layout gets patches of several sizes. Along edges it
+        is the number of levels at which differences are taken; by default, all up to the windows.
     max_order : int, None or "auto", default="auto"
         The most absolute values behind a coefficient; ``"auto"`` is 2, or 3 if ``invariant``.
     n_rotations : int, default=6
@@ -63,7 +72,8 @@ class PooledHaarScattering(ScatteringTransformer):
         for each axis, which is then paired along first.
     window : float or "auto", default="auto"
         The distance between windows, in distances between neighbouring nodes. ``"auto"`` puts
-        16 along a line or ring, 5 across a surface and 3 across a volume.
+        16 along a line or ring, 5 across a surface and 3 across a volume. Along edges a window
+        has about ``window**2`` nodes, and ``"auto"`` makes about 40 windows.
     invariant : bool or "auto", default="auto"
         Average over all positions and orientations, so that turning the signal on a ring or
         sphere changes nothing. ``"auto"`` does so on a sphere. With ``False``, the cap of the
@@ -78,8 +88,10 @@ class PooledHaarScattering(ScatteringTransformer):
 
     Attributes
     ----------
-    layout_ : Layout
+    layout_ : Layout or None
         The positions in use.
+    on_pyramid_ : PyramidScattering or None
+        What pools along the edges, if there is no layout.
     depth_, max_order_, window_, invariant_
         The settings in use.
     steps_ : list of float
@@ -99,6 +111,7 @@ class PooledHaarScattering(ScatteringTransformer):
     _fields = (
         *ScatteringTransformer._fields,
         *("layout_", "depth_", "max_order_", "steps_", "window_", "invariant_", "channel_mix_"),
+        "on_pyramid_",
     )
 
     def __init__(
@@ -131,26 +144,45 @@ class PooledHaarScattering(ScatteringTransformer):
     @all_or_nothing
     def fit_layout(self, X: Any, layout: Layout | None) -> Self:
         """Like :meth:`fit`, with positions that have been found already."""
-        self._settle(self._fit_signals(X, self.graph)[0], layout)
+        self._settle(*self._fit_signals(X, self.graph), layout)
         self._build()
         return self
 
     def _learn(self, signals: np.ndarray, graph: GraphArrays | None) -> None:
-        self._settle(signals, find_layout(signals, graph, self.random_state, self.n_jobs))
+        self._settle(signals, graph, find_layout(signals, graph, self.random_state, self.n_jobs))
 
-    def _settle(self, signals: np.ndarray, layout: Layout | None) -> None:
+    def _settle(
+        self, signals: np.ndarray, graph: GraphArrays | None, layout: Layout | None
+    ) -> None:
         """Resolve every ``"auto"`` from the size of the layout."""
         self._check_parameters()
-        if layout is None and self.graph is not None:
-            raise ValueError(
-                "The graph lies on no line, ring, lattice or sphere, so patches cannot be laid on "
-                "it. Use HaarScattering, which pairs along the edges of any graph, or give the "
-                'nodes a "pos".'
-            )
-        layout = layout or Layout.line(signals.shape[1])
         self.channel_mix_ = np.eye(signals.shape[2])
         if self.decorrelate:
             self.channel_mix_ = _principal_axes(spread_sample(signals).astype(np.float64))
+        self.layout_: Layout | None = None
+        self.on_pyramid_: PyramidScattering | None = None
+        if layout is None and graph is not None:
+            self._settle_on_edges(graph)
+        else:
+            self._settle_on_layout(signals, layout or Layout.line(signals.shape[1]))
+
+    def _settle_on_edges(self, graph: GraphArrays) -> None:
+        pyramid, n_nodes = Pyramid.of(graph.adjacency()), graph.n_nodes
+        self.invariant_, self.steps_ = self.invariant != "auto" and bool(self.invariant), [1.0]
+        n_windows = min(USUAL_WINDOWS, n_nodes / _NARROWEST_WINDOW**2)
+        if self.window != "auto":
+            n_windows = n_nodes / float(self.window) ** 2
+        level = pyramid.level_with(1 if self.invariant_ else n_windows)
+        depth = level + 1 if self.depth == "auto" else resolve_depth(self.depth, n_nodes)
+        self.depth_ = min(depth, len(pyramid.parents))  # the last level has no edges
+        level = max(level, self.depth_ - 1)
+        max_order = 2 if self.max_order == "auto" else self.max_order
+        self.max_order_ = self.depth_ if max_order is None else int(max_order)
+        self.window_ = float(np.sqrt(n_nodes / pyramid.n_sets[level]))
+        sizes = self.n_channels_, level, self.depth_, range(self.max_order_ + 1)
+        self.on_pyramid_ = PyramidScattering(pyramid, *sizes, square_root=bool(self.square_root))
+
+    def _settle_on_layout(self, signals: np.ndarray, layout: Layout) -> None:
         is_sphere = layout.domain == SPHERE
         self.invariant_ = is_sphere if self.invariant == "auto" else bool(self.invariant)
         if is_sphere and not self.invariant_:
@@ -164,7 +196,9 @@ class PooledHaarScattering(ScatteringTransformer):
             self.depth_, self.steps_ = resolve_depth(self.depth, signals.shape[1]), [1.0]
         max_order = (3 if self.invariant_ else 2) if self.max_order == "auto" else self.max_order
         self.max_order_ = self.depth_ if max_order is None else int(max_order)
-        usual_window = max(2, side / _WINDOWS_ACROSS.get(dimension, _WINDOWS_ACROSS_VOLUME))
+        usual_window = max(
+            _NARROWEST_WINDOW, side / _WINDOWS_ACROSS.get(dimension, _WINDOWS_ACROSS_VOLUME)
+        )
         self.window_ = float(usual_window if self.window == "auto" else self.window)
 
     def _check_parameters(self) -> None:
@@ -175,8 +209,23 @@ class PooledHaarScattering(ScatteringTransformer):
             raise ValueError(f"window must be 'auto' or at least 1, got {self.window!r}.")
         check_switch("invariant", self.invariant)
 
+    def coefficients(
+        self, signals: np.ndarray, n_jobs: int | None = 1, progress: str | None = None
+    ) -> np.ndarray:
+        if self.on_pyramid_ is None:
+            return super().coefficients(signals, n_jobs, progress)
+        if self.decorrelate:
+            channels = signals.reshape(*signals.shape[:2], -1)
+            signals = channels @ self.channel_mix_.T.astype(float_type(signals))
+        return self.on_pyramid_.coefficients(signals, n_jobs, progress)
+
+    @property
+    def n_columns(self) -> int:
+        return (self.on_pyramid_ or self._circuit).n_columns
+
     def _stages(self) -> Iterator[Stage]:
-        yield from self._patch_stages(self.layout_.surface, WindowShape())
+        if self.layout_ is not None:
+            yield from self._patch_stages(self.layout_.surface, WindowShape())
         yield from self._plain_stages()
 
     def _patch_stages(self, surface: Surface, shape: WindowShape) -> Iterator[Stage]:
@@ -191,7 +240,7 @@ class PooledHaarScattering(ScatteringTransformer):
             windows = windows._replace(weights=windows.weights / n_averaged)
             return Stage(Sums.of(lattice.interpolation()), butterflies, taps, windows, carried=True)
 
-        placed = np.flatnonzero(self.layout_.placed)
+        placed = np.flatnonzero(self._placed())
         for step in self.steps_:
             lattices = [Lattice(surface, chart, step, self.depth_) for chart in charts]
             stages = run_blocks(on_one_channel, lattices, self.n_jobs)
@@ -205,18 +254,20 @@ class PooledHaarScattering(ScatteringTransformer):
                     yield last._replace(carried=False, rooted=bool(self.square_root))
 
     def _plain_stages(self) -> Iterator[Stage]:
-        if len(nodes := self._unplaced()):
+        if len(nodes := np.flatnonzero(~self._placed())):
             for channel in range(self.n_channels_):
                 reads = Sums.picking(nodes * self.n_channels_ + channel)
                 yield Stage(reads, taps=np.arange(len(nodes)))
 
-    def _unplaced(self) -> np.ndarray:
-        nodes = np.arange(self.n_features_in_)
-        # Only a model from a file of version 1 can lack a layout.
-        return nodes if self.layout_ is None else nodes[~self.layout_.placed]
+    def _placed(self) -> np.ndarray:
+        """With no layout the circuit only copies its input, as it did in files of version 1."""
+        return np.zeros(self.n_features_in_, bool) if self.layout_ is None else self.layout_.placed
 
     def describe_columns(self) -> Iterator[Column]:
-        unplaced, transform = self._unplaced().tolist(), -1
+        if self.on_pyramid_ is not None:
+            yield from self.on_pyramid_.describe_columns()
+            return
+        unplaced, transform = np.flatnonzero(~self._placed()).tolist(), -1
         columns = patch_columns(self.depth_, self.max_order_)
         scales = [scales_of(q, self.depth_) for q in columns]
         for transform, windows in enumerate(self._window_nodes()):
@@ -232,7 +283,7 @@ class PooledHaarScattering(ScatteringTransformer):
     def _window_nodes(self) -> Iterator[list[tuple[int, ...]]]:
         """For each transform, the nodes under each window, as the circuit itself has them."""
         stages, n_channels = stages_of(self._circuit), self.n_channels_
-        if len(self._unplaced()):
+        if not self._placed().all():
             del stages[-n_channels:]
         ends = [0, *(count for count, stage in enumerate(stages, 1) if not stage.carried)]
         for start, stop in list(pairwise(ends))[::n_channels]:
@@ -244,6 +295,9 @@ class PooledHaarScattering(ScatteringTransformer):
     def _check(self) -> None:
         super()._check()
         self._check_settings()
+        if self.on_pyramid_ is not None:
+            require(type(self.on_pyramid_) is PyramidScattering, "on_pyramid_")
+            self.on_pyramid_.check_reads(self.axes_.shape)
         if self.layout_ is not None:
             n_taps = np.diff(self._circuit.bounds[:2, TAP]).item()
             require(n_taps == count_patch_columns(self.depth_, self.max_order_), "depth_")

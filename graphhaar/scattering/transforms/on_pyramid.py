@@ -1,0 +1,208 @@
+"""Pooled scattering on any graph: neighbour steps at each level of a pyramid.
+
+At each level the signal gives a few *first maps*, such as its absolute differences to the
+neighbours. Every map is then smoothed and averaged into the sets of the next level, where its own
+variation gives a map of the next order. The sets of the last level are the windows.
+
+In here a map has a row for each set, and a column for each sample and channel.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from graphhaar.checks.arrays import float_type
+from graphhaar.checks.require import require, require_count, require_floats
+from graphhaar.runtime.parallel import run_blocks, slices
+from graphhaar.scattering.neighbors.directions import N_DIRECTIONS, slopes
+from graphhaar.scattering.neighbors.pyramid import Pyramid
+from graphhaar.scattering.neighbors.step import smooth, step
+from graphhaar.scattering.transforms.columns import Column
+
+FIRST_MAPS = {
+    "differences": ("variation", "above", "below"),  # the mean of the neighbours
+    "slopes": tuple(f"{way}{n}" for n in range(N_DIRECTIONS) for way in ("rise", "fall")),
+    "extremes": ("peak", "trough"),
+}
+USUAL_WINDOWS = 40  # a few dozen, as on a lattice
+_LANES = 16  # columns come in whole vectors
+_VALUES_PER_MAP = 1 << 17  # so that the maps of a small graph stay in the cache
+_MOST_BLUR = 16  # in a saved model
+_MOST_MAPS = 100_000  # their number grows as the depth to the power of the order
+
+
+class Path(NamedTuple):
+    """What a map is: its first map, and the levels, from 1, of its absolute values."""
+
+    name: str
+    scales: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class PyramidScattering:
+    """Gives each window of a pyramid the averages of some maps.
+
+    Attributes
+    ----------
+    pyramid : Pyramid
+    level : int
+        Its sets are the windows.
+    depth : int
+        New maps are made at so many levels, from the finest; at most ``level + 1``.
+    orders : range
+        The orders that are output. Order 0 is the signal itself.
+    first_maps : {"differences", "slopes", "extremes"}
+        Slopes are differences along ``fields``. Extremes are fourth powers of each sign of the
+        signal, so that a window's average follows its highest peak.
+    blur : int
+        How many more times the windows are smoothed over their neighbours.
+    """
+
+    pyramid: Pyramid
+    n_channels: int
+    level: int
+    depth: int
+    orders: range
+    first_maps: str = "differences"
+    fields: np.ndarray | None = None
+    blur: int = 1
+    square_root: bool = True
+
+    def __post_init__(self) -> None:
+        n_paths = sum(math.comb(self.depth, order) for order in range(1, self._top_order + 1))
+        if n_paths * len(FIRST_MAPS[self.first_maps]) > _MOST_MAPS:
+            raise ValueError(
+                f"Order {self._top_order} at {self.depth} levels gives over {_MOST_MAPS:,} maps. "
+                "Lower depth or max_order."
+            )
+
+    @property
+    def _top_order(self) -> int:
+        return min(self.orders[-1], self.depth)
+
+    @cached_property
+    def paths(self) -> list[Path]:
+        """The maps that are output, in their order."""
+        by_order: list[list[Path]] = [[Path("mean", ())], *([] for _ in range(self._top_order))]
+        for scale in range(1, self.depth + 1):
+            for order in range(self._top_order, 0, -1):
+                for name, scales in by_order[order - 1]:
+                    names = FIRST_MAPS[self.first_maps] if order == 1 else [name]
+                    by_order[order] += [Path(each, (*scales, scale)) for each in names]
+        return [path for paths in by_order[self.orders.start :] for path in paths]
+
+    @property
+    def n_columns(self) -> int:
+        return self.n_channels * self.pyramid.n_sets[self.level] * len(self.paths)
+
+    def coefficients(
+        self, signals: np.ndarray, n_jobs: int | None = 1, progress: str | None = None
+    ) -> np.ndarray:
+        """For signals of shape ``(n_samples, n_nodes, ...)``, whose other axes are channels."""
+        n_samples, n_nodes = signals.shape[:2]
+        signals, dtype = signals.reshape(n_samples, n_nodes, self.n_channels), float_type(signals)
+        table = np.empty((n_samples * self.n_channels, self.n_columns // self.n_channels), dtype)
+
+        def fill(rows: slice) -> None:
+            samples, channels = np.divmod(np.arange(rows.start, rows.stop), self.n_channels)
+            columns = np.zeros((n_nodes, len(samples) + -len(samples) % _LANES), dtype)
+            columns[:, : len(samples)] = signals[samples, :, channels].T
+            pooled = self._pool(columns)[:, : len(samples)].T
+            table[rows] = np.copysign(np.sqrt(abs(pooled)), pooled) if self.square_root else pooled
+
+        width = _LANES * max(1, _VALUES_PER_MAP // (_LANES * n_nodes))
+        run_blocks(fill, slices(len(table), width), n_jobs, progress)
+        return table.reshape(n_samples, self.n_columns)
+
+    def _pool(self, signal: np.ndarray) -> np.ndarray:
+        """A row for each window and map. The maps of one order lie side by side on the way."""
+        by_order = [signal]
+        for level in range(self.level + 1):
+            parts: list[list[np.ndarray]] = [[] for _ in range(self._top_order + 1)]
+            for order, maps in self._visit(level, by_order):
+                is_last = level == self.level
+                parts[order].append(maps if is_last else self.pyramid.averages[level] @ maps)
+            by_order = [np.hstack(each) for each in parts if each]
+        graph, maps = self.pyramid.neighbors[self.level], np.hstack(by_order[self.orders.start :])
+        return smooth(graph, maps, self.blur).reshape(-1, signal.shape[1])
+
+    def _visit(self, level: int, by_order: list[np.ndarray]) -> Iterator[tuple[int, np.ndarray]]:
+        """Yield each order's maps, smoothed, and the new ones of the order above."""
+        graph = self.pyramid.neighbors[level]
+        for order, maps in reversed(list(enumerate(by_order))):  # so old maps precede new ones
+            if order == self._top_order or level >= self.depth:
+                yield order, smooth(graph, maps)
+            elif order == 0 and self.first_maps != "differences":
+                smoothed = smooth(graph, maps)
+                yield 0, smoothed
+                if self.first_maps == "slopes":
+                    signed = (slope @ maps for slope in self._slopes[level])
+                else:
+                    signed = (each * abs(each) * np.square(each) for each in [smoothed])
+                yield from ((1, part) for each in signed for part in _by_sign(each))
+            else:
+                seen = step(graph, maps)
+                yield order, (maps + seen.mean) / 2
+                yield order + 1, seen.variation
+                if order == 0:
+                    yield from ((1, part) for part in _by_sign(maps - seen.mean))
+
+    @cached_property
+    def _slopes(self) -> list[list[sparse.csr_array]]:
+        assert self.fields is not None
+        by_level, fields = [], self.fields
+        for level, graph in enumerate(self.pyramid.graphs[: self.depth]):
+            fields = self.pyramid.averages[level - 1] @ fields if level else fields
+            by_level.append(slopes(graph, fields))
+        return by_level
+
+    def describe_columns(self) -> Iterator[Column]:
+        windows = list(enumerate(self._window_nodes()))
+        for channel, (window, nodes), path in product(range(self.n_channels), windows, self.paths):
+            name = "_".join([f"t0_c{channel}_window{window}", path.name, *map(str, path.scales)])
+            yield Column(name, 0, channel, nodes, path.scales)
+
+    def _window_nodes(self) -> Iterator[tuple[int, ...]]:
+        """Follow each window back down: every smoothing reaches one edge further."""
+        pyramid = self.pyramid
+        reached = sparse.eye_array(pyramid.n_sets[self.level], dtype=bool, format="csr")
+        for level in range(self.level, -1, -1):
+            for _ in range(1 + self.blur if level == self.level else 1):
+                reached = reached + reached @ pyramid.graphs[level].astype(bool)
+            if level:
+                reached = reached @ pyramid.averages[level - 1].astype(bool)
+        for nodes in np.split(reached.indices, reached.indptr[1:-1]):
+            yield tuple(np.sort(nodes).tolist())
+
+    def column_groups(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """Extremes keep their sizes, which say where the peaks are."""
+        if self.first_maps == "extremes":
+            return None
+        return np.array([self.n_columns]), np.zeros(1, np.intp)
+
+    def check(self) -> None:
+        require(type(self.pyramid) is Pyramid, "pyramid")
+        require_count(self.level, 0, len(self.pyramid.parents), "level")
+        require_count(self.depth, 0, self.level + 1, "depth")
+        require_count(self.blur, 0, _MOST_BLUR, "blur")
+        require(self.orders.step == 1 and 0 <= self.orders.start <= self._top_order, "orders")
+        if self.first_maps == "slopes":
+            require(self.fields is not None, "fields")
+            require_floats(
+                np.asarray(self.fields), (self.pyramid.n_sets[0], N_DIRECTIONS), "fields"
+            )
+
+    def check_reads(self, shape: tuple[int, ...]) -> None:
+        expected = self.pyramid.n_sets[0], self.n_channels
+        require((shape[0], math.prod(shape[1:])) == expected, "the number of nodes")
+
+
+def _by_sign(maps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    positive = np.maximum(maps, 0)
+    return positive, positive - maps

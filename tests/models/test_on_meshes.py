@@ -1,0 +1,65 @@
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.spatial import ConvexHull
+
+import graphhaar as gh
+from graphhaar.graphs import as_arrays
+
+
+def ball(n_vertices, stretch=(1, 1, 1)):
+    points = as_arrays(gh.Sphere(n_vertices)).positions
+    return points * stretch, ConvexHull(points).simplices
+
+
+def views_tried(graph, X, y):
+    return set(gh.HaarScatteringClassifier(graph).fit(X, y).cv_results_["view"])
+
+
+@pytest.mark.parametrize("stretch", [(1, 1, 1), (1, 2, 3)], ids=["sphere", "egg"])
+def test_displaced_peaks_on_a_mesh(stretch, random, tmp_path):
+    points, mesh, y = ball(700)[0], ball(700, stretch), np.arange(160) % 2
+    centres = np.array([[1, 0, 0], [0, 1, 0]])[y] + 0.3 * random.normal(size=(160, 3))
+    centres /= np.linalg.norm(centres, axis=1, keepdims=True)
+    X = 5 * np.exp(100 * (centres @ points.T - 1)) + random.normal(size=(160, 700))
+    model = gh.HaarScatteringClassifier(mesh).fit(X[:40], y[:40])
+    plain = gh.HaarScatteringClassifier(scattering=None).fit(X[:40], y[:40])
+    assert model.score(X[40:], y[40:]) > plain.score(X[40:], y[40:]) + 0.2
+    assert any(name.startswith("peaks and troughs") for name in model.cv_results_["view"])
+
+    gh.save(model, tmp_path / "model.npz")
+    loaded = gh.load(tmp_path / "model.npz")
+    np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
+    np.testing.assert_array_equal(as_arrays(loaded.graph).edges, as_arrays(mesh).edges)
+    assert len(model.feature_table()) == sum(view.n_columns for view in model.blend_.views)
+
+
+def test_texture_on_a_tree_is_seen_only_along_its_edges(random):
+    tree, y = nx.random_labeled_tree(120, seed=0), np.arange(160) % 2
+    noise = random.normal(size=(160, 120))
+    X = noise + np.where(y, 0.2, -0.2)[:, None] * (noise @ nx.to_numpy_array(tree, range(120)))
+    model = gh.HaarScatteringClassifier(tree).fit(X[:60], y[:60])
+    assert model.score(X[60:], y[60:]) > 0.95
+    assert "the whole graph" in model.members_[0].view.name
+
+
+def test_a_wrong_graph_removes_no_view():
+    X, y = (each[:150] for each in gh.datasets.load_mnist())
+    without = views_tried(None, X, y)
+    given = views_tried(nx.random_labeled_tree(784, seed=0), X, y)
+    assert without < {name.replace(" that the signals show", "") for name in given}
+
+
+def test_a_layout_that_the_signals_bear_out_is_not_sought_again(random):
+    graph = gh.graph_from_coordinates(random.random((60, 2)))
+    points = as_arrays(graph).positions
+    X = random.normal(size=(80, 60)) @ np.exp(-50 * ((points[:, None] - points) ** 2).sum(axis=2))
+    names = views_tried(graph, X, np.arange(80) % 2)
+    assert "pooled scattering on the plane" in names
+    assert not any("that the signals show" in name or "words" in name for name in names)
+
+
+@pytest.mark.parametrize("graph", [gh.Grid(10, 10), gh.Sphere(100), gh.Ring(100)], ids=str)
+def test_pictures_pay_for_no_view_along_the_edges(graph, random):
+    names = views_tried(graph, random.normal(size=(20, 100)), np.arange(20) % 2)
+    assert not any("graph" in name for name in names)

@@ -1,6 +1,6 @@
 """Time and peak memory as samples, nodes and steps grow tenfold, each case in a capped process.
 
-    python -m benchmarks.scaling [samples] [sphere] [steps] [grid] [--gigabytes 8] [--shrink 100]
+    python -m benchmarks.scaling [samples] [sphere] [steps] [grid] [graphs] [--shrink 100]
 
 The cap is on address space, so a case that asks for too much fails here rather than swapping.
 Peak memory includes the data, and the pages of a mapped file that were read.
@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from timeit import timeit
 
+import networkx as nx
 import numpy as np
 
 import graphhaar as gh
@@ -60,6 +61,15 @@ def words_of_one_series(n_steps):
     X = synthetic.bursts(1, n_steps)[0][:, None]
     gh.HaarWords(time=True).fit_transform(X[..., :1000])
     return time_and_memory(lambda: gh.HaarWords(time=True).fit_transform(X))
+
+
+def words_of_graphs(n_graphs):
+    """Each graph is read afresh, though the list holds only a thousand different ones."""
+    graphs = [nx.gnm_random_graph(25, 30, seed) for seed in range(1000)]
+    for graph in graphs:
+        nx.set_node_attributes(graph, {node: "CCCNO"[node % 5] for node in graph}, "label")
+    gh.HaarWords().fit_transform(graphs[:100])
+    return time_and_memory(lambda: gh.HaarWords().fit_transform(graphs * (n_graphs // 1000)))
 
 
 def on_grid(name, n_samples, side):
@@ -127,7 +137,13 @@ def grid(options):
             report(options, f"{name}, {size[0]:,} x {size[1] ** 2:,}", on_grid, name, *size)
 
 
-GROUPS = {group.__name__: group for group in (samples, sphere, steps, grid)}
+def graphs(options):
+    sizes = (max(1000, n // options.shrink) for n in (10_000, 100_000))
+    few, many = (report(options, f"HaarWords, {n:,} graphs", words_of_graphs, n) for n in sizes)
+    print(f"  ten times the graphs take {many / few:.1f} times as long")
+
+
+GROUPS = {group.__name__: group for group in (samples, sphere, steps, grid, graphs)}
 
 
 def main():

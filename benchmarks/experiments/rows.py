@@ -137,7 +137,8 @@ def add_all_collections():
         add(f"fold-{name}", partial(collections.folds, name=name, n_folds=1), kernel | network)
     for name, metric in collections.MOLECULES.items():
         method = Method(methods.regressor) if metric == "rmse" else NO_GRAPH
-        for source in "networkx", "smiles":
+        # RDKit refuses a few of HIV's SMILES.
+        for source in ["networkx"] if name == "HIV" else ["networkx", "smiles"]:
             load = partial(collections.molecules, name=name, from_smiles=source == "smiles")
             add(f"molecules-{name}", load, {source: method}, is_large=name == "HIV")
 

@@ -120,7 +120,7 @@ class BlendModel(SignalsMixin, BaseEstimator, ABC):
             copies = find_equal_graphs(graphs, words, self.n_jobs)
             graphs, hold_out = self._distinct(graphs, copies, targets, groups)
             hold_out = replace(hold_out, may_overlap=False)
-            tried = list(graph_candidates(words, only_words))
+            tried = list(graph_candidates(words, only_words, targets.classes is not None))
             if self._svm_settings:
                 tried = [each for each in tried if is_scaled(each.kernel)]
             clean, size = GraphInput(words.channels), words.n_columns

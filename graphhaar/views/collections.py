@@ -10,7 +10,7 @@ from scipy import sparse
 
 from graphhaar.checks.require import require, require_floats
 from graphhaar.inputs.collections.batch import GraphBatch
-from graphhaar.learners.ridge.kernels import LINEAR, WIDE, Gaussian
+from graphhaar.learners.ridge.kernels import LINEAR, MIDDLING, WIDE
 from graphhaar.scattering.neighbors.maps import MAPS
 from graphhaar.scattering.transforms.collections import exact
 from graphhaar.scattering.transforms.collections.channels import Channels
@@ -20,15 +20,14 @@ from graphhaar.scattering.transforms.columns import Column
 from graphhaar.views.view import Candidate
 
 _NEAR, _FAR = (1, 0.5, 0.25), (1, 1, 1, 1, 1)  # weights of exact words, by the steps they reach
-_NARROWER = Gaussian(0.75)
 _MOST_ROUNDS = 16  # in a saved model
 _TOTALLED_MAPS = 6  # the channel itself and its first step
 
 
-def graph_candidates(words: GraphWords, only_words: bool) -> Iterator[Candidate]:
+def graph_candidates(words: GraphWords, only_words: bool, has_classes: bool) -> Iterator[Candidate]:
+    """Classes lie in clusters of like graphs, and bear a narrower kernel than a smooth target."""
     counts, channels = WordCounts("words", words), words.channels
-    yield Candidate(counts, WIDE, 2.0)
-    yield Candidate(counts, _NARROWER)
+    yield Candidate(counts, MIDDLING if has_classes else WIDE, 2.0)
     if only_words:
         yield Candidate(counts, LINEAR)
         return

@@ -72,7 +72,7 @@ def add_interpreter_options(parser):
         "--peers",
         metavar="PYTHON",
         default=os.environ.get("GRAPHHAAR_PEERS"),
-        help="an interpreter that has aeon and pyriemann; by default $GRAPHHAAR_PEERS",
+        help="an interpreter that has the rows' peers, such as aeon; by default $GRAPHHAAR_PEERS",
     )
     parser.add_argument(
         "--checkout",

@@ -12,6 +12,7 @@ from sklearn.base import is_classifier
 from graphhaar.checks.names import some_of
 from graphhaar.checks.parameters import check_count
 from graphhaar.inputs.collections.batch import GraphBatch
+from graphhaar.inputs.collections.from_rdkit import atoms_that_are_nodes
 from graphhaar.inputs.collections.read import is_one_graph
 from graphhaar.runtime.parallel import slices
 
@@ -79,6 +80,6 @@ def _groups(graph: GraphBatch, size: int) -> np.ndarray:
 def _by_node(falls: np.ndarray, graph: Any) -> "pd.Series | pd.DataFrame":
     import pandas as pd
 
-    nodes = list(graph) if isinstance(graph, nx.Graph) else range(len(falls))
+    nodes = list(graph) if isinstance(graph, nx.Graph) else atoms_that_are_nodes(graph)
     table = pd.DataFrame(falls, pd.Index(nodes, tupleize_cols=False))
     return table if falls.shape[1] > 1 else table[0].rename("importance")

@@ -94,6 +94,11 @@ def _is_list_of_samples(X: Any) -> bool:
             "X is a list of graphs, but this estimator takes signals on one graph: an array with "
             "a row for each sample."
         )
+    if len(X) > 0 and all(isinstance(each, str) for each in X):
+        raise ValueError(
+            "X is a list of texts. If they are SMILES, pass the molecules: "
+            "[rdkit.Chem.MolFromSmiles(each) for each in X]."
+        )
     return len(X) > 0 and all(np.ndim(each) for each in X)
 
 

@@ -135,7 +135,7 @@ def test_odd_graphs_get_an_answer(model):
 def test_a_hub_of_100000_neighbors():
     graphs = [make(size) for size in range(5, 25) for make in (nx.star_graph, nx.path_graph)]
     fitted = gh.HaarScatteringRegressor().fit(graphs, [len(graph) for graph in graphs])
-    assert_allclose(fitted.predict([nx.star_graph(100_000)]), 100_001, rtol=0.9)
+    assert_allclose(fitted.predict([nx.star_graph(100_000)]), 100_001, rtol=0.5)
 
 
 @pytest.mark.parametrize("change", [{"label": "A"}, {"vector": (1e3, 1e3)}, {"level": None}])
@@ -174,6 +174,7 @@ def test_a_setting_fixes_its_own_stage(options):
         ({"scattering": None}, [nx.path_graph(3)] * 2, "scattering must be 'auto' or"),
         ({}, [nx.Graph()] * 2, "Every graph in X is empty"),
         ({}, [nx.path_graph(3)] * 3, "3"),
+        ({}, pd.Series(["CC", "CO"], dtype=object), "If they are SMILES"),
     ],
 )
 def test_what_cannot_be_fitted_is_refused(options, X, message):
@@ -240,9 +241,10 @@ def test_importance_is_the_fall_of_a_prediction_and_is_shared_in_large_graphs():
     molecules = [Chem.MolFromSmiles("C" * c + "(O)C" * o) for c in range(1, 7) for o in range(5)]
     y = [sum(atom.GetSymbol() == "O" for atom in each.GetAtoms()) for each in molecules]
     fitted = gh.HaarScatteringRegressor().fit(molecules, y)
-    importance = gh.analysis.node_importance(fitted, Chem.MolFromSmiles("CCC(O)CC"))
+    alcohol = Chem.AddHs(Chem.MolFromSmiles("CCC(O)CC"))
+    importance = gh.analysis.node_importance(fitted, alcohol)
     assert set(importance.nlargest(2).index) == {2, 3}  # either removal destroys the C-OH group
-    ax = gh.analysis.plot_importance(importance, Chem.MolFromSmiles("CCC(O)CC"))
+    ax = gh.analysis.plot_importance(importance, alcohol)
     assert "".join(text.get_text() for text in ax.texts) == "CCCOCC"
 
     paths = [nx.path_graph(size) for size in range(3, 40)]

@@ -108,12 +108,13 @@ def test_the_numbering_of_training_graphs_changes_no_word():
     assert_array_equal(draw(graphs)(as_batch(graphs)), draw(renumbered)(as_batch(graphs)))
 
 
-def test_the_order_of_atoms_changes_no_word():
+def test_neither_the_order_of_atoms_nor_explicit_hydrogens_change_a_word():
     spellings = ["N[C@@H](Cc1ccccc1)C(=O)O", "OC(=O)[C@@H](N)CC1=CC=CC=C1", "CC[O-]"]
     molecules = [Chem.MolFromSmiles(each) for each in spellings]
     table = draw(molecules)(as_batch(molecules))
     assert_array_equal(table[0], table[1])
     assert (table[0] != table[2]).any()
+    assert_array_equal(draw(molecules)(as_batch(list(map(Chem.AddHs, molecules)))), table)
 
 
 def test_arcs_both_ways_are_an_edge_and_one_way_is_not(words):
@@ -131,6 +132,8 @@ IDS = {
     "counter": ("who", lambda graph, node, random: 15 * graph + node),
     "place in the graph": ("who", lambda graph, node, random: float(node)),
     "offset for each graph": ("who", lambda graph, node, random: 1000 * graph + node),
+    "of the graph": ("who", lambda graph, node, random: graph),
+    "of the graph, as text": ("who", lambda graph, node, random: f"g{graph}"),
     "sparse, but named": ("userId", lambda graph, node, random: int(random.integers(2**40))),
 }
 
@@ -163,6 +166,19 @@ def test_measurements_and_marks_are_not_taken_for_ids(name):
     for graph in graphs:
         nx.set_node_attributes(graph, {node: SIGNALS[name](node, random) for node in graph}, name)
     assert any(each.startswith(name) for each in Channels.learn(as_batch(graphs)).names)
+
+
+def test_a_measurement_of_the_whole_graph_is_a_signal():
+    graphs, random = some_graphs(), np.random.default_rng(0)
+    for graph in graphs:
+        nx.set_node_attributes(graph, int(random.integers(20, 80)), "age")
+        nx.set_node_attributes(graph, "fm"[random.integers(2)], "sex")
+    assert Channels.learn(as_batch(graphs)).nodes.identifiers == ()
+
+
+def test_part_of_a_batch_may_have_no_edges():
+    batch = as_batch([*some_graphs(count=1), nx.empty_graph(3)])
+    assert Channels.learn(batch[1:]).edges.idle == ("label", "weight")
 
 
 def test_every_one_of_many_categories_has_a_channel():

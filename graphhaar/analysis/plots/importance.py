@@ -8,6 +8,7 @@ import numpy as np
 from graphhaar.analysis.plots.charts import axes_to_draw_on
 from graphhaar.analysis.plots.page import on_page
 from graphhaar.graphs import as_arrays
+from graphhaar.inputs.collections.from_rdkit import atoms_that_are_nodes, standard_form
 from graphhaar.inputs.collections.read import is_one_graph
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def plot_importance(
             f"Expected a networkx graph or an RDKit molecule, got {type(graph).__name__}."
         )
     is_graph = isinstance(graph, nx.Graph)
-    values = _in_order(importance, list(graph if is_graph else range(graph.GetNumAtoms())))
+    values = _in_order(importance, list(graph) if is_graph else atoms_that_are_nodes(graph))
     drawing = _of_graph(graph, label) if is_graph else _of_molecule(graph)
     ax = axes_to_draw_on(ax)
     from matplotlib.collections import EllipseCollection, LineCollection
@@ -109,7 +110,7 @@ def _of_molecule(given: Any) -> _Drawing:
     from rdkit import Chem
     from rdkit.Chem import rdDepictor
 
-    molecule = Chem.Mol(given)
+    molecule = standard_form(given)
     Chem.Kekulize(molecule, clearAromaticFlags=True)
     rdDepictor.Compute2DCoords(molecule, bondLength=1.0)
     bonds = list(molecule.GetBonds())

@@ -10,7 +10,7 @@ from graphhaar.inputs.collections.batch import GraphBatch, starts_of
 
 
 def batch_of_molecules(molecules: Sequence[Any]) -> GraphBatch:
-    """Atoms come in their own order. The molecules' properties and conformers are not read.
+    """Atoms come in their own order, less hydrogens. Properties and conformers are not read.
 
     No attribute depends on the order of the atoms. A chiral tag does, so only its presence counts.
     """
@@ -19,7 +19,10 @@ def batch_of_molecules(molecules: Sequence[Any]) -> GraphBatch:
     ends: list[int] = []
     sizes, n_atoms = [], 0
     for number, given in enumerate(molecules):
-        molecule = _sanitized_copy(given, number)
+        try:
+            molecule = standard_form(given)
+        except ValueError as error:
+            raise ValueError(f"RDKit cannot make sense of molecule {number}: {error}") from None
         atoms = list(map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms())))
         bonds = list(map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())))
         _extend(on_atoms, _describe_atoms(molecule, atoms))
@@ -39,16 +42,23 @@ def batch_of_molecules(molecules: Sequence[Any]) -> GraphBatch:
     )
 
 
-def _sanitized_copy(molecule: Any, number: int) -> Any:
-    """Aromatic rings and hydrogens then read the same, however the molecule was built."""
+def standard_form(molecule: Any) -> Any:
+    """A copy in which rings and hydrogens read the same, however the molecule was built."""
     from rdkit import Chem
 
-    try:
-        copy = Chem.Mol(molecule)
-        Chem.SanitizeMol(copy)
-    except ValueError as error:
-        raise ValueError(f"RDKit cannot make sense of molecule {number}: {error}") from None
-    return copy
+    settings: Any = Chem.RemoveHsParameters()
+    settings.showWarnings = False  # about those that have to stay, such as a lone proton
+    return Chem.RemoveHs(molecule, settings, sanitize=True)
+
+
+def atoms_that_are_nodes(molecule: Any) -> list[int]:
+    """The numbers of the atoms that :func:`standard_form` keeps."""
+    from rdkit import Chem
+
+    marked = Chem.Mol(molecule)
+    for atom in marked.GetAtoms():
+        atom.SetIntProp("place", atom.GetIdx())
+    return [atom.GetIntProp("place") for atom in standard_form(marked).GetAtoms()]
 
 
 def _describe_atoms(molecule: Any, atoms: list[Any]) -> dict[str, list]:

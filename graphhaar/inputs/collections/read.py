@@ -1,7 +1,7 @@
 """Telling a list of graphs from other input, and reading it."""
 
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, ValuesView
 from typing import Any
 
 import networkx as nx
@@ -15,10 +15,10 @@ def holds_graphs(X: Any) -> bool:
     """Whether ``X`` is a graph or a molecule, or a list, tuple, array or Series with any in it."""
     if isinstance(X, GraphBatch) or is_one_graph(X):
         return True
-    if not isinstance(X, Collection) or getattr(X, "dtype", "O") != "O":
-        return False
     entries = X.values() if isinstance(X, Mapping) else X
-    return getattr(X, "ndim", 1) == 1 and any(map(is_one_graph, entries))
+    holds_objects = getattr(X, "ndim", None) == 1 and getattr(X, "dtype", None) == "O"
+    is_plain = isinstance(entries, list | tuple | ValuesView)
+    return (is_plain or holds_objects) and any(map(is_one_graph, entries))
 
 
 def as_batch(X: Any) -> GraphBatch:

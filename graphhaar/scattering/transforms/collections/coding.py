@@ -35,20 +35,19 @@ class Coding:
         for name, attribute in attributes.items():
             if name in identifiers:
                 continue
-            of_text, numbers = (
-                Categories.learn(name, attribute, False),
-                Values.learn(name, attribute),
-            )
+            is_given = attribute.is_given()
+            n_items = len(is_given)
+            of_text = Categories.learn(name, attribute, False) if n_items else None
+            numbers = Values.learn(name, attribute) if n_items else None
             if of_text is not None:
                 categories.append(of_text)
             if numbers is not None:
                 values.append(numbers)
-                n_items = len(attribute.is_given())
                 if numbers.is_discrete.tolist() == [True]:
                     categories += filter(None, [Categories.learn(name, attribute, True)])
             if of_text is None and numbers is None:
                 idle.append(name)
-            elif attribute.is_given().all():
+            elif is_given.all():
                 complete.append(name)
         components = principal_components(values, attributes, n_items)
         return cls(

@@ -15,7 +15,7 @@ from graphhaar.inputs.collections.attributes import MISSING, Attribute
 from graphhaar.scattering.transforms.collections.hashing import keys_of_numbers
 
 _FEWER_THAN_CHANCE = 10  # times; not "never", since two people in a graph may share a name
-_FEWEST_TO_TELL = 3  # items in the usual graph; two may differ in every graph for good reason
+_FEWEST_TO_TELL = 3  # items, in all or in the usual graph; two may differ for good reason
 _FILLED = 0.9  # of their range, by numbers that count
 _ID_NAME = re.compile(r"(id|idx|index|key|name|number)$|^id[\W_]", re.IGNORECASE)
 
@@ -26,7 +26,10 @@ class _Repeats(NamedTuple):
 
 
 def is_identifier(name: str, attribute: Attribute, owners: np.ndarray) -> bool:
-    """Whether the attribute only tells items apart. ``owners`` holds the graph of each item."""
+    """Whether the attribute only tells items, or graphs, apart. ``owners`` holds their graphs."""
+    is_first = np.diff(owners, prepend=-1) > 0
+    if not is_first.all() and _is_even_in_graphs(attribute, is_first):
+        attribute, owners = attribute[is_first], owners[is_first]
     if attribute.keys is not None and any(_repeats(attribute.keys, owners)):
         return True
     if attribute.values is None or attribute.values.shape[1] > 1 or meaning_of(name):
@@ -40,13 +43,20 @@ def is_identifier(name: str, attribute: Attribute, owners: np.ndarray) -> bool:
     return bool(repeats.are_avoided or is_counter)
 
 
+def _is_even_in_graphs(attribute: Attribute, is_first: np.ndarray) -> bool:
+    """Whether each item equals the one before it in its graph."""
+    parts = (part for part in (attribute.keys, attribute.values) if part is not None)
+    later = np.flatnonzero(~is_first)
+    return all(np.array_equal(part[later], part[later - 1], equal_nan=True) for part in parts)
+
+
 def _repeats(keys: np.ndarray, owners: np.ndarray) -> _Repeats:
     is_given = keys != MISSING
     if 2 * np.count_nonzero(is_given) <= len(keys):  # a mark on a few items is a signal
         return _Repeats(False, False)
     codes, owners = pd.factorize(keys[is_given])[0], owners[is_given]
     counts, sizes = np.bincount(codes), np.bincount(owners)
-    are_single = bool(2 * np.count_nonzero(counts == 1) > len(codes))
+    are_single = bool(2 * np.count_nonzero(counts == 1) > len(codes) >= _FEWEST_TO_TELL)
     if np.median(sizes[sizes > 0]) < _FEWEST_TO_TELL:
         return _Repeats(are_single, False)
     found = _n_pairs(np.bincount(pd.factorize(owners * len(counts) + codes)[0]))

@@ -5,9 +5,11 @@ from itertools import islice
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 
 from benchmarks.experiments.series import path_of
 from benchmarks.experiments.splits import Split
+from graphhaar.datasets.downloads import find
 
 TU = "ENZYMES IMDB-BINARY Letter-med MSRC_21 MUTAG NCI1 PROTEINS REDDIT-BINARY".split()  # noqa: SIM905
 MOLECULES = {"ESOL": "rmse", "Lipophilicity": "rmse", "BACE": "auc", "BBBP": "auc", "HIV": "auc"}
@@ -25,6 +27,14 @@ def molecules(settings, name, from_smiles):
     graphs = _from_smiles(arrays["smiles"]) if from_smiles else as_networkx(arrays)
     for split in _splits(graphs, arrays):
         yield replace(split, metric=MOLECULES[name])
+
+
+def best_published():
+    """The best of others' accuracies on each set; no rows if the file is not there."""
+    path = find("collections", "published.csv")
+    if path is None:
+        return pd.DataFrame()
+    return pd.read_csv(path).groupby("dataset")["score"].max().to_frame("best") / 100
 
 
 def _arrays(name):

@@ -3,6 +3,7 @@
 import pandas as pd
 from scipy.stats import gmean
 
+from benchmarks.experiments.collections import best_published
 from benchmarks.experiments.measure import total_seconds
 from benchmarks.experiments.rows import ROWS
 from benchmarks.experiments.series import published
@@ -54,7 +55,8 @@ def _suite(results, suite):
     if scores.empty:
         return ""
     n_sets = len({name.split("/")[0] for name in ROWS if name.startswith(f"{suite}-")})
-    scores = scores.join(100 * published(suite).add_suffix(" (published)"))
+    others = best_published() if suite == "tu" else published(suite)
+    scores = scores.join(100 * others.add_suffix(" (published)"))
     if suite in ("table", "regression"):
         rivals = scores.filter(["svc", "svr", "ridge"])
         scores["lead over the better peer"] = scores.get("default") - rivals.max(axis=1)

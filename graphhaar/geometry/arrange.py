@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from graphhaar.geometry.domains import PLANE
-from graphhaar.geometry.from_edges.curves import evenly_spaced, layout_chain
+from graphhaar.geometry.from_edges.curves import layout_chain
 from graphhaar.geometry.from_edges.edges import (
     among,
     components,
@@ -133,8 +133,7 @@ def _layout_component(
     is_tree_like = found.domain.dimension > 1 and n_edges < 1.1 * n_nodes
     if found.stress > _MOST_STRESS or found.agreement < _LEAST_AGREEMENT or is_tree_like:
         return None
-    layout = found.as_layout()
-    return evenly_spaced(layout) if found.domain.dimension == 1 else layout
+    return found.as_layout()
 
 
 def _without_strays(adjacency: sparse.csr_array) -> sparse.csr_array:

@@ -11,6 +11,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from graphhaar.geometry.domains import LINE, PLANE, RING, SPHERE, Domain
+from graphhaar.geometry.from_edges.curves import in_order
 from graphhaar.geometry.from_edges.edges import share_nearby
 from graphhaar.geometry.from_edges.stress import Springs, distances, relax
 from graphhaar.geometry.layout import Layout, upright
@@ -41,7 +42,11 @@ class Embedding(NamedTuple):
     agreement: float = 1.0
 
     def as_layout(self) -> Layout:
+        """Along a curve only the order is kept."""
         points = upright(self.points) if self.domain == PLANE else self.points
+        if self.domain in (LINE, RING):
+            along = np.angle(points @ [1, 1j]) if self.domain == RING else points[:, 0]
+            points = in_order(self.domain == RING, np.argsort(along, kind="stable")).positions
         return Layout(self.domain, points, self.agreement * max(0.0, 1 - self.stress))
 
 

@@ -44,7 +44,6 @@ _CERTAIN_REGULARITY = 0.92  # nor do scattered points, forced onto a lattice
 _LEAST_CLOSENESS = 0.73  # the slices of a volume have about two thirds
 _FEW_NODES = 100  # n nodes may fall short of perfect regularity by only n / _FEW_NODES
 _MIRROR_DISCOUNT = 0.9  # of an edge to a node's mirror image
-_FARTHER_PULL = 0.03  # beside the affinities
 _PATCHES = 5  # a patch is one part in this many of its guess
 
 
@@ -60,14 +59,11 @@ def recover_lattice(
     mirrored = mirror_edges(mutual(strongest(edges.affinities, 6)))
     unfolded = EdgeWeights(*(view - _MIRROR_DISCOUNT * view.multiply(mirrored) for view in edges))
     affinities = unfolded.affinities
-    # A little pull from farther neighbours keeps growth compact, unless they are mirror images.
-    farther = (edges.correlations + edges.correlations.T).power(2) / 4
-    guides = affinities if mirrored.nnz else affinities + _FARTHER_PULL * farther
     strongest_four = mutual(strongest(among(unfolded.strengths, core), 4))
     allowed = min(_MOST_STRETCHED, _STRETCHED_BY_NOISE / n_samples / (1 + strongest_four.nnz / 2))
     grown, is_sound = [], False
     for seed in _seeds(unfolded, core, rng):
-        grown.append(sites := grow(seed, guides))
+        grown.append(sites := grow(seed, affinities))
         if _stretched(sites[core], strongest_four) <= _MENDABLE * allowed:
             sites = anneal(sites, affinities, _QUICK_MOVES * len(core), rng)
             if is_sound := _stretched(sites[core], strongest_four) <= allowed:

@@ -29,7 +29,7 @@ from graphhaar.geometry.recovery.correlation import (
 from graphhaar.geometry.recovery.edge_weights import DIRECT_SHARE, EdgeWeights, weigh_edges
 from graphhaar.geometry.recovery.first_look import FirstLook
 from graphhaar.geometry.recovery.images import recover_lattice
-from graphhaar.geometry.recovery.scattered import attach, recover_scattered
+from graphhaar.geometry.recovery.scattered import recover_scattered
 from graphhaar.runtime.parallel import single_threaded_blas
 
 MOST_NODES = 16_384  # their correlations take 1 GB
@@ -174,7 +174,7 @@ def _lay_out_part(
 ) -> Layout | None:
     """Try the regular geometries first: where one holds, its positions are exact."""
     core_edges = edges.among(core)
-    if not (layout := recover_chain(core_edges.strengths, may_mend=False)):
+    if not (layout := recover_chain(core_edges.strengths)):
         lattice, is_certain = recover_lattice(edges, core, n_samples, rng)
         if is_certain:
             return lattice
@@ -182,5 +182,4 @@ def _lay_out_part(
         layout = recover_scattered(core_edges, neighbours, rng, must_be_close=bool(lattice))
         if lattice and not layout:
             return lattice
-    layout = layout or recover_chain(core_edges.strengths, may_mend=True)
-    return layout and attach(layout.scattered_to(core, edges.weights.shape[0]), edges)
+    return layout and layout.scattered_to(core, edges.weights.shape[0])

@@ -13,7 +13,7 @@ from graphhaar.views.maker import ViewMaker
 from graphhaar.views.view import Candidate, SignalView
 
 _FINE_WINDOWS = 300
-_ORIENTED_WINDOWS = 100
+_ORIENTED_WINDOWS = 64
 
 
 def candidates_on_edges(make: ViewMaker, graph: GraphArrays) -> Iterator[Candidate]:
@@ -21,14 +21,14 @@ def candidates_on_edges(make: ViewMaker, graph: GraphArrays) -> Iterator[Candida
     if not graph.weights.any():
         return
     view, n_pairs = partial(_view, make, Pyramid.of(graph.adjacency())), graph.n_nodes / 2
-    yield Candidate(view("pooled scattering", 1, range(3)), MIDDLING)
+    yield Candidate(view("pooled scattering", 1, range(4)), MIDDLING)
     if n_pairs >= USUAL_WINDOWS:
         yield Candidate(view("pooled scattering", USUAL_WINDOWS, range(3)), WIDE)
         means = partial(view, blur=0, square_root=False)
         yield Candidate(means("smoothed signals", min(_FINE_WINDOWS, n_pairs), range(1)), WIDE)
     if n_pairs >= _ORIENTED_WINDOWS:
-        slopes = partial(view, first_maps="slopes", fields=direction_fields(graph), blur=2)
-        yield Candidate(slopes("oriented scattering", _ORIENTED_WINDOWS, range(1, 2)), WIDE)
+        slopes = partial(view, first_maps="slopes", fields=direction_fields(graph))
+        yield Candidate(slopes("oriented scattering", _ORIENTED_WINDOWS, range(1, 3)), WIDE)
     if n_pairs >= _FINE_WINDOWS:
         yield Candidate(view("pooled scattering", _FINE_WINDOWS, range(2)), WIDE)
         # A peak is high for its own node. Elsewhere, standardising would distort the differences.

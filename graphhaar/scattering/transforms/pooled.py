@@ -176,8 +176,7 @@ class PooledHaarScattering(ScatteringTransformer):
         depth = level + 1 if self.depth == "auto" else resolve_depth(self.depth, n_nodes)
         self.depth_ = min(depth, len(pyramid.parents))  # the last level has no edges
         level = max(level, self.depth_ - 1)
-        max_order = 2 if self.max_order == "auto" else self.max_order
-        self.max_order_ = self.depth_ if max_order is None else int(max_order)
+        self._settle_order()
         self.window_ = float(np.sqrt(n_nodes / pyramid.n_sets[level]))
         sizes = self.n_channels_, level, self.depth_, range(self.max_order_ + 1)
         self.on_pyramid_ = PyramidScattering(pyramid, *sizes, square_root=bool(self.square_root))
@@ -194,12 +193,15 @@ class PooledHaarScattering(ScatteringTransformer):
         self.depth_, self.steps_ = _patch_sizes(layout.surface, self.invariant_)
         if self.depth != "auto":
             self.depth_, self.steps_ = resolve_depth(self.depth, signals.shape[1]), [1.0]
-        max_order = (3 if self.invariant_ else 2) if self.max_order == "auto" else self.max_order
-        self.max_order_ = self.depth_ if max_order is None else int(max_order)
+        self._settle_order()
         usual_window = max(
             _NARROWEST_WINDOW, side / _WINDOWS_ACROSS.get(dimension, _WINDOWS_ACROSS_VOLUME)
         )
         self.window_ = float(usual_window if self.window == "auto" else self.window)
+
+    def _settle_order(self) -> None:
+        max_order = (3 if self.invariant_ else 2) if self.max_order == "auto" else self.max_order
+        self.max_order_ = self.depth_ if max_order is None else int(max_order)
 
     def _check_parameters(self) -> None:
         check_count("n_rotations", self.n_rotations, 1)

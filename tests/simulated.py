@@ -1,6 +1,7 @@
 """Small data sets in which the truth is known."""
 
 import numpy as np
+from scipy.spatial import ConvexHull
 
 import graphhaar as gh
 
@@ -64,3 +65,9 @@ def lower_limits(monkeypatch, regime):
         limits |= {"SVM": 200}
     for name, value in limits.items():
         monkeypatch.setattr(f"graphhaar.models.blend.sizes.{name}", value)
+
+
+def ball(n_vertices, stretch=(1, 1, 1)):
+    """The vertices and faces of a sphere or an egg."""
+    points = np.array([point for _, point in gh.Sphere(n_vertices).nodes(data="pos")])
+    return points * stretch, ConvexHull(points).simplices

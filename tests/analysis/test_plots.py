@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
-from matplotlib.collections import EllipseCollection, LineCollection
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import EllipseCollection, LineCollection, TriMesh
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist
@@ -19,6 +20,7 @@ from graphhaar.analysis import (
     plot_ring_recovery,
     plot_signal,
 )
+from tests.simulated import ball
 
 
 @pytest.fixture
@@ -155,6 +157,64 @@ def test_a_scalp_is_seen_from_above_with_its_low_electrodes_outermost(radius, ce
     assert_allclose(points, depth[:, None] * compass, atol=1e-6)
 
 
+def pixel(ax, point):
+    canvas = FigureCanvasAgg(ax.figure)
+    canvas.draw()
+    x, y = ax.transData.transform(point).astype(int)
+    return np.asarray(canvas.buffer_rgba())[-y, x, :3] / 255
+
+
+def test_a_scalp_is_filled_between_its_electrodes_and_only_inside_its_outline(ax):
+    depth, angle = np.radians(np.mgrid[20:111:30, 0:360:45]).reshape(2, -1)
+    head = np.c_[np.sin(depth) * np.cos(angle), np.sin(depth) * np.sin(angle), np.cos(depth)]
+    forward = np.where(np.arange(32) == 5, np.nan, depth * np.sin(angle))
+    plot_signal(forward, placed(nx.empty_graph(32), head), labels=False, ax=ax)
+    _, _, bottom, top = ax.images[0].get_extent()
+    expected = np.linspace(top, bottom, 200).clip(np.nanmin(forward), np.nanmax(forward))
+    assert_allclose(ax.images[0].get_array()[:, 100], expected, atol=1e-6)
+    assert (pixel(ax, (0.9 * top, 0.9 * top)) == 1).all()
+
+
+@pytest.mark.parametrize(
+    ("view", "point", "nearest"),
+    [((0, 0), (0, 0), 0), ((0, 90), (0, 0), 1), ((90, 0), (0, 0), 2), ((0, 0, 90), (2.5, 0), 2)],
+)
+def test_a_mesh_is_opaque_and_seen_from_where_it_is_asked(view, point, nearest, ax):
+    vertices, faces = ball(400, (1, 2, 3))
+    plot_signal(1.0 * (vertices > [0.7, 1.4, 2.1]), (vertices, faces), view=view, ax=ax)
+    assert np.flatnonzero(pixel(ax, point) > 0.1).tolist() == [nearest]
+
+
+def test_a_mesh_is_shaded(ax):
+    plot_signal(np.ones((400, 3)), ball(400, (1, 2, 2)), ax=ax)
+    assert pixel(ax, (-0.4, 0.8)).mean() > pixel(ax, (1.2, -1.3)).mean() + 0.2
+
+
+def test_sets_that_touch_on_a_mesh_differ_in_colour(ax):
+    vertices, faces = ball(400, (1, 2, 3))
+    partition = learn_partition(None, depth=3, graph=(vertices, faces))
+    (mesh,) = plot_partition(partition, (vertices, faces), ax=ax).collections
+    assert isinstance(mesh, TriMesh)
+    hues = mesh.get_facecolor()[:, :3] / mesh.get_facecolor()[:, :3].sum(axis=1, keepdims=True)
+    first, second = faces[:, :2].T
+    sets, is_alike = partition.labels(3), np.isclose(hues[first], hues[second]).all(axis=1)
+    assert_array_equal(is_alike, sets[first] == sets[second])
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "limits", "cmap"),
+    [
+        ([-1, 0, np.nan, 3], {}, (-3, 3), "RdBu_r"),
+        ([-1, 0, 2, 3], {"cmap": "PiYG"}, (-3, 3), "PiYG"),
+        ([-1, 0, 2, 3], {"vmax": 2}, (-1, 2), "viridis"),
+        ([1, 2, 2, 3], {"norm": "log"}, (1, 3), "viridis"),
+    ],
+)
+def test_signed_values_are_centred_at_zero(values, options, limits, cmap, ax):
+    shown = dots(plot_signal(values, Ring(4), colorbar=False, ax=ax, **options))
+    assert (shown.get_clim(), shown.get_cmap().name) == (limits, cmap)
+
+
 def test_a_volume_is_drawn_slice_by_slice(ax):
     volume = nx.grid_graph((3, 4, 5))
     nx.set_node_attributes(volume, {node: node for node in volume}, "pos")
@@ -230,6 +290,7 @@ def test_a_new_figure_is_made_without_axes():
         (lambda: plot_signal(np.ones((2, 4)), Ring(4)), "Expected one signal"),
         (lambda: plot_signal(-np.ones((4, 3)), Ring(4)), "red, green and blue"),
         (lambda: plot_signal(np.ones(4), Ring(4), labels=[4]), "'4', which is not a node"),
+        (lambda: plot_signal(np.ones(4), Ring(4), view=(0, 0)), "view is for a triangle mesh"),
         (lambda: plot_signal([], nx.Graph()), "no nodes"),
         (lambda: plot_partition(Partition(5, []), Ring(4)), "the partition has 5"),
         (lambda: plot_partition(Partition(4, []), Ring(4), 1), "level must be"),

@@ -1,15 +1,10 @@
 import networkx as nx
 import numpy as np
 import pytest
-from scipy.spatial import ConvexHull
 
 import graphhaar as gh
 from graphhaar.graphs import as_arrays
-
-
-def ball(n_vertices, stretch=(1, 1, 1)):
-    points = as_arrays(gh.Sphere(n_vertices)).positions
-    return points * stretch, ConvexHull(points).simplices
+from tests.simulated import ball
 
 
 def views_tried(graph, X, y):

@@ -20,6 +20,7 @@ class Page(NamedTuple):
     is_globe: bool  # a sphere, mapped to the ellipse from (-2, -1) to (2, 1)
     panels: np.ndarray  # the slice of a volume that each node is in, else 0; -1 if set apart
     spacing_apart: float  # between the nodes that have no position and are set apart
+    is_scalp: bool  # seen from above, with the top of the head at (0, 0)
 
     @property
     def is_placed(self) -> np.ndarray:
@@ -52,7 +53,7 @@ def on_page(graph: GraphArrays) -> Page:
         raise ValueError("The graph has no nodes to draw.")
     positions = positions_from_edges(graph) if graph.positions is None else graph.positions
     is_placed = ~np.isnan(positions[:, 0])
-    flat, is_globe, placed_panels = flatten(positions[is_placed])
+    flat, is_globe, placed_panels, is_scalp = flatten(positions[is_placed])
     spacing = _spacing(flat)
 
     # However many nodes are set apart, the others keep most of the picture.
@@ -65,7 +66,7 @@ def on_page(graph: GraphArrays) -> Page:
     points, panels = np.empty((graph.n_nodes, 2)), np.full(graph.n_nodes, -1)
     points[is_placed], panels[is_placed] = flat, placed_panels
     points[~is_placed] = (left, top) + step * np.column_stack([columns, -rows])
-    return Page(points, spacing, is_globe, panels, step)
+    return Page(points, spacing, is_globe, panels, step, is_scalp)
 
 
 def _spacing(points: np.ndarray) -> float:

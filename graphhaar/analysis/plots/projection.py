@@ -16,6 +16,7 @@ class Projection(NamedTuple):
     points: np.ndarray  # (n_points, 2)
     is_globe: bool = False
     panels: np.ndarray | int = 0  # the slice of a volume that each point is drawn in
+    is_scalp: bool = False
 
 
 def flatten(positions: np.ndarray) -> Projection:
@@ -25,10 +26,11 @@ def flatten(positions: np.ndarray) -> Projection:
         if (voxels := whole_steps(positions)) is not None:
             return _in_slices(voxels)
         if (directions := _directions_on_dome(positions)) is not None:
-            return Projection(_map_from_above(directions))
+            return Projection(_map_from_above(directions), is_scalp=True)
     if positions.shape[1] == 3 and np.allclose(np.linalg.norm(positions, axis=1), 1, atol=1e-3):
         return Projection(_equal_area_map(positions), is_globe=True)
-    return Projection(_face_on(positions - positions.mean(axis=0)))
+    centred = positions - positions.mean(axis=0)
+    return Projection(centred @ widest_view(centred))
 
 
 def _in_slices(voxels: np.ndarray) -> Projection:
@@ -75,8 +77,8 @@ def _equal_area_map(vectors: np.ndarray) -> np.ndarray:
     return np.column_stack([2 * ring * np.sin(half_longitude), z]) / scale[:, None]
 
 
-def _face_on(centred: np.ndarray) -> np.ndarray:
-    """The widest view, turned so that the two axes nearest to it point right and up."""
+def widest_view(centred: np.ndarray) -> np.ndarray:
+    """Two columns, right and up, turned toward the two axes that are nearest to that view."""
     spreads, axes = np.linalg.eigh(centred.T @ centred)
     if spreads[-3] > 0.8 * spreads[-2]:  # no view is clearly the widest
         axes = np.eye(len(axes))[:, ::-1]
@@ -84,4 +86,4 @@ def _face_on(centred: np.ndarray) -> np.ndarray:
     right, up = np.sort(np.argsort(-np.square(plane).sum(axis=1), kind="stable")[:2])
     if right > 0 and centred[:, right].std() > 1.5 * centred[:, up].std():
         right, up = up, right  # a side view, where either of y and z may be the height
-    return centred @ plane @ orthogonal_procrustes(plane[[right, up]], np.eye(2))[0]
+    return plane @ orthogonal_procrustes(plane[[right, up]], np.eye(2))[0]

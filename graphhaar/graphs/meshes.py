@@ -1,5 +1,6 @@
 """Triangle meshes: reading those of other libraries, and finding the triangles of a graph."""
 
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ def is_mesh(value: Any) -> bool:
         # An adjacency matrix of two nodes is a pair too, but of rows.
         return all(getattr(each, "ndim", None) == 2 for each in value)
     attributes = {*dir(type(value)), *getattr(value, "__dict__", ())}  # not a DataFrame's columns
-    return "faces" in attributes or type(value).__name__ == "PolyMesh"
+    return bool(attributes & {"faces", "parts"}) and not isinstance(value, PurePath)
 
 
 def as_mesh(mesh: Any) -> Mesh:

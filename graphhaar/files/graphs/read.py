@@ -12,6 +12,7 @@ from graphhaar.files.arrays import is_array_file, read_arrays, shapes_of
 from graphhaar.files.graphs import edges
 from graphhaar.files.graphs.coordinates import coordinate_columns, link_points, read_points
 from graphhaar.files.graphs.graphml import read_graphml
+from graphhaar.files.graphs.meshes import MESH_ENDINGS, read_mesh
 from graphhaar.files.graphs.node_names import NodeMatcher
 from graphhaar.files.signals import Signals
 from graphhaar.files.sources import FilePath, ending, file_error, read_text
@@ -44,9 +45,10 @@ def read_graph(
     Parameters
     ----------
     source : str or path
-        ``"ring"``, ``"path"`` or ``"grid:ROWSxCOLUMNS"``; a ``.graphml`` file; an adjacency matrix
-        in ``.npy``, ``.npz``, ``.mat`` or ``.mtx``; or a table of edges, of adjacency, or of
-        coordinates under the names ``x``, ``y`` (and ``z``) or ``latitude``, ``longitude``.
+        ``"ring"``, ``"path"`` or ``"grid:ROWSxCOLUMNS"``; a ``.graphml`` file; a mesh in
+        ``.obj``, ``.ply``, ``.off`` or ``.gii``; an adjacency matrix in ``.npy``, ``.npz``,
+        ``.mat`` or ``.mtx``; or a table of edges, of adjacency, or of coordinates under the names
+        ``x``, ``y`` (and ``z``) or ``latitude``, ``longitude``.
     holds : {"weights", "distances", "xy", "latlon"}, optional
         What the numbers are, where the file does not name them.
     n_neighbors, radius
@@ -64,6 +66,8 @@ def read_graph(
         graph = _named_shape(source.lower(), signals, nodes)
     elif is_graphml:
         graph = read_graphml(source, nodes, meaning)
+    elif ending(source) in MESH_ENDINGS:
+        graph = read_mesh(source, nodes, encoding)
     elif is_array_file(source):
         graph = _read_matrix(source, nodes, meaning)
     elif is_text_file(source) and edges.is_networkx_edge_list(text := read_text(source, encoding)):

@@ -37,7 +37,7 @@ def clusters(random, y):
 
 def rhythms(random, y):
     """Noisy series of 64 steps, whose frequencies differ a little."""
-    phases = np.outer(0.5 + 0.06 * y, np.arange(64)) + random.uniform(0, 7, (len(y), 1))
+    phases = np.outer(0.5 + 0.02 * y, np.arange(64)) + random.uniform(0, 7, (len(y), 1))
     return np.sin(phases) + random.normal(0, 1, phases.shape)
 
 

@@ -5,7 +5,13 @@ import time
 import numpy as np
 from numba.core.event import TimingListener, install_listener
 from sklearn.base import is_regressor
-from sklearn.metrics import accuracy_score, r2_score, roc_auc_score, root_mean_squared_error
+from sklearn.metrics import (
+    accuracy_score,
+    balanced_accuracy_score,
+    r2_score,
+    roc_auc_score,
+    root_mean_squared_error,
+)
 from sklearn.utils.validation import has_fit_parameter
 
 from benchmarks.support.processes import peak_gigabytes
@@ -41,6 +47,8 @@ def measure(make_model, split, seed=0, calibration=False):
 def _score(model, split, predicted):
     if split.metric == "auc":
         return roc_auc_score(split.y_test, model.predict_proba(split.X_test)[:, 1])
+    if split.metric == "balanced":
+        return balanced_accuracy_score(split.y_test, predicted)
     if split.metric == "rmse":
         return root_mean_squared_error(split.y_test, predicted)
     return (r2_score if is_regressor(model) else accuracy_score)(split.y_test, predicted)

@@ -3,8 +3,8 @@
 import graphhaar as gh
 
 
-def classifier(graph):
-    return gh.HaarScatteringClassifier(graph)
+def classifier(graph, **settings):
+    return gh.HaarScatteringClassifier(graph, **settings)
 
 
 def regressor(graph):

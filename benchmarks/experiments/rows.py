@@ -88,7 +88,8 @@ def add_series(task, load, named_methods):
 
 
 def add_all_series():
-    usual = {"default": NO_GRAPH, "minirocket": MINIROCKET}
+    own = {"default": NO_GRAPH, "checkout": NO_GRAPH._replace(place="checkout")}
+    usual = own | {"minirocket": MINIROCKET}
     for name in series.UCR:
         add_series(f"ucr-{name}", partial(series.ucr, name=name), usual | {"path": WITH_GRAPH})
     for name in series.UEA:
@@ -107,6 +108,21 @@ def add_all_series():
     }.items():
         load = partial(series.stored, folder="recordings", name=name)
         add_series(f"recording-{name}", load, on_sensors | {"pyriemann": filtered})
+    add(
+        "response-n170", partial(series.stored, folder="recordings", name="n170", metric="auc"), own
+    )
+    balanced = Method(partial(methods.classifier, class_weight="balanced"))
+    beats = partial(series.stored_apart, folder="recordings", name="heartbeats", metric="balanced")
+    for task, with_groups in ("heartbeats", False), ("heartbeats-by-patient", True):
+        add(f"response-{task}", partial(beats, with_groups=with_groups), {"default": balanced})
+    regressor = Method(methods.regressor)
+    for name in series.REGRESSION:
+        load = partial(series.stored_apart, folder="regression", name=name, metric="rmse")
+        add(
+            f"tser-{name}",
+            load,
+            {"default": regressor, "checkout": regressor._replace(place="checkout")},
+        )
 
 
 def add_all_tables():

@@ -28,6 +28,9 @@ UEA = """
     ArticularyWordRecognition BasicMotions Epilepsy HandMovementDirection LSST NATOPS
 """.split()  # noqa: SIM905
 SHORT = ["JapaneseVowels", "PenDigits"]  # of the UEA archive: 7 to 29 steps, and 8
+REGRESSION = """
+    BitcoinSentiment Covid3Month DailyOilGasPrices FloodModeling1 SteamPredictor TecatorFat
+""".split()  # noqa: SIM905
 MISSING_SHARE = 0.1
 
 
@@ -58,12 +61,19 @@ def _own_split(archive, name, ending, **options):
     return Split(np.asarray(train.X), train.labels, np.asarray(test.X), test.labels)
 
 
-def stored(settings, folder, name):
+def stored(settings, folder, name, metric=None):
     with np.load(path_of(folder, f"{name}.npz")) as file:
         X, y, splits, groups = file["X"], file["y"], file["splits"], file.get("groups")
         graph = _graph(X.shape[1], file.get("edges"), file.get("pos"))
     for roles in splits:
-        yield Split.of(X, y, roles == 1, roles == 2, graph, groups)
+        yield replace(Split.of(X, y, roles == 1, roles == 2, graph, groups), metric=metric)
+
+
+def stored_apart(settings, folder, name, metric, with_groups=False):
+    """A file that holds its training and test samples in arrays of their own."""
+    with np.load(path_of(folder, f"{name}.npz")) as file:
+        parts = [file[key] for key in ("X_train", "y_train", "X_test", "y_test")]
+        yield Split(*parts, None, file["groups_train"] if with_groups else None, metric)
 
 
 def _graph(n_nodes, edges, positions):

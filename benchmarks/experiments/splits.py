@@ -22,7 +22,7 @@ class Split:
     y_test: np.ndarray
     graph: Any = None
     groups: np.ndarray | None = None
-    metric: str | None = None  # "auc" or "rmse", in place of accuracy or R²
+    metric: str | None = None  # "auc", "balanced" or "rmse", in place of accuracy or R²
 
     @classmethod
     def of(cls, X, y, train, test, graph=None, groups=None):

@@ -14,6 +14,7 @@ TITLES = {
     "uea": "UEA sets: accuracy, %",
     "short": "UEA sets of few steps: accuracy, %",
     "recording": "Recordings: accuracy, %",
+    "response": "Evoked responses and heartbeats: AUC and balanced accuracy, %",
     "table": "Tables and sensor networks: accuracy, %",
     "regression": "Regression: R²",
     "tu": "TU sets of graphs, ten folds: accuracy, %",
@@ -44,6 +45,8 @@ def summarise(results):
     )
     molecules = by_method(results, "molecules", lambda each: each["score"])
     sections["Molecules, split by scaffold: RMSE or AUC"] = _markdown(molecules, 3)
+    errors = by_method(results, "tser", lambda each: each["score"])
+    sections["Regression on series: RMSE"] = _markdown(errors, 3)
     sections["A tenth of the readings missing: accuracy, %"] = _missing(results)
     sections["Images and volumes, on all cores"] = _large(results)
     return "\n\n".join(f"## {title}\n\n{text}" for title, text in sections.items() if text)
@@ -60,7 +63,7 @@ def _suite(results, suite):
     if suite in ("table", "regression"):
         rivals = scores.filter(["svc", "svr", "ridge"])
         scores["lead over the better peer"] = scores.get("default") - rivals.max(axis=1)
-    else:
+    elif suite != "response":
         # A method that lacks a set gets no mean, as it could not be compared.
         scores.loc[f"Mean, {len(scores)} of {n_sets} sets"] = scores.mean(skipna=False)
     if {"default", "no-graph"} <= set(scores):

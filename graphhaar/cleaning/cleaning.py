@@ -49,7 +49,7 @@ class Cleaning:
         """Also count what it replaces in ``signals``. ``kinds`` numbers them by their targets."""
         block_rows, n_sensors = rows_per_block(signals), signals.shape[1] * signals.shape[2]
         if signals.dtype.itemsize == 1 and signals.ndim == 3:  # pixels have no gaps or glitches
-            sound = np.repeat([[-128.0], [255.0]], n_sensors, axis=1)
+            sound = np.repeat([[float(signals.min())], [float(signals.max())]], n_sensors, axis=1)
         else:
             sound = learn_sound_range(signals, kinds, n_jobs)
         limits = sound + GAP * (sound[1] - sound[0]) * np.array([[-1], [1]])
@@ -113,7 +113,9 @@ class Cleaning:
             # A sensor that never varied taught nothing, so its readings just keep to that value.
             sensors = np.array(sensors, order="C")
             is_idle = np.flatnonzero(low == high)
-            sensors[:, is_idle] = 0 * sensors[:, is_idle] + low[is_idle, None]
+            sensors[:, is_idle] = np.where(
+                np.isnan(sensors[:, is_idle]), np.nan, low[is_idle, None]
+            )
             states = np.isnan(sensors) * np.int8(MISSING)
             if self.time is not None:
                 lengths = self.time.measure(states)

@@ -8,6 +8,9 @@ import numpy as np
 from graphhaar.cleaning.cleaning import Cleaning, activities
 from graphhaar.cleaning.readings import MISSING, Readings
 
+LITTLE_TRUST = 0.5
+_LONG = 1.5  # times the longest recording in training
+
 
 class Doubts(NamedTuple):
     """An entry for each sample."""
@@ -17,13 +20,17 @@ class Doubts(NamedTuple):
     length: np.ndarray  # in lengths of the longest in training
 
     def messages(self) -> Iterator[str]:
-        is_strange, is_faulty, is_long = self.trust < 0.5, self.n_faults > 0, self.length > 1.5
+        is_strange, is_faulty, is_long = (
+            self.trust < LITTLE_TRUST,
+            self.n_faults > 0,
+            self.length > _LONG,
+        )
         if is_strange.any():
             yield (
                 f"{_some(is_strange)} lie far outside the training range, or have hardly any sound "
                 "reading, so their answers are guesses. Is X in the units that it had in training?"
             )
-        elif is_faulty.any():
+        if is_faulty.any():
             yield (
                 f"{_some(is_faulty)} have readings that are stuck or far outside the training "
                 f"range. These {int(self.n_faults.sum()):,} readings were treated as missing."

@@ -4,6 +4,7 @@ A fault lies apart from all sound values, across a gap of many times their range
 no such gap.
 """
 
+import re
 from functools import partial
 from typing import Any
 
@@ -16,8 +17,8 @@ from graphhaar.runtime.executor import map_rows, sum_rows
 GAP = 10  # in ranges of the sound values
 _RARE = 0.05  # the share of samples that glitches touch, at most
 _FEWEST_SAMPLES = 8  # with fewer, nothing is known to be unusual
-_MOST_CODES = 3
 _CHANCE = 1e-3
+_READINGS = 2048  # of each sensor, to find its middle
 
 
 def as_sensors(signals: np.ndarray) -> np.ndarray:
@@ -43,7 +44,7 @@ def learn_sound_range(signals: Any, kinds: np.ndarray, n_jobs: int | None) -> np
         for sensor, values in zip(suspects, outlines.swapaxes(0, 1), strict=True):
             low, high = _up_to_gaps(values, core[:, sensor], usual_width[sensor])
             for side, is_far in enumerate([values < low, values > high]):
-                is_no_code = is_far & ~np.isin(values, _codes(values[is_far]))
+                is_no_code = is_far & ~np.isin(values, _codes(values[is_far], low, high))
                 if is_far.any() and are_glitches(is_no_code.any(axis=1), kinds):
                     sound[side, sensor] = (low, high)[side]
     # A sensor that hardly ever varies may yet move as far as the others do.
@@ -52,15 +53,15 @@ def learn_sound_range(signals: Any, kinds: np.ndarray, n_jobs: int | None) -> np
 
 
 def find_codes(values: np.ndarray) -> np.ndarray:
-    """Which of a target's values are fault codes. Far values that vary are real events."""
+    """Which of a target's values are fault codes, or stand all alone. Others are real events."""
     core = _cores(values[:, None, None])[0][:, 0]
     low, high = _up_to_gaps(values, core, 0.0)
     is_code = np.zeros(len(values), bool)
     for is_far in values < low, values > high:
-        if np.count_nonzero(~np.isin(values[is_far], _codes(values[is_far]))) <= 1:
-            is_code |= is_far
-    # Zero is what a machine gives when it is off.
-    return is_code & (values != 0) & (len(values) >= _FEWEST_SAMPLES)
+        is_code |= (
+            is_far if is_far.sum() == 1 else np.isin(values, _codes(values[is_far], low, high))
+        )
+    return is_code & (len(values) >= _FEWEST_SAMPLES)
 
 
 def learn_least_activity(activities: np.ndarray, kinds: np.ndarray) -> np.ndarray:
@@ -80,11 +81,20 @@ def are_glitches(is_touched: np.ndarray, kinds: np.ndarray) -> bool:
     return bool(is_touched.sum() <= np.ceil(_RARE * len(kinds)) and chance >= _CHANCE)
 
 
-def _codes(far: np.ndarray) -> np.ndarray:
-    """The few values that come again and again."""
+def _codes(far: np.ndarray, low: float, high: float) -> list[float]:
+    """The far values that come again and again, and are written as people write "no reading".
+
+    Any other level, such as the zero of a machine that is off, is a reading.
+    """
     values, counts = np.unique(far, return_counts=True)
-    commonest = counts.argsort()[-_MOST_CODES:]
-    return values[commonest[counts[commonest] > 1]]
+    return [
+        value
+        for value in values[counts > 1].tolist()
+        if (value < 0 and value.is_integer())
+        or re.fullmatch(r"-?99+\.\d*", str(value))
+        or value in (2**15 - 1, 2**16 - 1)
+        or abs(value) > GAP**3 * max(abs(low), abs(high))
+    ]
 
 
 def _extremes(block: np.ndarray) -> np.ndarray:
@@ -100,19 +110,22 @@ def _cores(sensors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     A sensor that is mostly constant shows no scale of its own, so it also gets the others' width.
     """
     readings = np.moveaxis(sensors, 1, 0).reshape(sensors.shape[1], -1)
-    readings = np.sort(readings[:, :: readings.shape[1] // 4096 + 1].astype(np.float64), axis=1)
-    is_new = np.ones(readings.shape, bool)
-    is_new[:, 1:] = readings[:, 1:] > readings[:, :-1]  # NaN comes last, and is never new
-    ranks = is_new.cumsum(axis=1) - 1
-    outer = -(-ranks[:, -1] // 4) * (ranks[:, -1] > 1)
-    places = [(ranks < rank[:, None]).sum(axis=1) for rank in (outer, ranks[:, -1] - outer)]
-    sensor_numbers = np.arange(len(readings))
-    core = np.nan_to_num(readings[sensor_numbers, places], posinf=0, neginf=0)
-    middles = readings[sensor_numbers, (np.count_nonzero(~np.isnan(readings), axis=1) - 1) // 2]
-    is_steady = ~((readings < middles[:, None]) | (readings > middles[:, None]))
-    is_steady = is_steady.mean(axis=1) > 1 - 2 * _RARE
+    readings = np.sort(readings[:, :: readings.shape[1] // _READINGS + 1].astype(np.float64))
+    numbers = np.arange(len(readings))
+
+    # Rank each reading among the distinct values. NaN comes last, and is never new.
+    ranks = np.zeros(readings.shape, np.intp)
+    np.cumsum(readings[:, 1:] > readings[:, :-1], axis=1, out=ranks[:, 1:])
+    top = ranks[:, -1]
+    n_left_out = np.where(top > 1, np.ceil(top / 4), 0)  # at each end
+    places = [(ranks < rank[:, None]).sum(axis=1) for rank in (n_left_out, top - n_left_out)]
+    core = np.nan_to_num(readings[numbers, places], posinf=0, neginf=0)
+
+    n_seen = np.count_nonzero(~np.isnan(readings), axis=1)
+    medians = readings[numbers, (n_seen - 1) // 2]
+    is_steady = np.sum(readings == medians[:, None], axis=1) >= (1 - 2 * _RARE) * n_seen
     widths = (core[1] - core[0])[~is_steady]
-    return core, is_steady * (np.median(widths) if len(widths) else 0.0)
+    return core, np.where(is_steady, np.median(widths) if len(widths) else 0.0, 0.0)
 
 
 def _outline(suspects: np.ndarray, near: np.ndarray, block: np.ndarray) -> np.ndarray:

@@ -37,7 +37,7 @@ class Axes:
     order : ndarray or None
         The column that each node had in training, unless they were in order.
     matches_names : bool
-        Whether a DataFrame's columns may come in another order. Otherwise scikit-learn checks them.
+        Whether named nodes may come in another order. Otherwise scikit-learn checks the columns.
     sampling_rate : float or None
         In Hz.
     """
@@ -76,8 +76,7 @@ class Axes:
 
     def order_of(self, given: Given) -> np.ndarray | None:
         """The column of each node, if names decide it."""
-        is_matched = self.matches_names or not given.is_table
-        return order_by_name(given.names, self.names) if is_matched else None
+        return order_by_name(given.names, self.names) if self.matches_names else None
 
     def read(self, given: Given, reader: str, any_length: bool = False) -> Any:
         """Lay out new samples as the training ones were. ``reader`` is named in errors."""
@@ -186,7 +185,7 @@ def read_training(
         order, on_columns = align_with_graph(as_signals(array, array.ndim == 4), names, on_columns)
         if names is None and on_columns.is_labelled:
             names = as_names(on_columns.nodes)
-        graph = graph and on_columns
+        graph = None if graph is None else on_columns
     if order is not None and names is not None:
         names, image_shape = [names[column] for column in order], None
     signals = _laid_out(_in_order(array, order), time_axis)
@@ -214,7 +213,8 @@ def _check_rate(setting: Any, found: float | None) -> float | None:
 
 
 def _require_even(given: Given, time_axis: int | None) -> None:
-    if axes := given.uneven_axes - {time_axis and time_axis % given.array.ndim}:
+    axes = given.uneven_axes - {given.array.ndim - 1 if time_axis == LAST else time_axis}
+    if axes:
         side = min(axes) - 1
         is_odd = [shape[side] != given.shapes[0][side] for shape in given.shapes]
         raise uneven_error(given.shapes, is_odd)

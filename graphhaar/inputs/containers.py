@@ -1,5 +1,6 @@
 """Takes samples out of whatever holds them: arrays, tables, lists of series, MNE Epochs, Dask."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_array
 
 from graphhaar.checks.arrays import column_names, float_type
-from graphhaar.checks.names import as_names, order_by_name
+from graphhaar.checks.names import as_names, as_positions, order_by_name
 from graphhaar.inputs.collections.batch import GraphBatch
 from graphhaar.inputs.collections.read import holds_graphs
 from graphhaar.inputs.signals import as_real_array
@@ -25,6 +26,7 @@ class Given(NamedTuple):
     sampling_rate: float | None = None
     shapes: tuple[tuple[int, ...], ...] = ()  # of each sample of a list, before it was padded
     is_table: bool = False
+    rows_are_steps: bool = False  # whether those DataFrames have a column for each sensor
 
     @property
     def uneven_axes(self) -> set[int]:
@@ -40,8 +42,10 @@ def in_memory_table(X: Any) -> Any:
     return X.to_pandas() if hasattr(X, "to_pandas") and hasattr(X, "schema") else X
 
 
-def unpack(X: Any, last_names: Sequence[str] | None = None) -> Given:
-    """DataFrames in a list get their columns in the order of ``last_names``, or of the first."""
+def unpack(
+    X: Any, last_names: Sequence[str] | None = None, rows_are_steps: bool | None = None
+) -> Given:
+    """The other arguments say how the DataFrames in a list were read in training."""
     if sparse.issparse(X):
         raise TypeError("Sparse signals are not supported: pass X.toarray().")
     if _is_epochs(X):
@@ -51,7 +55,7 @@ def unpack(X: Any, last_names: Sequence[str] | None = None) -> Given:
     if is_lazy(X):
         return Given(_from_dask(X))
     if _is_list_of_samples(X):
-        return _from_list(list(X), last_names)
+        return _from_list(list(X), last_names, rows_are_steps)
     if not (isinstance(X, np.ndarray) and X.ndim > 1 and X.size and X.dtype.kind in "biuf"):
         # scikit-learn's errors are the ones that users know.
         X = check_array(X, allow_nd=True, ensure_all_finite=False)
@@ -102,19 +106,22 @@ def _is_list_of_samples(X: Any) -> bool:
     return len(X) > 0 and all(np.ndim(each) for each in X)
 
 
-def _from_list(samples: list[Any], last_names: Sequence[str] | None) -> Given:
-    """Short samples are padded with NaN."""
+def _from_list(
+    samples: list[Any], last_names: Sequence[str] | None, rows_are_steps: bool | None
+) -> Given:
+    """Short samples are padded with NaN. DataFrames are put in one order, by their names."""
     names = None
     if all(hasattr(each, "columns") for each in samples):
-        # A DataFrame has sensors down its side if words label its rows, and otherwise across.
-        names = _names_if_words(samples[0].index)
-        if names is not None:
+        last_names = last_names or _shared_columns(samples)
+        samples = [_columns_by_name(each, last_names) for each in samples]
+        if rows_are_steps is None:
+            rows_are_steps = last_names is not None and _are_sensors(last_names, len(samples[0]))
+        index = samples[0].index
+        if not rows_are_steps and all(isinstance(label, str) for label in index):
+            names = as_names(index)
             samples = [_columns_by_name(each.T, names).T for each in samples]
-        else:
-            last_names = last_names or _names_if_words(samples[0].columns)
-            samples = [_columns_by_name(each, last_names) for each in samples]
     else:
-        last_names = None
+        last_names = rows_are_steps = None
     arrays = [as_real_array(each) for each in samples]
     shapes = tuple(each.shape for each in arrays)
     if len(set(map(len, shapes))) > 1:
@@ -126,7 +133,8 @@ def _from_list(samples: list[Any], last_names: Sequence[str] | None) -> Given:
         padded = np.full((len(arrays), *np.max(shapes, axis=0)), np.nan, dtype)
         for row, each in zip(padded, arrays, strict=True):
             row[tuple(map(slice, each.shape))] = each
-    return Given(padded, names, None if last_names is None else list(last_names), None, shapes)
+    columns = None if last_names is None else list(last_names)
+    return Given(padded, names, columns, shapes=shapes, rows_are_steps=bool(rows_are_steps))
 
 
 def uneven_error(shapes: Sequence[tuple[int, ...]], is_odd: Sequence[bool]) -> ValueError:
@@ -138,10 +146,17 @@ def uneven_error(shapes: Sequence[tuple[int, ...]], is_odd: Sequence[bool]) -> V
     )
 
 
-def _names_if_words(labels: Any) -> list[str] | None:
-    """Numbers and dates count steps, even as text. Words name sensors."""
-    are_words = all(isinstance(each, str) and any(map(str.isalpha, each)) for each in labels)
-    return as_names(labels) if are_words else None
+def _shared_columns(frames: list[Any]) -> list[str] | None:
+    """The first frame's columns, if they are names and the others have as many."""
+    first = as_names(frames[0].columns)
+    is_shared = all(len(each.columns) == len(first) for each in frames)
+    return first if is_shared and as_positions(first) is None else None
+
+
+def _are_sensors(columns: Sequence[str], n_rows: int) -> bool:
+    """Columns are time steps only if they outnumber the rows, and differ only in a number."""
+    stems = {re.sub(r"[-\d.]+", "", name) for name in columns}
+    return len(columns) <= n_rows or len(stems) > 1
 
 
 def _columns_by_name(frame: Any, names: Sequence[str] | None) -> Any:

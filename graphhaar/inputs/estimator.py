@@ -95,7 +95,7 @@ class SignalsMixin:
         """Lay out new samples as the training ones were."""
         check_is_fitted(self, "axes_")
         X, axes = in_memory_table(X), self.axes_
-        given = unpack(X, axes.last_names)
+        given = unpack(X, axes.last_names, axes.steps_first)
         # An array or a nested list of another width is more likely a mistake than a list of arrays.
         is_list = given.shapes and (given.uneven_axes or hasattr(next(iter(X)), "shape"))
         any_length = bool(self._cleans and axes.n_steps and (is_list or has_any_length))

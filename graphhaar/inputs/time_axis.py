@@ -19,7 +19,7 @@ def find_time_axis(
     shape = given.array.shape
     path = graph.n_nodes if graph is not None and is_path(graph) else None
     rows_are_nodes = graph is not None and path is None and graph.n_nodes == shape[1]
-    if given.last_names is not None and time and not rows_are_nodes:
+    if given.rows_are_steps and time and not rows_are_nodes:
         return FIRST
     if given.uneven_axes:
         return FIRST if len(shape) == 2 or (path and given.uneven_axes == {1}) else LAST

@@ -151,9 +151,11 @@ class HaarScatteringClassifier(ClassifierMixin, BlendModel):
         if self._svm_settings:
             check_sample_limit(len(weights))
         is_seen = np.bincount(codes, weights) > 0  # as if samples without weight were not there
-        weights = weights * class_weights(self.class_weight, classes, codes, weights)[codes]
-        if np.count_nonzero(np.bincount(codes, weights)) < 2:
+        if is_seen.sum() < 2:
             raise ValueError("Only one class has any weight; at least two classes are needed.")
+        # A class of no weight is never predicted, but every learner still has a score for it.
+        factors = class_weights(self.class_weight, classes, codes, weights)
+        weights = weights * np.maximum(factors, 1e-6)[codes]
         self.classes_ = classes[is_seen]
         return Targets((is_seen.cumsum() - 1).clip(0)[codes], weights, self.classes_)
 

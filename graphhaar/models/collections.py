@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphhaar.checks.require import require
+from graphhaar.cleaning.doubts import LITTLE_TRUST
 from graphhaar.inputs.collections.batch import GraphBatch
 from graphhaar.models.blend.repeats import fingerprints
 from graphhaar.scattering.transforms.collections.channels import Channels
@@ -56,7 +57,7 @@ def trust_in(channels: Channels, graphs: GraphBatch) -> np.ndarray:
     Little trust gets a warning.
     """
     trust = np.minimum(1, (1 - channels.strange_shares(graphs)) / (1 - _USUAL_STRANGENESS))
-    if (is_strange := trust < 0.5).any():
+    if (is_strange := trust < LITTLE_TRUST).any():
         warnings.warn(
             f"In {is_strange.sum():,} of {len(graphs):,} graphs (the first is "
             f"{is_strange.argmax()}), most nodes or edges have a new category, a value far outside "

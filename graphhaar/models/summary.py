@@ -1,6 +1,7 @@
 """A fitted model in words."""
 
 import html
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -46,7 +47,7 @@ def summarise(model: Any) -> Summary:
         "Blends these views:" if len(members) > 1 else "Uses one view:",
         *(f"  {member.weight / total:4.0%}  {_describe(member)}" for member in members),
     ]
-    if training is not None and training.score == training.score:
+    if training is not None and not math.isnan(training.score):
         score = (
             f"accuracy {training.score:.1%}"
             if hasattr(model, "classes_")

@@ -30,7 +30,8 @@ def with_axes(parts: dict[str, Any], is_series: bool = False) -> dict[str, Any]:
         names=parts.pop("node_names_"),
         last_names=parts.pop("channel_names_", None),
         order=parts.pop("column_order_"),
-        matches_names=parts.pop("aligns_by_name_"),
+        # It read names only from the columns of a table.
+        matches_names=parts.pop("aligns_by_name_") and n_times is None and n_channels == 1,
         sampling_rate=None,
     )
     return parts | {"axes_": axes}

@@ -87,3 +87,20 @@ def test_masked_chunks_of_a_dask_array_are_missing(random):
 def test_a_bad_sampling_rate_is_named(rate):
     with pytest.raises(ValueError, match="sampling_rate must be"):
         Classifier(sampling_rate=rate).fit(X, Y)
+
+
+@pytest.mark.parametrize("graph", [None, gh.Path(48)], ids=["no graph", "path"])
+@pytest.mark.parametrize("columns", [NAMES, range(101, 107), list("123456")], ids=repr)
+@pytest.mark.parametrize("index", [None, "t{}", "2030-01-01T00:00:{:02}"])
+def test_frames_go_by_their_columns_whatever_labels_their_rows(expected, graph, columns, index):
+    def frames(start, order):
+        rows = index and [index.format(start + step) for step in range(48)]
+        return [pd.DataFrame(each.T, rows, columns).iloc[:, order] for each in X]
+
+    model = Classifier(graph).fit(frames(0, range(6)), Y)
+    assert_allclose(model.predict_proba(frames(5, [5, 3, 1, 0, 2, 4])), expected, atol=1e-6)
+
+
+def test_many_columns_that_count_steps_are_time(expected):
+    frames = [pd.DataFrame(each).add_prefix("t") for each in X]
+    assert_allclose(Classifier().fit(frames, Y).predict_proba(frames), expected, atol=1e-6)

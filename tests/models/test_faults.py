@@ -139,3 +139,21 @@ def test_a_linear_law_on_recordings_is_carried_past_the_training_range(random):
     X = random.normal(0, 0.3, (250, 3, 40)) + y[:, None, None]
     predicted = gh.HaarScatteringRegressor().fit(X[:200], y[:200]).predict(X[200:])
     assert_allclose(predicted, y[200:], atol=0.5)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("off", [0, 20, -1.25])
+@pytest.mark.parametrize("shape", [(3,), (3, 32)], ids=["table", "recordings"])
+def test_the_level_of_a_machine_that_is_off_is_no_fault(random, shape, off):
+    X = random.normal(size=(200, *shape))
+    X[:, 0] = np.where(random.random(X[:, 0].shape) < 0.5, off, 230 + X[:, 0])
+    model = Classifier().fit(X, np.arange(200) % 2)
+    assert "Replaced" not in model.summary()
+    model.predict(X)
+
+
+def test_bytes_far_outside_the_training_range_are_never_certain(random):
+    X = random.integers(6, size=(200, 5), dtype=np.uint8)
+    model = Classifier().fit(X, X[:, 0] > 2)
+    with pytest.warns(UserWarning, match="guesses"):
+        assert np.median(model.predict_proba(40 * X).max(axis=1)) < 0.6

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit, TimeSeriesSplit
 
 import graphhaar as gh
-from tests.simulated import table, waves
+from tests.simulated import lower_limits, table, waves
 
 Classifier = gh.HaarScatteringClassifier
 
@@ -118,3 +118,16 @@ def test_groups_of_one_class_each_leave_in_pairs_and_calibrate(random):
         model = Classifier().fit(X[:160], y[:160], groups)
         gaps.append(model.predict_proba(X[160:]).max(axis=1).mean() - model.score(X[160:], y[160:]))
     assert abs(np.mean(gaps)) < 0.05
+
+
+def test_copies_in_different_groups_do_not_vouch_for_each_other(random):
+    rows = random.integers(80, size=320)
+    X, groups = random.normal(size=(80, 9))[rows], np.arange(320) % 8
+    assert Classifier(C=10.0).fit(X, rows % 2, groups).training_.score < 0.7
+
+
+def test_given_folds_of_rows_sorted_by_class_do_not_skew_a_large_model(monkeypatch):
+    lower_limits(monkeypatch, "svm")
+    X, y = table(900)
+    order = np.argsort(y, stable=True)
+    assert Classifier(cv=KFold(3)).fit(X[order], y[order]).score(*table(500, seed=1)) > 0.93

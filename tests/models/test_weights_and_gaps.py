@@ -87,3 +87,28 @@ def test_validation_scores_only_the_targets_that_are_known(random):
     result = gh.validate(Regressor(), X, y)
     assert result.n_samples == np.sum(~np.isnan(y).all(axis=1))
     assert min(result.score, result.means["plain ridge"]) > 0.99
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("levels", [[0, 1, 2, 5, 100], [1, 10, 1000], [11, 12, 13, 14, 3600]])
+def test_a_far_target_that_is_no_code_is_learned(random, levels):
+    codes = random.integers(len(levels), size=300)
+    X, y = codes[:, None] + random.normal(0, 0.05, (300, 2)), np.array(levels)[codes]
+    assert Regressor().fit(X, y).score(X, y) > 0.95
+
+
+def test_a_target_may_be_known_in_one_group_only(regime, random):
+    X, groups = random.normal(size=(1000, 3)), np.arange(1000) // 100
+    y = np.column_stack([X[:, 0], np.where(groups == 0, X[:, 1], np.nan)])
+    predicted = Regressor().fit(X, y, groups).predict(X)
+    assert r2_score(X[:, 0], predicted[:, 0]) > 0.99
+    assert r2_score(X[:, 1], predicted[:, 1]) > 0.5
+
+
+@pytest.mark.parametrize("settings", [{}, {"C": 1.0}], ids=["blend", "svm"])
+def test_a_class_without_weight_is_never_predicted(regime, random, settings):
+    X = random.normal(size=(700, 2))
+    y = np.digitize(np.hypot(*X.T), [0.9, 1.6])
+    model = Classifier(class_weight={0: 1, 1: 1, 2: 0}, **settings).fit(X, y)
+    assert model.predict_proba(X).shape == (700, 3)
+    assert set(model.predict(X)) == {0, 1}

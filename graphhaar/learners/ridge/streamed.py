@@ -28,7 +28,7 @@ def solve_sums(
     """
     means = sums[width] / (sums[width, width] or 1)
     centred = sums[:width] - np.outer(sums[width, :width], means)
-    floor = _ROUNDING * (sums.diagonal()[:width].mean() or 1)
+    floor = _ROUNDING * (abs(sums.diagonal()[:width]).mean() or 1)
     while True:
         root = centred[:, :width] + (0 if norm is None else penalty * norm)
         root.flat[:: width + 1] += floor + (penalty if norm is None else 0)

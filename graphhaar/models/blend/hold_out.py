@@ -23,6 +23,7 @@ SINGLY = "single samples"
 
 _FEWEST_TO_SEE_RUNS, _ENOUGH_TO_SEE_RUNS = 30, 500  # samples
 _RUNS = 0.25  # the share of samples, beyond chance, that resemble the next or last one most
+_SKEW = 0.2  # the differences between the classes' shares, added up
 _STRETCHES = 5  # of each class: to leave out in turn, or to make up one fold of a large set
 
 
@@ -38,7 +39,10 @@ class HoldOut:
 
     @property
     def units(self) -> np.ndarray:
-        return _numbered(self.copies if self.groups is None else self.groups)
+        """The groups, where copies follow the first of them; or else the sets of copies."""
+        _, first, copies = np.unique(self.copies, return_index=True, return_inverse=True)
+        groups = None if self.groups is None else _numbered(self.groups[first][copies])
+        return groups if groups is not None and groups.any() else copies
 
     def at(self, rows: np.ndarray, targets: Targets) -> Self:
         """For some of the samples, whose ``targets`` may have other weights."""
@@ -95,8 +99,9 @@ class HoldOut:
         n_scored = min(n_scored, len(samples))
         n_folds, folds = max(10, len(samples) // n_scored), []
         if self.given is not None:
-            folds, name = self.given[::-1], "the last of the given folds"
-        elif self.groups is not None:
+            folds = [fold for fold in self.given[::-1] if _is_fair(fold[0], strata)]
+            name = "the last of the given folds"
+        if not folds and self.groups is not None:
             folds, name = _folds_of(self._dealt_groups(n_folds), strata, n_scored), "some groups"
         if not folds:  # neighbours in time leave together, and copies follow the first of them
             first = np.unique(self.copies, return_index=True)[1][_numbered(self.copies)]
@@ -165,6 +170,14 @@ def _folds_of(labels: np.ndarray, strata: np.ndarray, n_scored: int) -> list[Fol
         if sum(len(test) for _, test in folds) >= n_scored:
             break
     return folds
+
+
+def _is_fair(train: np.ndarray, strata: np.ndarray) -> bool:
+    """Whether the classes have about their usual shares. A fold without would skew a model."""
+    shares = np.bincount(strata) / len(strata)
+    return (
+        abs(np.bincount(strata[train], minlength=len(shares)) / len(train) - shares).sum() < _SKEW
+    )
 
 
 def _usable(folds: list[Fold], targets: Targets) -> list[Fold]:

@@ -108,7 +108,12 @@ def _solve(
         return sum_rows(work, arrays, _SUMMED_ROWS, data.n_jobs, progress, blocks_per_task=4)
 
     total = sums_of(slice(None))
-    sums = [total - sums_of(np.setdiff1d(np.arange(len(data)), train)) for train, _ in folds]
+    sums = [
+        total - sums_of(np.setdiff1d(np.arange(len(data)), train))
+        if weights[train].any()
+        else np.zeros_like(total)  # the difference would be nothing but rounding
+        for train, _ in folds
+    ]
     scored = np.concatenate([test for _, test in folds])
     rows = np.concatenate([scored, targets.spread(len(scored))[0]])  # these show the range
     scoring = targets.at(rows).matrix(), weights[rows], np.arange(len(scored))

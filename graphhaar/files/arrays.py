@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from graphhaar.files.matlab import read_matlab
+from graphhaar.files.matlab import CHANNEL_NAMES, SAMPLING_RATE, read_matlab
 from graphhaar.files.sources import FilePath, ending, file_error, opened
 from graphhaar.files.tables.table import Table
 from graphhaar.files.ts import read_ts
@@ -31,6 +31,9 @@ class ArrayTable(Table):
         import pandas as pd
 
         arrays = read_arrays(path)
+        sensors, rate = np.ravel(arrays.pop(CHANNEL_NAMES, [])), arrays.pop(SAMPLING_RATE, None)
+        if rate is not None and rate.dtype.kind in "iuf" and 0 < rate.flat[0] < np.inf:
+            self.rate = float(f"{rate.flat[0]:.6g}")
         asked = [name.split("(")[0] for name in asked]
         X = _pop_signals(path, arrays, array, asked)
         # MATLAB's users keep trials on the last axis, as the labels or the sensors' count show.
@@ -51,9 +54,16 @@ class ArrayTable(Table):
                 cause = f"{name!r} has shape {values.shape}, but there are {len(X)} samples."
                 raise file_error(path, f"{cause} Are the signals transposed?")
         first_moment = pd.DataFrame(X.reshape(*X.shape[:2], -1)[..., 0], copy=False)
-        self.path, self.names = path, [""] * X.shape[1] + list(others)
+        self.has_header = sensors.dtype.kind == "U" and len(set(sensors) - {""}) == X.shape[
+            1
+        ] == len(sensors)
+        self.head = [sensors.tolist() if self.has_header else [""] * X.shape[1]]
+        self.path, self.names = path, self.head[0] + list(others)
         self.take(pd.concat([first_moment, pd.DataFrame(others)], axis=1))
         self.width = X.shape[1]  # positions count among the signals
+
+    def parse(self, has_header: bool, text_columns: Collection[int] = ()) -> None:
+        """An array needs none."""
 
     def answers(self, label: Any, targets: Sequence[Any]) -> tuple[Any, Sequence[Any]]:
         """A ``.ts`` file has its own, whatever the caller calls them. Targets may be a matrix."""

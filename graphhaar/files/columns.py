@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from graphhaar.checks.names import places_by_name, plain_spelling, some_of
+from graphhaar.files.arrays import ArrayTable
 from graphhaar.files.header import FEWEST_FOR_A_PATTERN
-from graphhaar.files.tables.cells import MISSING, is_numeral, is_word
+from graphhaar.files.tables.cells import DATE_OR_TIME, MISSING, is_numeral, is_word
 from graphhaar.files.tables.table import Table
-from graphhaar.files.timeline.clock import DATE_OR_TIME, read_clock
+from graphhaar.files.timeline.clock import TIME_OF_DAY, read_clock
 
 Column = str | int
 Roles = dict[str, list[int]]  # the places of the label, the group, the sensors and so on
@@ -29,6 +30,7 @@ _TIME_NAME = re.compile(
     r"t(\W.*|_[mun]?s)?"
     r"|(?i:|ts|.*(time|stamp|elapsed|clock).*|date|epoch.+|step|cycle|m?secs?|seconds|millis)"
 )
+_DATE_PARTS = "year", "month", "day", "hour", "minute", "second"
 _MOST_WORDS = 32  # of a category
 _CELLS_TO_SCREEN = 100_000
 _MOST, NEARLY_ALL = 0.75, 0.9  # shares of a column's rows
@@ -72,6 +74,8 @@ def find_column(table: Table, column: Column) -> int:
 
 def kinds_of(table: Table, columns: list[int], kept: list[int], is_cut: bool) -> dict[int, Kind]:
     """Those of ``columns`` that are no plain readings. Only some are looked at in full."""
+    if isinstance(table, ArrayTable):  # whoever made an array chose its columns
+        return {}
     top = table.frame.iloc[: FEWEST_FOR_A_PATTERN + _CELLS_TO_SCREEN // table.width]
     is_numeric: Any = np.array([dtype.kind in "biuf" for dtype in top.dtypes])
     values = np.full(top.shape, np.nan)
@@ -94,6 +98,7 @@ def kinds_of(table: Table, columns: list[int], kept: list[int], is_cut: bool) ->
         elif is_named or stands_out[column] or not is_numeric[column]:
             values = table.numbers_or_nan(column)
             kinds[column] = _kind_of_numbers(values[np.isfinite(values)], name)
+    kinds |= dict.fromkeys(_parts_of_date(table, [c for c in columns if c not in kept]), Kind.TIMES)
     # What only rises is a meter, unless a clock is needed and nothing else is one.
     steady = Kind.DOUBT if is_cut and Kind.TIMES not in kinds.values() else None
     kinds = {column: steady if kind == Kind.STEADY else kind for column, kind in kinds.items()}
@@ -103,8 +108,10 @@ def kinds_of(table: Table, columns: list[int], kept: list[int], is_cut: bool) ->
 def find_clock(table: Table, kinds: dict[int, Kind], may_ask: bool) -> list[int]:
     """The finest column of times; or a date and a time of day, which are to be added."""
     columns = [column for column in kinds if kinds[column] == Kind.TIMES]
+    if parts := _parts_of_date(table, columns):
+        return parts
     tops = {column: str(table.frame[column].dropna().iloc[0]).strip() for column in columns}
-    hours = [c for c in columns if re.match(r"\d\d?:\d\d", tops[c])]
+    hours = [c for c in columns if TIME_OF_DAY.match(tops[c])]
     days = [c for c in columns if re.fullmatch(r"\d+([-/. ])\w+\1\d+[ 0:]*", tops[c])]
     if len(days) == len(hours) == 1:
         return days + hours
@@ -138,6 +145,16 @@ def is_gap(cell: str) -> bool:
     return cell.lower() in MISSING and cell.lower() not in ("none", "null", "-")
 
 
+def _parts_of_date(table: Table, columns: list[int]) -> list[int]:
+    """The columns year, month, day, hour and so on, if together they hold dates."""
+    parts = [column for column in columns if table.name(column).lower() in _DATE_PARTS]
+    names = {table.name(column).lower() for column in parts}
+    if len(names) < len(parts) or not names.issuperset(_DATE_PARTS[:3]):
+        return []
+    are_numbers = all(table.frame[column].dtype.kind in "iuf" for column in parts)
+    return parts if are_numbers and np.isnan(read_clock(table, parts)[0]).mean() < 0.5 else []
+
+
 def _kind_of_text(table: Table, column: int, name: str) -> Kind | None:
     """None if it may be readings, such as 5 mV or (3.5): a form that we do not read is an error."""
     top = [str(cell) for cell in table.frame[column].dropna().head(len(table.head))]
@@ -161,9 +178,8 @@ def _kind_of_numbers(values: np.ndarray, name: str) -> Kind | None:
     if not len(values):
         return None if name else Kind.NOTHING
     is_time = _TIME_NAME.fullmatch(name)
-    if values.min() > 1e9 and (
-        is_time or _share_one_way(values) > NEARLY_ALL
-    ):  # as times since 1970
+    may_be_since_1970 = values.min() > 1e9
+    if may_be_since_1970 and (is_time or _share_one_way(values) > NEARLY_ALL):
         return Kind.TIMES
     is_whole, steps = (values == np.floor(values)).all(), np.diff(values)
     moments, counts = np.unique(values, return_counts=True)

@@ -7,14 +7,18 @@ import numpy as np
 
 from graphhaar.checks.names import first_repeated, plain_spelling
 from graphhaar.files.arrays import ArrayTable
-from graphhaar.files.columns import is_gap
+from graphhaar.files.columns import NEARLY_ALL, is_gap
+from graphhaar.files.tables.cells import as_number
 from graphhaar.files.tables.table import Table
+from graphhaar.files.timeline.runs import run_bounds
+
+_MANY_CLASSES = 10, 100  # between these, it takes a new one in every other row
 
 
 def labels_in_table(table: Table, column: int) -> np.ndarray:
     """Labels as written, or "" where missing; but ``2.000e+00``, from NumPy or MATLAB, is ``2``."""
     classes, codes = table.distinct(column)
-    are_many = len(classes) > np.clip(len(codes) / 2, 10, 100)
+    are_many = len(classes) > np.clip(len(codes) / 2, *_MANY_CLASSES)
     is_numeric = isinstance(table, ArrayTable) and table.frame[column].dtype.kind in "biuf"
     if (are_many or is_numeric) and any(table.number(cell) % 1 > 0 for cell in classes):
         cause = "it holds measurements, not class labels. To predict numbers, use --target."
@@ -50,13 +54,24 @@ def is_known(labels: np.ndarray) -> np.ndarray:
     return labels != "" if labels.dtype.kind == "U" else np.ones(len(labels), bool)
 
 
-def event_rows(labels: np.ndarray) -> np.ndarray:
-    """The rows that are neither empty nor, where most are, 0."""
-    is_zero = np.isin(labels, ["0", "0.0"] if labels.dtype.kind == "U" else 0)
-    return is_known(labels) & ~is_zero if is_zero.mean() > 0.5 else is_known(labels)
+def event_starts(labels: np.ndarray) -> np.ndarray:
+    """The places at which a marker begins. It may be held for some rows."""
+    is_new = np.r_[True, labels[1:] != labels[:-1]]
+    return np.flatnonzero(is_new & _is_marked(labels))
 
 
-def are_events(labels: np.ndarray) -> bool:
-    """Whether labels of several kinds stand on single rows, with none between them."""
-    marks = event_rows(labels)
-    return (marks[1:] & marks[:-1]).sum() < marks.sum() / 10 and len(np.unique(labels[marks])) > 1
+def are_events(labels: np.ndarray, window: int) -> bool:
+    """Whether labels of several kinds are too brief to fill a window, and have none between."""
+    bounds = run_bounds(len(labels), [labels])
+    is_marked = _is_marked(labels)[bounds[:-1]]
+    is_event = (np.diff(bounds) < window) & ~np.r_[is_marked[1:], False]
+    n_kinds = len(np.unique(labels[bounds[:-1]][is_marked]))
+    return bool(n_kinds > 1 and is_event[is_marked].mean() > NEARLY_ALL)
+
+
+def _is_marked(labels: np.ndarray) -> np.ndarray:
+    """Devices write no marker as an empty cell, or as the 0 or -1 that most rows have."""
+    bounds = run_bounds(len(labels), [labels])
+    cells = labels[bounds[:-1]].astype(str).tolist()
+    is_idle = np.repeat([as_number(cell) in (0, -1) for cell in cells], np.diff(bounds))
+    return is_known(labels) & ~is_idle if is_idle.mean() > 0.5 else is_known(labels)

@@ -9,13 +9,15 @@ from graphhaar.checks.names import places_by_name, some_of
 from graphhaar.files.columns import COUNTED, NEARLY_ALL, Kind, Roles
 from graphhaar.files.labels import groups_in_table
 from graphhaar.files.tables.table import Table
+from graphhaar.files.timeline.clock import read_clock
 
 
 def find_names(table: Table, roles: Roles, kinds: dict[int, Kind], may_ask: bool) -> list[int]:
     """The column that tells apart the rows of one moment, if they are readings of one quantity."""
     values = roles["values"]
-    words = [c for c in kinds if kinds[c] in (Kind.WORDS, Kind.TEXT) and c not in roles["keep"]]
-    numbers = [c for c in kinds if kinds[c] in (Kind.IDS, Kind.DOUBT)]
+    unkept = [c for c in kinds if c not in roles["keep"] and kinds[c] != Kind.TIMES]
+    words = [c for c in unkept if table.frame[c].dtype.kind == "O"]
+    numbers = [c for c in unkept if c not in words and kinds[c] in (Kind.IDS, Kind.DOUBT)]
     numbers += [c for c in values if len(values) == 2 and table.frame[c].dtype.kind == "i"]
     if not values or not (words or numbers) or not (roles["time"] or may_ask):
         return []
@@ -28,14 +30,17 @@ def find_names(table: Table, roles: Roles, kinds: dict[int, Kind], may_ask: bool
             continue
         n_told_apart = len(np.unique(moments * len(cells) + codes)) - n_moments
         tells_apart = n_told_apart > NEARLY_ALL * (n_rows - n_moments) > n_rows / 5
-        changes = np.mean(np.diff(codes) != 0)
         others = [table.name(value).lower() for value in values if value != column]
-        is_doubtful = tells_apart and (column in words or changes > 1 - NEARLY_ALL)
-        if len(others) == 1 and not re.fullmatch(COUNTED, table.name(column).lower()):
-            # Sensors that report at times of their own show only by the name of their values.
-            if roles["time"] and (tells_apart or (column in words and "value" in others[0])):
-                return [column]
-            is_doubtful = column in words and (changes > NEARLY_ALL or not roles["time"])
+        is_long = len(others) == 1 and not re.fullmatch(COUNTED, table.name(column).lower())
+        # Sensors that report at times of their own show only by the name of their values.
+        if is_long and roles["time"] and (tells_apart or column in words and "value" in others[0]):
+            return [column]
+        if is_long and column in words:
+            is_doubtful = not roles["time"] or _take_turns(table, roles, codes)
+        else:
+            is_doubtful = tells_apart and (
+                column in words or np.diff(codes).astype(bool).mean() > 1 - NEARLY_ALL
+            )
         if is_doubtful and may_ask:
             raise table.error(
                 "it may name sensors (--pivot), separate recordings (--group), or be an input "
@@ -43,6 +48,12 @@ def find_names(table: Table, roles: Roles, kinds: dict[int, Kind], may_ask: bool
                 column=column,
             )
     return []
+
+
+def _take_turns(table: Table, roles: Roles, codes: np.ndarray) -> bool:
+    """Whether nearly all rows have another name than the one before. A valve's state lasts."""
+    order = np.argsort(read_clock(table, roles["time"])[0], kind="stable")
+    return bool(max(np.mean(np.diff(each) != 0) for each in (codes, codes[order])) > NEARLY_ALL)
 
 
 def widen(table: Table, roles: Roles, wanted: Sequence[str] = ()) -> None:

@@ -1,11 +1,14 @@
 """MATLAB files: structs and cells as plain arrays, and FieldTrip's and EEGLAB's trials."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from graphhaar.files.sources import FilePath, file_error, opened
 from graphhaar.files.timeline.recordings import pad
+
+CHANNEL_NAMES, SAMPLING_RATE = "channel names", "sampling rate"  # no MATLAB name has a space
 
 
 def read_matlab(path: FilePath) -> dict[str, Any]:
@@ -20,14 +23,26 @@ def read_matlab(path: FilePath) -> dict[str, Any]:
     for name, value in content.items():
         if not name.startswith("__"):
             arrays |= _flatten(name, value)
-    # FieldTrip's trials are cells of channels x times. EEGLAB's are channels x times x trials.
-    studies = [
-        array for name, array in arrays.items() if name.endswith(".trial") and array.ndim > 2
-    ]
-    for name in (n.removesuffix("nbchan") + "data" for n in arrays if n.endswith("nbchan")):
-        if np.ndim(data := arrays.get(name, 0)) > 1:
-            studies.append(np.moveaxis(data, 2, 0) if data.ndim > 2 else data.T)
-    return {"X": studies[0]} | arrays if len(studies) == 1 else arrays
+    studies = list(_studies(arrays))
+    return studies[0] | arrays if len(studies) == 1 else arrays
+
+
+def _studies(arrays: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """FieldTrip's trials are cells of channels x times. EEGLAB's are channels x times x trials."""
+    for name, X in arrays.items():
+        struct, _, field = name.rpartition(".")
+        beside = {key.removeprefix(f"{struct}."): arrays[key] for key in arrays if struct in key}
+        if field == "trial" and struct and X.ndim > 2:
+            names, rate = beside.get("label"), beside.get("fsample")
+            if rate is None and "time" in beside and X.shape[-1] > 1:  # fsample is optional
+                rate = 1 / np.diff(beside["time"].ravel()[:2])
+        elif field == "data" and "nbchan" in beside and X.ndim > 1:
+            X = np.moveaxis(X, 2, 0) if X.ndim > 2 else X.T
+            names, rate = beside.get("chanlocs.labels"), beside.get("srate")
+        else:
+            continue
+        found = {"X": X, CHANNEL_NAMES: names, SAMPLING_RATE: rate}
+        yield {key: array for key, array in found.items() if array is not None and array.size}
 
 
 def _flatten(name: str, value: Any) -> dict[str, Any]:

@@ -10,13 +10,14 @@ from graphhaar.checks.names import places_by_name, some_of
 from graphhaar.files.arrays import ArrayTable, is_array_file
 from graphhaar.files.columns import Kind, find_clock, kinds_of, places_of
 from graphhaar.files.header import has_header
-from graphhaar.files.labels import event_rows, labels_in_table
+from graphhaar.files.labels import event_starts, labels_in_table
 from graphhaar.files.long_tables import widen
 from graphhaar.files.readings import has_readings, readings, runs_in, with_names
 from graphhaar.files.sources import FilePath
 from graphhaar.files.tables.opening import open_table
 from graphhaar.files.tables.table import Table
 from graphhaar.files.timeline.recordings import Cuts, cut
+from graphhaar.files.timeline.runs import SAME_RATE
 
 
 class NewSignals(NamedTuple):
@@ -66,7 +67,10 @@ def new_signals(
     """If the table ``is_live``, more rows will follow, and it need not hold a sample yet."""
     names = [] if isinstance(columns, int) else list(columns)
     if isinstance(table, ArrayTable):
-        header = False
+        header = table.has_header
+        rate = cutting.get("rate")
+        if table.rate and rate and abs(table.rate - rate) > SAME_RATE * rate:
+            raise table.error(f"it has {table.rate} Hz, but training had {rate} Hz. Resample it.")
     elif header is None:
         header = has_header(table, [], names)
     first = table.head[0] if header else []
@@ -75,7 +79,8 @@ def new_signals(
     roles = {}
     for role in "trial", "group", "events", "time", "pivot", "values", "ignore":
         given = cutting.get(role)
-        given = given if isinstance(given, list) else [] if given is None else [given]
+        if not isinstance(given, list):  # as models of version 0.2 have it
+            given = [] if given is None else [given]
         roles[role] = places_of(given, labels, table.width)
     if roles["pivot"] and roles["values"] and roles["time"]:
         table.parse(header, set(range(table.width)).difference(roles["values"]))
@@ -86,12 +91,11 @@ def new_signals(
         sensors, words = (
             _by_name(table, names, first) if is_by_name else _by_position(table, columns, set_aside)
         )
-        if not isinstance(table, ArrayTable):
-            table.parse(header, set(range(table.width)).difference(sensors))
-            if not is_by_name and len(sensors) < table.width - len(words):
-                for column, kind in kinds_of(table, sensors, [], False).items():
-                    if kind != Kind.DOUBT:
-                        raise table.error("it is no signal, but one stood here.", column=column)
+        table.parse(header, set(range(table.width)).difference(sensors))
+        if not is_by_name and len(sensors) + len(words) < table.width:
+            for column, kind in kinds_of(table, sensors, [], False).items():
+                if kind != Kind.DOUBT:
+                    raise table.error("it is no signal, but one stood here.", column=column)
     X = readings(table, sensors, words)
     aside = sorted(set(table.frame).difference(sensors, words, roles["pivot"], roles["values"]))
     if table.n_empty_rows:
@@ -151,18 +155,15 @@ def _by_position(
 def _cut(
     table: Table, X: np.ndarray, roles: dict, aside: list[int], cutting: dict, is_live: bool
 ) -> Cuts:
-    marks = None
     if roles["events"]:
-        marks = event_rows(labels_in_table(table, *roles["events"]))
         roles["trial"] = [column for column in roles["trial"] if column not in roles["events"]]
     elif not roles["trial"] and not cutting["window"]:
         raise table.error(f"it lacks the column {cutting['trial']}, which marks the trials.")
-    if not roles["time"] and not isinstance(table, ArrayTable):
+    if not roles["time"]:
         taken = roles["trial"] + roles["group"] + roles["ignore"]
         kinds = kinds_of(table, [column for column in aside if column not in taken], [], True)
-        roles["time"] = find_clock(
-            table, {c: kinds[c] for c in kinds if kinds[c] == Kind.TIMES}, True
-        )
+        times = {column: kinds[column] for column in kinds if kinds[column] == Kind.TIMES}
+        roles["time"] = find_clock(table, times, True)
     runs, is_in_seconds = runs_in(table, X, roles, cutting["window"])
     interval, own = cutting.get("interval"), runs.usual_interval()
     if is_in_seconds != cutting.get("in_seconds"):
@@ -174,4 +175,7 @@ def _cut(
             f"its rows are {own:.4g} apart in time, and those of training were {interval:.4g}. "
             "What was not sampled cannot be restored: record at the training rate."
         )
-    return cut(table.path, runs, interval, cutting, None, marks, is_live)
+    events = None
+    if roles["events"]:
+        events = event_starts(labels_in_table(table, *roles["events"])[runs.order])
+    return cut(table.path, runs, interval, cutting, None, events, is_live)

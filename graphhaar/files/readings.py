@@ -20,7 +20,7 @@ def readings(table: Table, columns: list[int], words: dict[int, list[str]]) -> n
     if not columns and not words:
         raise table.error("no column is left to be a signal.")
     if isinstance(table, ArrayTable):
-        return table.X if len(columns) == table.width else table.X[:, columns]
+        return table.X if columns == list(range(table.width)) else table.X[:, columns]
     used = {table.name(column) for column in (*columns, *words)}
     if repeated := first_repeated(name for name in table.names or [] if name in used):
         raise table.error(f"two columns are named {repeated!r}.")

@@ -64,7 +64,7 @@ def _sort_out(table: Table, asked: dict, first: int, is_cut: bool) -> tuple[Role
     }
     taken = {column for role in roles if role != "keep" for column in roles[role]}
     free = [column for column in range(first, table.width) if column not in taken]
-    kinds = {} if isinstance(table, ArrayTable) else kinds_of(table, free, roles["keep"], is_cut)
+    kinds = kinds_of(table, free, roles["keep"], is_cut)
     roles["sensors"] = [column for column in free if column not in kinds]
     roles["categories"] = [column for column in kinds if kinds[column] == Kind.WORDS]
     return roles, kinds

@@ -10,7 +10,7 @@ from graphhaar.files.arrays import ArrayTable, is_array_file
 from graphhaar.files.columns import Column, Roles, words_of
 from graphhaar.files.labels import (
     are_events,
-    event_rows,
+    event_starts,
     groups_in_table,
     is_known,
     labels_in_table,
@@ -127,10 +127,12 @@ def read_signals(
         for role in "trial", "group", "pivot", "time", "values", "ignore":
             cutting[role] = [table.name(column) for column in roles[role]]
     signals, is_spare = _rows_of(table, roles), np.zeros(table.n_rows, bool)
+    if is_cut or (table.rate and signals.X.ndim > 2):
+        cutting["rate"] = sampling_rate or table.rate
     if is_cut:
-        cutting |= {"window": as_length(window), "step": as_length(step), "rate": sampling_rate}
+        cutting |= {"window": as_length(window), "step": as_length(step)}
         signals, is_spare = _cut(table, signals, roles, cutting)
-    signals = replace(signals, cutting=cutting or None)
+    signals = replace(signals, cutting=cutting or None, sampling_rate=cutting.get("rate"))
 
     is_used = has_readings(table, signals.X, len(roles["sensors"]), "are left out")
     if signals.labels is not None and not (has_label := is_known(signals.labels)).all():
@@ -157,7 +159,7 @@ def _rows_of(table: Table, roles: Roles) -> Signals:
         labels = table.numbers(roles["targets"], gaps=True)
         labels = labels if roles["targets"][1:] else labels[:, 0]
     groups = groups_in_table(table, *roles["group"]) if roles["group"] else None
-    has_names = table.names and not isinstance(table, ArrayTable)
+    has_names = any((table.names or [])[: table.width])
     names = [table.name(c) if has_names else str(place) for place, c in enumerate(sensors)]
     names += [f"{table.name(column)}={word}" for column in words for word in words[column]]
     set_aside = sorted(set(range(table.width)).difference(sensors, words))
@@ -167,16 +169,10 @@ def _rows_of(table: Table, roles: Roles) -> Signals:
 
 def _cut(table: Table, steps: Signals, roles: Roles, cutting: dict) -> tuple[Signals, np.ndarray]:
     """The recordings, and which of them are spare. This completes ``cutting``."""
-    labels, window, marks, classes = steps.labels, cutting["window"], None, None
-    if labels is not None and roles["label"]:
-        if (window or roles["trial"] == roles["label"]) and are_events(labels):
-            marks, cutting["events"] = event_rows(labels), [table.name(*roles["label"])]
-            roles["trial"] = [column for column in roles["trial"] if column not in roles["label"]]
-            table.warn("it marks events, and each starts a sample.", column=roles["label"][0])
-        elif window:
-            classes = labels
-    elif labels is not None and window and is_known(labels).mean() < 0.5:
-        marks = is_known(labels)  # even steps would miss most of the targets
+    labels, window, anchors, classes = steps.labels, cutting["window"], None, None
+    may_mark = bool(roles["label"] and (window or roles["trial"] == roles["label"]))
+    if labels is not None and may_mark and (window or are_events(labels, 2)):
+        roles["trial"] = [column for column in roles["trial"] if column not in roles["label"]]
     runs, is_in_seconds = runs_in(table, steps.X, roles, window)
     interval = runs.usual_interval()
     cutting |= {"interval": interval, "in_seconds": is_in_seconds}
@@ -185,11 +181,22 @@ def _cut(table: Table, steps: Signals, roles: Roles, cutting: dict) -> tuple[Sig
     for name in (name for name in ("window", "step") if isinstance(cutting[name], float)):
         if not cutting["rate"]:
             raise table.error("a length in time needs a clock with a unit, or --sampling-rate.")
-        cutting[name] = max(1, round(cutting[name] * cutting["rate"]))
-    cuts = cut(table.path, runs, interval, cutting, classes, marks)
+        n_rows = round(cutting[name] * cutting["rate"])
+        if name == "window" and n_rows < 2:
+            cause = f"at {cutting['rate']} Hz, a window has {n_rows} row(s)."
+            raise table.error(f"{cause} Make it longer, or set --sampling-rate.")
+        cutting[name] = max(1, n_rows)
+    if labels is not None and may_mark and are_events(labels, max(2, cutting["window"] or 0)):
+        anchors, cutting["events"] = event_starts(labels[runs.order]), [table.name(*roles["label"])]
+        table.warn("it marks events, and each starts a sample.", column=roles["label"][0])
+    elif window and roles["label"]:
+        classes = labels
+    elif labels is not None and window and is_known(labels).mean() < 0.5:
+        anchors = np.flatnonzero(is_known(labels)[runs.order])  # even steps would miss most targets
+    cuts = cut(table.path, runs, interval, cutting, classes, anchors)
 
     rows = runs.order[cuts.starts if "events" in cutting else cuts.stops - 1]
-    if labels is not None and not window and marks is None:
+    if labels is not None and not window and anchors is None:
         # A trial's label may stand in any of its rows, and its target is the last that it has.
         known = np.flatnonzero(is_known(labels)[runs.order])
         trials, known = np.searchsorted(cuts.stops, known, "right"), runs.order[known]
@@ -201,9 +208,8 @@ def _cut(table: Table, steps: Signals, roles: Roles, cutting: dict) -> tuple[Sig
     is_spare = np.zeros(len(rows), bool)
     if groups is None and window:
         groups, is_spare = group_windows(cuts, rows * 0 if classes is None else classes[rows])
-    recordings = replace(steps, X=cuts.recordings(steps.X), sampling_rate=cutting["rate"])
     labels = None if labels is None else labels[rows]
-    return replace(recordings, labels=labels, groups=groups), is_spare
+    return replace(steps, X=cuts.recordings(steps.X), labels=labels, groups=groups), is_spare
 
 
 def _take(signals: Signals, is_taken: np.ndarray, has_targets: bool) -> Signals:

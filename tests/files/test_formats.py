@@ -225,3 +225,31 @@ def test_an_option_picks_the_array_and_a_matrix_may_be_the_targets(tmp_path):
     signals = read_signals(path, targets=["Y"], array="clean")
     assert_array_equal(signals.labels, TRIALS[:, 0, :2])
     assert_array_equal(read_matching_signals(path, 3, [], signals.cutting), -TRIALS)
+
+
+def study(tool, trials, names, rate):
+    if tool == "FieldTrip":
+        times = cells([np.arange(8) / rate] * len(trials))
+        return {"ft": {"trial": cells(trials), "time": times, "label": cells(names)}}
+    places = np.array([(name,) for name in names], [("labels", object)])
+    fields = {"data": trials.transpose(1, 2, 0), "nbchan": 3, "srate": rate, "chanlocs": places}
+    return {"EEG": fields} if tool == "EEGLAB" else fields
+
+
+@pytest.mark.parametrize("tool", ["FieldTrip", "EEGLAB", "EEGLAB without a struct"])
+def test_a_study_brings_its_channel_names_and_its_rate(tmp_path, tool):
+    savemat(path := tmp_path / "t.mat", study(tool, TRIALS, ["C3", "Cz", "Fp1"], 250))
+    signals = read_signals(path)
+    assert (signals.columns, signals.sampling_rate) == (["C3", "Cz", "Fp1"], 250)
+    assert_array_equal(read_signals(path, ignore=["Cz"]).X, TRIALS[:, ::2])
+    known = signals.columns, signals.set_aside, signals.cutting
+    savemat(path, study(tool, TRIALS[:, ::-1], ["Fp1", "Cz", "C3"], 250))
+    assert_array_equal(read_matching_signals(path, *known), TRIALS)
+    savemat(path, study(tool, TRIALS, ["C3", "Cz", "Fp1"], 500))
+    with pytest.raises(ValueError, match="it has 500.0 Hz, but training had 250.0"):
+        read_matching_signals(path, *known)
+
+
+def test_a_continuous_study_is_cut_by_its_own_rate(tmp_path):
+    savemat(path := tmp_path / "t.mat", {"data": TRIALS[0], "nbchan": 3, "srate": 4})
+    assert_array_equal(read_signals(path, window="1s").X, np.split(TRIALS[0], 2, axis=1))

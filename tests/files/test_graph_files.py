@@ -277,3 +277,10 @@ def test_categories_lie_beside_a_shape():
         "v=on": 0,
         "v=off": 0,
     }
+
+
+@pytest.mark.parametrize("header", ["a,b,c,d,name\n", "a,b,c,d,\n", ""])
+def test_an_adjacency_table_may_have_its_names_last(write, header):
+    text = header + "0,1,0,0,a\n1,0,1,0,b\n0,1,0,1,c\n0,0,1,0,d\n"
+    graph = read_graph(write(text), signals(list("dbca")))
+    assert sorted(map(sorted, graph.edges)) == [["a", "b"], ["b", "c"], ["c", "d"]]

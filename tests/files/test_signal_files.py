@@ -1,4 +1,5 @@
 import io
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -292,3 +293,12 @@ def test_a_late_row_of_another_kind(write, line, encoding):
     late = [line.split(",")[-1].strip('"')] if line.strip(",") else []
     assert signals.labels.tolist() == ["on"] * 60 + late + ["off"]
     assert signals.X.to_numpy()[-1].tolist() == [0.5, 2.5]
+
+
+@pytest.mark.parametrize("usual", ["7", "on"])
+@pytest.mark.parametrize("late", ["007", ""])
+def test_labels_stay_as_written_in_a_file_that_pandas_reads_in_parts(write, usual, late):
+    path = write("a,y\n" + f"0.5,{usual}\n" * 50 + f"0.5,{late}\n" * 1_100_000)
+    with warnings.catch_warnings(action="ignore"):  # of the rows without a label
+        labels = read_signals(path, "y").labels
+    assert (labels[0], labels[-1]) == (usual, late or usual)

@@ -163,13 +163,65 @@ def test_a_meter_beside_a_clock_is_a_sensor(read):
     assert read(log(kWh=meter, time=STEPS / 50), window=40).columns == [*"abcd", "kWh"]
 
 
-@pytest.mark.parametrize(("form", "interval"), [("%Y%m%d", "1D"), ("%Y%m%d%H%M%S", "1s")])
-def test_dates_written_as_numbers(read, form, interval):
+FORMS = {
+    "%Y%m%d": "1D",
+    "%Y%m%d%H": "1h",
+    "%Y%m%d%H%M": "30min",
+    "%Y%m%d%H%M%S": "1s",
+    "%Y%m%dT%H%M%SZ": "1s",
+    "%d/%m/%y %H:%M": "1h",
+    "%m/%d/%y %H:%M": "1h",
+    "%m/%d/%Y %I:%M:%S %p": "7min",
+    "%I:%M:%S %p": "7min",
+    "%Y-%m-%d %I:%M %p": "7min",
+    "%Y-%m-%d %H:%M:%S,%f": "20ms",
+    "%Y-%m-%d %H:%M:%S UTC": "1s",
+}
+
+
+@pytest.mark.parametrize("start", ["2024-03-01 10:00", "2024-03-01 00:00", "2024-03-01 15:00"])
+def test_a_date_beside_a_time_with_am_and_pm(read, start):
+    when = pd.date_range(start, periods=400, freq="10min")
+    table = log(Date=when.strftime("%m/%d/%Y"), Time=when.strftime("%I:%M:%S %p"))
+    assert_array_equal(read(table[::-1], window="1000min").X[:, 0].ravel(), STEPS)
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "seconds"),
+    [("time", 45300, 1), ("time", 45300, 60), ("Date", 45300, 420), ("time", 739000, 60)],
+)
+def test_days_as_spreadsheets_and_matlab_count_them(read, name, first, seconds):
+    signals = read(log(**{name: first + STEPS * seconds / 86400}), window=f"{50 * seconds}s")
+    assert signals.X.shape == (8, 4, 50)
+
+
+def test_a_date_in_parts_is_a_clock_and_no_sensor(read, match):
+    when = dates(STEPS, "1h")
+    table = log(Year=when.year, Month=when.month, Day=when.day, Hour=when.hour)[::-1]
+    signals = read(table, window="50h")
+    assert signals.columns == read(table).columns == list("abcd")
+    assert_array_equal(signals.X[:, 0].ravel(), STEPS)
+    assert_array_equal(match(table, signals), signals.X)
+
+
+@pytest.mark.parametrize("idle", ["", "0.000", "-1"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_marker_that_is_held_starts_one_sample(read, match, idle, order):
+    marks = np.where(np.isin(STEPS % 100, [10, 11, 12]), (1 + STEPS // 100 % 2).astype(str), idle)
+    table = log(time=STEPS / 50, marker=marks)[::order]
+    signals = read(table, label="marker", window="1s")
+    assert (signals.X[:, 0, 0].tolist(), "".join(signals.labels)) == ([10, 110, 210, 310], "1212")
+    assert_array_equal(match(table, signals), signals.X)
+
+
+@pytest.mark.parametrize(("form", "interval"), FORMS.items())
+def test_dates_as_loggers_write_them(read, form, interval):
     signals = read(log(date=dates(STEPS, interval).strftime(form)), window=100)
+    assert_array_equal(signals.X[:, 0].ravel(), STEPS)
     assert 1 / signals.sampling_rate == pytest.approx(pd.Timedelta(interval).total_seconds(), 1e-3)
 
 
-@pytest.mark.parametrize("times", [20 * STEPS, 45300 + STEPS / 86400], ids=["whole", "days"])
+@pytest.mark.parametrize("times", [20 * STEPS, 2_100_000_000 + 20_000 * STEPS], ids=["ms", "us"])
 def test_a_length_in_time_needs_a_unit_or_a_rate(read, times):
     with pytest.raises(ValueError, match="--sampling-rate"):
         read(log(time=times), window="2s")
@@ -228,3 +280,13 @@ def test_one_sensor_and_a_valve_are_no_long_table(write):
     table = log(time=dates(STEPS), valve=np.array(["on", "off"])[STEPS // 7 % 2])
     signals = read_signals(write(table[["time", "valve", "b"]].to_csv(index=False)), window=50)
     assert signals.columns == ["b", "valve=off", "valve=on"]
+
+
+@pytest.mark.parametrize("name", ["tag", "entity_id"])
+def test_sensors_that_report_at_times_of_their_own_are_not_mixed(write, name):
+    table = long_table(log(time=STEPS / 10), ["time"]).rename(columns={"tag": name})
+    table["time"] += table.index // 400 / 100
+    path = write(table.to_csv(index=False))
+    with pytest.raises(ValueError, match=f"'{name}': .*--pivot"):
+        read_signals(path, window=40)
+    assert read_signals(path, window=40, pivot=name, keep=["a"]).columns == list("abcd")

@@ -11,6 +11,7 @@ from scipy import sparse
 from graphhaar.checks.names import first_repeated
 from graphhaar.files.graphs.node_names import NodeMatcher
 from graphhaar.files.sources import blaming, file_error
+from graphhaar.files.tables.cells import is_word
 from graphhaar.files.tables.table import Table
 from graphhaar.graphs.convert import order_of_rows
 from graphhaar.graphs.weights import Meaning, find_edge_values, meaning_of
@@ -69,17 +70,23 @@ def is_adjacency(table: Table, nodes: NodeMatcher) -> bool:
 
 def read_adjacency(table: Table, nodes: NodeMatcher, meaning: Meaning | None) -> nx.Graph:
     """Names make the table one row longer, one column wider, or both."""
-    n_rows, (corner, *top) = table.n_rows, table.head[0]
+    n_rows, last = table.n_rows, table.head[-1]
+    are_names_last = table.is_number(last[0]) and is_word(last[-1])
+    name_column = table.width - 1 if are_names_last else 0
+    top = list(table.head[0])
+    corner = top.pop(name_column)
     could_be_ids = not table.is_number(corner) or len(top) == len(nodes.labels)
     are_names = not any(map(table.is_number, top)) or (could_be_ids and not first_repeated(top))
     has_both = n_rows == table.width and are_names
     has_row_names = has_both or n_rows < table.width
-    table.parse(has_both or n_rows > table.width, [0] if has_row_names else [])
-    row_names = table.text(0).tolist() if has_row_names else []
-    names = table.names[has_row_names:] if table.names else row_names
+    texts = [name_column] if has_row_names else []
+    table.parse(has_both or n_rows > table.width, texts)
+    columns = [column for column in range(table.width) if column not in texts]
+    row_names = table.text(name_column).tolist() if has_row_names else []
+    names = [table.names[column] for column in columns] if table.names else row_names
     if first_repeated(names) and all(map(table.is_number, names)):
         raise table.error(f"an adjacency table is square, not {n_rows} by {table.width}.")
-    matrix = _not_negative(table, list(range(has_row_names, table.width)))
+    matrix = _not_negative(table, columns)
     if has_both:
         meaning = meaning or meaning_of(corner)
         with blaming(table.path):

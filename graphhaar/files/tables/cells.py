@@ -9,6 +9,12 @@ from itertools import islice
 MISSING = {"", "na", "nan", "n/a", "#n/a", "null", "none", "?", "-"}
 MISSING_SPELLINGS = ["NaN", *MISSING, *map(str.upper, MISSING), *map(str.title, MISSING)]
 
+DATE_OR_TIME = re.compile(
+    r"\d+([-/.])\d\d?\1\d+|\d:\d\d|^\d{4}-\d\d$|^\d{8}T\d{4}"  # 31.1.30, 8:15, 2030-01
+    r"|\d[ -][a-z]{3,9}[ -]\d\d|^[a-z]{3,9} \d\d?, \d{4}",  # 31 Jan 30, January 31, 2030
+    re.IGNORECASE,
+)
+
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _GROUPED = r"[+-]?[1-9]\d{{0,2}}(?:[{}]\d{{3}})+"  # with these marks between the thousands
 
@@ -32,9 +38,7 @@ def as_number(cell: str, decimal: str = ".", is_sure: bool = False) -> float:
 
 def is_numeral(cell: str) -> bool:
     """Whether the cell is a number under either decimal mark."""
-    if cell[:1].isalpha():
-        return False
-    return not (math.isnan(as_number(cell, ".", True)) and math.isnan(as_number(cell, ",", True)))
+    return not cell[:1].isalpha() and any(not math.isnan(as_number(cell, m, True)) for m in ".,")
 
 
 def is_word(cell: str) -> bool:

@@ -3,7 +3,6 @@
 import io
 import warnings
 from collections.abc import Collection, Iterable, Iterator
-from functools import partial
 from itertools import compress, islice, repeat
 from pathlib import Path
 from typing import Any
@@ -37,14 +36,8 @@ class TextTable(Table):
         self.path, self._content = path, None if text is None else text.encode()
         with self._open() as file:
             self._start = [*islice(file, HEAD_ROWS), *file.readlines(_BLOCK)]
-        self._n_quotes = 0
-        for block in self._blocks():
-            if b'"' in block:  # which is faster than counting none
-                self._n_quotes += block.count(b'"')
-            if b"\0" in block:  # pandas would cut the cell short there
-                place = next(place for place, line in self._lines(0) if "\0" in line)
-                raise self._line_error("a NUL byte is no text. Save the file as CSV.", place)
         self._read_head(self._start)
+        self._scan()
         first = self.head[0]
         self.width, self.padded_width = filled_length(first), max(map(len, self.head))
         if self.width < len(first):  # spreadsheets pad rows, but a last cell may also be missing
@@ -64,7 +57,8 @@ class TextTable(Table):
         if not self.head:
             raise self.error("there are no rows under the header.")
         frame, first = self._read_cells(set(text_columns)), self.lines[0]
-        blank = self._check_lines(self._doubtful_rows(frame))
+        is_doubtful = self._doubtful_rows(frame)
+        blank = self._check_lines(is_doubtful.tolist()) if is_doubtful.any() else {}
         self.lines = range(first, first + len(frame))
         if blank:
             self.lines = np.delete(self.lines, list(blank))
@@ -108,6 +102,23 @@ class TextTable(Table):
         else:
             self.has_header = False
 
+    def _scan(self) -> None:
+        """One pass over the bytes: refuse a NUL, at which pandas cuts a cell, and count marks."""
+        self._n_quotes = self._n_separators = 0
+        # Where rows end in a gap, the count of separators shows quickly that none is short.
+        ends = (line.rpartition(self._separator)[2].strip().lower() for line in self._start)
+        has_gaps = self._separator != " " and not cells.MISSING.isdisjoint(ends)
+        with open(self.path, "rb") if self._content is None else io.BytesIO(self._content) as file:
+            while block := file.read(_BLOCK):
+                if b'"' in block:  # a search is far faster than a count
+                    self._n_quotes += block.count(b'"')
+                if has_gaps:
+                    is_separator = np.frombuffer(block, np.uint8) == ord(self._separator)
+                    self._n_separators += int(np.count_nonzero(is_separator))
+                if b"\0" in block:
+                    place = next(place for place, line in self._lines(0) if "\0" in line)
+                    raise self._line_error("a NUL byte is no text. Save the file as CSV.", place)
+
     def _find_decimal_mark(self, lines: list[str]) -> str:
         def cells_with(mark: str) -> Iterable[str]:
             rows = (layout.split(line, self._separator) or [] for line in lines if mark in line)
@@ -120,20 +131,19 @@ class TextTable(Table):
         raise self.error(cells.why_no_number(cell), row)
 
     def _read_cells(self, texts: set[int]) -> Any:
-        """pandas is far faster on a column whose type it finds itself, and is mostly right."""
+        """``texts`` stay as written. Telling pandas so costs a third more, which words spare us."""
         from pandas.api.types import infer_dtype
 
-        tops = list(enumerate(zip(*self.head, strict=True)))
+        tops = enumerate(zip(*self.head, strict=True))
         # Among words, "none" is one more word and no missing reading.
         words = {c for c, top in tops if not any(map(is_numeral, top)) and any(map(is_word, top))}
-        digits = {c for c in texts if set(tops[c][1]) <= set("0123456789")}  # so 007 is unlikely
-        found = words | digits if len("".join(self._start)) > _BLOCK else set()
-        frame = self._read_csv(texts | words, found)
-        if any(infer_dtype(frame[c]) not in ("string", "integer") for c in found & texts):
-            return self._read_csv(texts | words, set())
+        frame = self._read_csv(texts | words, texts - words)
+        # pandas reads in parts, and one part of a column of words may hold only numerals.
+        if any(infer_dtype(frame[column]) != "string" for column in texts & words):
+            return self._read_csv(texts | words, texts)
         return frame
 
-    def _read_csv(self, texts: set[int], inferred: set[int]) -> Any:
+    def _read_csv(self, texts: set[int], declared: set[int]) -> Any:
         """A row for every line, empty ones too, so that rows know their lines."""
         import pandas as pd
 
@@ -143,7 +153,7 @@ class TextTable(Table):
         options: dict[str, Any] = {"na_values": cells.MISSING_SPELLINGS}
         if self.width < _MANY_COLUMNS:
             gaps = {c: [""] if c in texts else cells.MISSING_SPELLINGS for c in columns}
-            options = {"dtype": dict.fromkeys(texts - inferred, object), "na_values": gaps}
+            options = {"dtype": dict.fromkeys(declared, object) or None, "na_values": gaps}
         else:  # the space keeps NA from being missing
             options["converters"] = dict.fromkeys(texts, lambda cell: f" {cell}" if cell else None)
         try:
@@ -163,20 +173,17 @@ class TextTable(Table):
             self._check_lines(repeat(True))
             raise self.error(error) from None
 
-    def _doubtful_rows(self, frame: Any) -> list[bool]:
+    def _doubtful_rows(self, frame: Any) -> np.ndarray:
         """pandas pads a short or an empty row, and lets a quote join rows."""
         is_doubtful, above = frame[self.width - 1].isna(), "".join(self._start[: self.lines[0]])
         if self._n_quotes > above.count('"'):
             for column in (c for c, dtype in enumerate(frame.dtypes) if dtype.kind == "O"):
                 is_doubtful |= frame[column].astype(str).str.contains("\n", regex=False)
-        elif is_doubtful.any():
-            marks = (np.frombuffer(b, np.uint8) == ord(self._separator) for b in self._blocks())
-            n_marks = sum(map(np.count_nonzero, marks)) - above.count(self._separator)
-            if n_marks == frame.size - len(frame) and self._separator != " ":  # no row is short
-                is_doubtful &= frame[0].isna()
+        elif self._n_separators - above.count(self._separator) == frame.size - len(frame):
+            is_doubtful &= frame[0].isna()  # no row is short, but one may be empty
         for column in range(self.width, self.padded_width):
             is_doubtful |= frame[column].notna()
-        return is_doubtful.tolist() if is_doubtful.any() else []
+        return is_doubtful.to_numpy()
 
     def _check_lines(self, is_doubtful: Iterable[bool]) -> dict[int, str]:
         """Refuse a row of another length. Return the blank rows, with any separators in them."""
@@ -193,10 +200,6 @@ class TextTable(Table):
                         place,
                     )
         return blank
-
-    def _blocks(self) -> Iterator[bytes]:
-        with open(self.path, "rb") if self._content is None else io.BytesIO(self._content) as file:
-            yield from iter(partial(file.read, _BLOCK), b"")
 
     def _open(self) -> Any:
         file = io.FileIO(self.path) if self._content is None else io.BytesIO(self._content)

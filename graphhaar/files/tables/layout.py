@@ -14,7 +14,9 @@ Rows = list[list[str]]
 def count_comments(lines: list[str]) -> int:
     """The lines at the top that start with # or %. If rows do too, a comment's mark has a space."""
     marked = list(takewhile(lambda line: line[0] in "#%", lines))
-    if marked == lines or any(re.match(r"[#%]\w", line) for line in lines[len(marked) :]):
+    if marked == lines or (
+        marked and any(re.match(r"[#%]\w", row) for row in lines[len(marked) :])
+    ):
         marked = list(takewhile(re.compile(r"[#%]+\s").match, lines[:-1]))
     return len(marked)
 

@@ -24,6 +24,7 @@ class Table:
 
     names: list[str] | None = None
     decimal, is_decimal_given = ".", False
+    rate: float | None = None  # of sampling, in Hz, if the file states it
     n_rows_dropped = 0  # of a stream, before the rows in hand
     padded_width = 0  # with any empty columns at the right
     n_empty_rows = 0  # rows of separators alone, between the others
@@ -67,7 +68,9 @@ class Table:
             cells = [unicodedata.normalize("NFC", text) for text in texts]
             cells += [""] * bool(codes.min() < 0)  # the code of a missing cell is -1
             place_of = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
-            self._distinct[column] = list(place_of), np.take([place_of[c] for c in cells], codes)
+            if len(place_of) < len(cells) or "" in place_of:
+                codes = np.take([place_of[cell] for cell in cells], codes)
+            self._distinct[column] = list(place_of), codes
         cells, codes = self._distinct[column]
         if not may_be_empty and "" in cells:
             raise self.error("the cell is empty.", int(np.argmax(codes == cells.index(""))), column)

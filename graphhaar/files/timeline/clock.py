@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from graphhaar.files.tables.cells import MISSING_SPELLINGS
+from graphhaar.files.tables.cells import DATE_OR_TIME, MISSING_SPELLINGS
 from graphhaar.files.tables.table import Table
 
-DATE_OR_TIME = re.compile(
-    r"\d+([-/.])\d\d?\1\d+|\d:\d\d|^\d{4}-\d\d$|\d[ -][a-z]{3,9}[ -]\d\d|^[a-z]{3,9} \d\d?, \d{4}",
-    re.IGNORECASE,
-)
+TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
+_DAY = 86400  # seconds
+_DAY_COUNTS = (36_000, 55_000), (730_000, 749_000)  # 1998 to 2050, in spreadsheets and in MATLAB
+_RESPELLINGS = {r"(:\d\d),(\d)": r"\1.\2", " ?(UTC|GMT)$": "Z"}
 _SECONDS_IN = {
     "ns|nanos(econds)?": 1e-9,
     "us|µs|micros(econds)?": 1e-6,
@@ -21,7 +21,7 @@ _SECONDS_IN = {
     "s|secs?|seconds?": 1,
     "min|minutes?": 60,
     "h|hours?": 3600,
-    "d|days?": 86400,
+    "d|days?": _DAY,
 }
 
 
@@ -43,10 +43,16 @@ def as_length(length: int | str | None) -> int | float | None:
 def read_clock(
     table: Table, columns: Sequence[int], may_wrap: bool = True
 ) -> tuple[np.ndarray, bool]:
-    """The times in one column, or the sum of several, such as a date and a time of day.
+    """The times in one column, or in several, such as a date and a time of day.
 
     Also whether they are in seconds. If they ``may_wrap``, times of day go on past midnight.
     """
+    import pandas as pd
+
+    names = [table.name(column).lower() for column in columns]
+    if "year" in names and len(names) > 2:
+        parts = pd.DataFrame(table.numbers(columns, gaps=True), columns=names)
+        return _since_1970(pd.to_datetime(parts, utc=True, errors="coerce")), True
     clocks = [_read_column(table, c, may_wrap and len(columns) == 1) for c in columns]
     return np.sum([times for times, _ in clocks], axis=0), clocks[0][1]
 
@@ -54,21 +60,28 @@ def read_clock(
 def _read_column(table: Table, column: int, may_wrap: bool) -> tuple[np.ndarray, bool]:
     cells = table.frame[column]
     first = str(cells[cells.first_valid_index() or 0]).strip()
-    if re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d(\d{6})?", first):  # as 20240131
-        cells = cells.astype("string").str.removesuffix(".0")
-    elif not DATE_OR_TIME.search(first):
+    if re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d(\d\d){0,3}(\.0)?", first):  # as 202401310815
+        digits = cells.astype("string").str.removesuffix(".0").str.ljust(14, "0")
+        times = as_seconds(digits.str[:8] + "T" + digits.str[8:])
+        if np.isnan(times).sum() == cells.isna().sum():  # or they are plain numbers after all
+            return times, True
+    if not DATE_OR_TIME.search(first):
         times = table.numbers([column], gaps=True)[:, 0]
         unit = _unit_of(table.name(column), times[~np.isnan(times)])
         return times * (unit or 1), unit is not None
-    if cells.dtype.kind == "O":
-        cells = cells.str.strip(" ;").mask(cells.isin(MISSING_SPELLINGS))
     times = as_seconds(cells)
-    if (is_bad := np.isnan(times) & cells.notna().to_numpy()).any():
-        row = int(is_bad.argmax())
-        raise table.error(f"{cells.iloc[row]!r} is no time in the form of the others.", row, column)
-    if may_wrap and re.match(r"\d\d?:\d\d", first) and np.nanmax(times) < 86400:
+    if np.isnan(times).sum() > cells.isna().sum():  # tidying is slow, and seldom needed
+        cells = cells.str.strip(" ;").mask(cells.isin(MISSING_SPELLINGS))
+        for untidy, tidy in _RESPELLINGS.items():
+            cells = cells.str.replace(untidy, tidy, regex=True)
+        times = as_seconds(cells)
+        if (is_bad := np.isnan(times) & cells.notna().to_numpy()).any():
+            row = int(is_bad.argmax())
+            cause = f"{cells.iloc[row]!r} is no time in the form of the others."
+            raise table.error(cause, row, column)
+    if may_wrap and TIME_OF_DAY.match(first) and np.nanmax(times) - np.nanmin(times) < _DAY:
         is_known = ~np.isnan(times)  # a step back of over 20 hours is a step past midnight
-        times[is_known] = np.unwrap(times[is_known], 20 * 3600, period=86400)
+        times[is_known] = np.unwrap(times[is_known], 20 * 3600, period=_DAY)
     return times, True
 
 
@@ -77,19 +90,22 @@ def as_seconds(cells: Any) -> np.ndarray:
     import pandas as pd
     from pandas.tseries.api import guess_datetime_format
 
-    first = str(cells.dropna().iloc[0])
+    first = str(cells.dropna().iloc[0]).strip()
     if span := re.fullmatch(r"(\d+ days?,? )?\d+:\d\d(:\d\d)?([.,:]\d+)?", first):
         if cells.dtype.kind == "O":  # 59:58.3 has minutes and seconds, 08:30 hours and minutes
             cells = cells if span[2] else "0:" + cells if span[3] else cells + ":00"
             cells = cells.str.replace(r",(?=\d)|:(?=\d{3}$)", ".", regex=True)
             cells = pd.to_timedelta(cells, errors="coerce")
         return np.array(cells / pd.Timedelta(seconds=1), np.float64)
+    if re.match(r"\d{4}-\d\d|\d{8}T", first) and not first.upper().endswith(("AM", "PM")):
+        return _since_1970(pd.to_datetime(cells, format="ISO8601", utc=True, errors="coerce"))
     readings = []
-    with warnings.catch_warnings(action="ignore"):  # that a guess has the day first
-        forms = {guess_datetime_format(first, dayfirst) or "mixed" for dayfirst in (False, True)}
-        for form in ["ISO8601"] if re.match(r"\d{4}-\d\d", first) else sorted(forms):
-            dates = pd.to_datetime(cells, format=form, utc=True, errors="coerce")
-            readings.append(np.array((dates - pd.Timestamp("1970", tz="UTC")).dt.total_seconds()))
+    for dayfirst in False, True:
+        with warnings.catch_warnings(action="ignore"):  # that a guess has the day first
+            form = guess_datetime_format(first, dayfirst) or "mixed"
+            form = form.replace("%H", "%I") if "%p" in form else form  # %H would ignore PM
+            dates = pd.to_datetime(cells, "coerce", dayfirst, utc=True, format=form)
+        readings.append(_since_1970(dates))
 
     def roughness(times: np.ndarray) -> tuple[int, float]:
         steps = np.abs(np.diff(times))
@@ -99,18 +115,25 @@ def as_seconds(cells: Any) -> np.ndarray:
     return min(readings, key=roughness)
 
 
+def _since_1970(dates: Any) -> np.ndarray:
+    return (dates.dt.tz_localize(None).to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+
+
 def _unit_of(name: str, times: np.ndarray) -> float | None:
-    """From the name, from the size of times since 1970, or from steps that are fractions."""
+    """From the name, from the size of seconds or days in the calendar, or from fractions."""
     for word in reversed(re.findall(r"[A-Z]?[a-zµ]+|[A-Z]+", name)):
         if unit := seconds_in(word):
             return unit
     for unit in 1, 1e-3, 1e-6, 1e-9:
         if len(times) and 1e9 < np.median(times) * unit < 4e9:
             return unit
-    step = np.median(np.abs(np.diff(times))) if len(times) > 1 and (times % 1).any() else 0
-    if not 0 < step <= 1:
+    steps = np.abs(np.diff(times))
+    if not steps.any():
         return None
-    # A spreadsheet counts days since 1900, and a log in it has a whole number of rows an hour.
+    step = np.median(steps[steps > 0])
+    # Seconds since midnight may look like a spreadsheet's days, but make no whole rows an hour.
     per_hour = 1 / (24 * step)
-    may_be_days = 36_000 < times.min() < 55_000 and np.isclose(per_hour, round(per_hour), 0.003)
-    return None if may_be_days else 1
+    is_like_days = "date" in name.lower() or np.isclose(per_hour, max(1, round(per_hour)), 0.003)
+    if is_like_days and any(first < times.min() < last for first, last in _DAY_COUNTS):
+        return _DAY
+    return 1 if step <= 1 and (times % 1).any() else None

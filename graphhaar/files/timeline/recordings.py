@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import convolve1d
 
 from graphhaar.files.sources import FilePath, file_error, warn_about
@@ -27,9 +28,11 @@ class Cuts:
     def recordings(self, steps: np.ndarray) -> np.ndarray:
         """From steps x sensors to samples x sensors x times."""
         steps = steps[self.order] if (np.diff(self.order) != 1).any() else steps
+        length = self.n_steps.max(initial=1)
+        if (self.stops - self.starts == length).all() and (self.n_steps == length).all():
+            return np.ascontiguousarray(sliding_window_view(steps, length, axis=0)[self.starts])
         spans = zip(self.starts.tolist(), self.stops.tolist(), self.n_steps.tolist(), strict=True)
-        samples = [_resampled(steps[start:stop], n).T for start, stop, n in spans]
-        return pad(samples) if samples else np.empty((0, steps.shape[1], 1))
+        return pad([_resampled(steps[start:stop], n).T for start, stop, n in spans])
 
 
 def pad(series: Sequence[np.ndarray]) -> np.ndarray:
@@ -47,12 +50,13 @@ def cut(
     interval: float | None,
     cutting: dict[str, Any],
     classes: np.ndarray | None = None,
-    marks: np.ndarray | None = None,
+    anchors: np.ndarray | None = None,
     is_live: bool = False,
 ) -> Cuts:
     """Each run as one sample, or as the windows that lie wholly inside it and inside one class.
 
-    A step lasts ``interval``. Samples start at the ``marks`` of events, and end at any others.
+    A step lasts ``interval``. ``anchors`` are places in the order of time: samples start there if
+    they are events, and else end there.
     """
     ratios = runs.rows_per_step(interval)
     if (ratios != 1).any():
@@ -60,7 +64,6 @@ def cut(
     window, bounds = cutting["window"], runs.bounds
     if classes is not None:
         bounds = np.union1d(bounds, run_bounds(len(classes), [classes[runs.order]]))
-    anchors = None if marks is None else np.flatnonzero(marks[runs.order])
     found, n_unused = [], 0
     for run, (first, stop) in enumerate(pairwise(bounds.tolist())):
         ratio = ratios[np.searchsorted(runs.bounds, first, "right") - 1]

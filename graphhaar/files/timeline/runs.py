@@ -9,7 +9,7 @@ import numpy as np
 from graphhaar.files.sources import FilePath, warn_about
 
 _PAUSE = 5  # a longer step than so many usual ones
-_SAME_RATE = 0.03  # as 250 and 256 Hz are
+SAME_RATE = 0.03  # as 250 and 256 Hz are
 _BUNCH = 16  # rows that may share a packet, and so arrive at nearly one time
 
 
@@ -34,7 +34,7 @@ class Runs:
     def rows_per_step(self, interval: float | None) -> np.ndarray:
         """How many rows of each run make a step of ``interval``: 1 unless that surely differs."""
         wanted = interval or np.nan
-        differs = np.abs(self.intervals - wanted) > _SAME_RATE * wanted + 3 * self.errors
+        differs = np.abs(self.intervals - wanted) > SAME_RATE * wanted + 3 * self.errors
         return np.where(differs, wanted / self.intervals, 1.0)
 
 

@@ -108,7 +108,7 @@ _UNCOUNTED = dict.fromkeys(["n_unused", "n_out_of_range", "n_stuck", "n_missing_
 BUILDERS_OF_VERSION_2: dict[str, Any] = BUILDERS | {
     "BandCovariances": lambda parts: build("BandCovariances", **parts, floor=0.1),
     "Spectra": lambda parts: build("Spectra", **parts, floor=0.2, taper=0.125),
-    "WindowMeans": lambda parts: build("WindowMeans", **parts, is_shape=False),
+    "WindowMeans": lambda parts: build("WindowMeans", **parts, is_shape=False, band=None),
     "Neighbours": lambda parts: build("Neighbours", **parts, is_twin=parts["others"] < 0),
     "Blend": lambda parts: build("Blend", **parts, gap_drift=None),
     "View": lambda parts: build("SignalView", **parts, steps_as_nodes=False),

@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 from scipy import fft
+from scipy.ndimage import uniform_filter1d
 
 from graphhaar.checks.require import require, require_floats, require_indices
 from graphhaar.inputs.signals import by_sensor, sensors_and_steps
@@ -176,6 +177,7 @@ class WindowMeans:
     starts: np.ndarray
     whitening: np.ndarray | None = None  # the mixes
     is_shape: bool = False  # whether each sensor's level and the sample's size are taken out
+    band: tuple[int, int] | None = None  # in windows: one running mean, less a slower one
 
     def whitened(self, sample: np.ndarray) -> Self:
         means = self._means(sample)
@@ -189,6 +191,9 @@ class WindowMeans:
     def coefficients(self, signals: np.ndarray) -> np.ndarray:
         means = self._means(signals)
         means = means if self.whitening is None else self.whitening @ means
+        if self.band is not None:
+            fast, slow = (uniform_filter1d(means, width) for width in self.band)
+            means = fast - slow
         if self.is_shape:  # a loud trial, as with a blink, then has no more say than a quiet one
             means -= means.mean(axis=2, keepdims=True)
             means /= np.sqrt(np.square(means).mean(axis=(1, 2), keepdims=True) + 1e-8)
@@ -209,6 +214,7 @@ class WindowMeans:
         n_sensors, n_steps = sensors_and_steps(shape)
         require_indices(self.starts, (None,), n_steps, "starts")
         require((self.starts[1:] > self.starts[:-1]).all(), "starts")
+        require(self.band is None or 0 < self.band[0] < self.band[1] < 1 << 16, "band")
         if self.whitening is not None:
             require_floats(self.whitening, (None, n_sensors), "whitening")
 

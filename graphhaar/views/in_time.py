@@ -14,6 +14,7 @@ from graphhaar.views.view import Candidate, SignalView
 _MANY_SENSORS = 32  # what so many share would seldom be drawn among them all
 _LEADING_COMPONENTS = 4
 _WINDOWS = 12
+_WAVES = 3, 15  # of 48 windows: what is faster is noise, and what is slower is drift
 _FEWEST_FOR_ONE_BAND = 128  # steps; with fewer, one band says too little
 
 
@@ -65,10 +66,11 @@ def _responses(make: ViewMaker) -> Iterator[Candidate]:
     n_steps, n_sensors = sample.shape[3], len(sensors.offset)
     coarse = WindowMeans(sensors, even_starts(n_steps, _WINDOWS))
     shapes = WindowMeans(sensors, even_starts(n_steps, 2 * _WINDOWS), is_shape=True)
+    waves = WindowMeans(sensors, even_starts(n_steps, 4 * _WINDOWS), is_shape=True, band=_WAVES)
     overall = WindowMeans(sensors, even_starts(n_steps, 1), np.ones((1, n_sensors), np.float32))
     responses: list[tuple[str, WindowMeans, Kernel]] = [
         ("smoothed signals", coarse, MIDDLING),
-        ("shapes of the smoothed signals", shapes, WIDE),
+        ("shapes of the smoothed signals, less their drift", waves, WIDE),
         ("shapes of the smoothed, whitened signals", shapes.whitened(sample), WIDE),
         ("the level of all sensors", overall, LINEAR),
     ]

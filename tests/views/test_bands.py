@@ -23,6 +23,7 @@ LEARNERS = {
     "spectra": lambda sensors, sample: next(Spectra.learn(sensors, sample)),
     "means": lambda sensors, X: means(sensors, X),
     "whitened means": lambda sensors, X: means(sensors, X).whitened(X),
+    "waves": lambda sensors, X: replace(means(sensors, X), band=(2, 5)),
     "shapes": lambda sensors, X: replace(means(sensors, X), is_shape=True),
 }
 

@@ -38,7 +38,7 @@ def candidates_in_space(make: ViewMaker, tries_order: bool) -> Iterator[Candidat
         yield from _on_layout(make, layout, standardize)
     if graph is not None and _is_irregular(graph, given):
         yield from candidates_on_edges(make, graph)
-    if not layouts and not is_borne_out:
+    if not layouts:
         yield from _on_learned_pairs(make, standardize)
 
     images = list(filter(_is_image, layouts))

@@ -1,0 +1,1 @@
+"""Decision trees: scikit-learn grows them, and flat arrays hold them."""

@@ -1,10 +1,11 @@
-"""Pooled scattering beside Kymatio's wavelet scattering, and geometry recovery beside Isomap.
+"""Pooled scattering beside Kymatio and PyGSP, and geometry recovery beside Isomap.
 
 Kymatio computes another transform, with Morlet wavelets and 3,969 coefficients to our 3,300, and
 here on its NumPy front end, which uses one thread. So the time of each is given beside the accuracy
 that it reaches through the same learner.
 """
 
+import numpy as np
 import pytest
 from sklearn.manifold import Isomap
 from sklearn.model_selection import GridSearchCV
@@ -12,6 +13,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 import graphhaar as gh
+from benchmarks.experiments.meshes import load_mesh
 from benchmarks.test_scattering import (
     OURS,
     as_floats,
@@ -22,6 +24,7 @@ from benchmarks.test_scattering import (
     label_of,
     measure,
 )
+from graphhaar.graphs import as_arrays
 
 
 def fitted_transform(who, X):
@@ -57,6 +60,27 @@ def test_accuracy_through_one_learner(capsys, n_train, who):
     with capsys.disabled():
         print(f"\n{who}, trained on {n_train:,} digits: {accuracy:.2%} of 2,000 others")
     assert accuracy > 0.85
+
+
+@each_of("PyGSP")
+@pytest.mark.parametrize("name", ["fsaverage5", "bunny"])
+def test_transform_on_a_mesh(benchmark, name, who):
+    """PyGSP gives one order of wavelets, unpooled, at as many scales, in float64 as it must."""
+    graph = as_arrays(load_mesh(name))
+    X = np.random.default_rng(0).normal(size=(32, graph.n_nodes))
+    pooled = gh.PooledHaarScattering(graph).fit(X)
+    transform = pooled.transform
+    if who == "PyGSP":
+        pygsp = pytest.importorskip("pygsp")
+        theirs = pygsp.graphs.Graph(graph.adjacency())
+        theirs.estimate_lmax()
+        bank = pygsp.filters.MexicanHat(theirs, Nf=pooled.depth_)
+
+        def transform(X):
+            return bank.filter(X.T, method="chebyshev").swapaxes(0, 1)
+
+    label = label_of("PooledHaarScattering.transform on a mesh", X)
+    assert len(measure(benchmark, who, label, "one", lambda: transform(X))) == len(X)
 
 
 @each_of("Isomap")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from benchmarks.experiments import collections, graph_peers, images, methods, peers, series, tables
+from benchmarks.experiments import collections, graph_peers, images, meshes, methods, peers, series, tables
 
 TRANSFORM_COUNTS = [1, 2, 5, 10, 20, 40]
 
@@ -131,6 +131,10 @@ def add_all_tables():
     on_graph = plain | {"no-graph": NO_GRAPH}
     for name in "haxby", "tcga":
         add(f"table-{name}", partial(series.stored, folder="others", name=name), on_graph)
+    for name in "faust_person", "blis_same_mu", "hcp_task", "brca_subtype":
+        add(f"graph-{name}", partial(series.stored, folder="on_graphs", name=name), on_graph)
+    add("graph-cortex", meshes.cortical_maps, on_graph)
+    add("graph-digits", meshes.digits_on_mesh, on_graph)
     add("table-traffic", tables.traffic, on_graph)
     add("table-weather", tables.weather, on_graph)
     for name, source in {"wine": "wine", "cancer": "breast_cancer", "iris": "iris"}.items():

@@ -16,6 +16,7 @@ TITLES = {
     "recording": "Recordings: accuracy, %",
     "response": "Evoked responses and heartbeats: AUC and balanced accuracy, %",
     "table": "Tables and sensor networks: accuracy, %",
+    "graph": "Meshes and irregular graphs: accuracy, %",
     "regression": "Regression: R²",
     "tu": "TU sets of graphs, ten folds: accuracy, %",
     "fold": "TU sets of graphs, first fold: accuracy, %",
@@ -60,7 +61,7 @@ def _suite(results, suite):
     n_sets = len({name.split("/")[0] for name in ROWS if name.startswith(f"{suite}-")})
     others = best_published() if suite == "tu" else published(suite)
     scores = scores.join(100 * others.add_suffix(" (published)"))
-    if suite in ("table", "regression"):
+    if suite in ("table", "graph", "regression"):
         rivals = scores.filter(["svc", "svr", "ridge"])
         scores["lead over the better peer"] = scores.get("default") - rivals.max(axis=1)
     elif suite != "response":

@@ -15,7 +15,6 @@ from graphhaar.scattering.transforms.collections.words import GraphWords
 
 _ROUNDS_TO_TELL_APART = 3
 _FEWEST_KINDS = 16  # among fewer, new graphs will equal the training ones too
-_USUAL_STRANGENESS = 0.5  # with a large vocabulary, so many of a graph's categories may be new
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +22,31 @@ class GraphInput:
     """The blend's ``cleaning`` for graphs, whose views read a block as it is."""
 
     channels: Channels
+    usual_strangeness: float = 0.5  # with a large vocabulary, so many categories may be new
 
     def __call__(self, graphs: GraphBatch) -> GraphBatch:
         return graphs
 
+    def trust_in(self, graphs: GraphBatch) -> np.ndarray:
+        """From 1 for a graph like those in training, to 0 if all its nodes or edges are strange.
+
+        Little trust gets a warning.
+        """
+        familiar = 1 - self.channels.strange_shares(graphs)
+        trust = np.minimum(1, familiar / (1 - self.usual_strangeness))
+        if (is_strange := trust < LITTLE_TRUST).any():
+            warnings.warn(
+                f"In {is_strange.sum():,} of {len(graphs):,} graphs (the first is "
+                f"{is_strange.argmax()}), most nodes or edges have a new category, a value far "
+                "outside the training range, or a missing attribute, so their answers are guesses. "
+                "Are the attributes spelled and measured as in training?",
+                stacklevel=4,
+            )
+        return trust
+
     def check_reads(self, shape: tuple[int, ...]) -> None:
         require(type(self.channels) is Channels, "the channels")
+        require(0 <= self.usual_strangeness < 1, "the usual strangeness")
 
 
 def find_equal_graphs(graphs: GraphBatch, words: GraphWords, n_jobs: int | None) -> np.ndarray:
@@ -49,23 +67,6 @@ def find_equal_graphs(graphs: GraphBatch, words: GraphWords, n_jobs: int | None)
         prints[alike] += fingerprints(table).view(np.uint64)
     _, first, numbers = np.unique(prints, return_index=True, return_inverse=True)
     return first[numbers] if len(first) >= _FEWEST_KINDS else np.arange(len(graphs))
-
-
-def trust_in(channels: Channels, graphs: GraphBatch) -> np.ndarray:
-    """From 1 for a graph like those in training, to 0 if all its nodes or edges are strange.
-
-    Little trust gets a warning.
-    """
-    trust = np.minimum(1, (1 - channels.strange_shares(graphs)) / (1 - _USUAL_STRANGENESS))
-    if (is_strange := trust < LITTLE_TRUST).any():
-        warnings.warn(
-            f"In {is_strange.sum():,} of {len(graphs):,} graphs (the first is "
-            f"{is_strange.argmax()}), most nodes or edges have a new category, a value far outside "
-            "the training range, or a missing attribute, so their answers are guesses. Are the "
-            "attributes spelled and measured as in training?",
-            stacklevel=4,
-        )
-    return trust
 
 
 def plain_table(channels: Channels, graphs: GraphBatch) -> np.ndarray:

@@ -34,7 +34,7 @@ from graphhaar.models.blend.members import Blend, Member
 from graphhaar.models.blend.repeats import find_copies, merge_copies
 from graphhaar.models.blend.targets import Targets
 from graphhaar.models.blend.training_set import TrainingSet
-from graphhaar.models.collections import GraphInput, find_equal_graphs, trust_in
+from graphhaar.models.collections import GraphInput, find_equal_graphs
 from graphhaar.models.summary import Summary, Training, summarise
 from graphhaar.runtime.executor import map_rows
 from graphhaar.runtime.parallel import single_threaded_blas
@@ -224,7 +224,7 @@ class BlendModel(SignalsMixin, BaseEstimator, ABC):
         signals, progress = self._read_new(X), "Predicting" if self.verbose else None
         if isinstance(signals, GraphBatch):
             scores = self._map(partial(of_block, self.blend_), signals, progress)
-            return scores.reshape(len(signals), -1), trust_in(self.channels_, signals)
+            return scores.reshape(len(signals), -1), self.blend_.cleaning.trust_in(signals)
         found = self._map(partial(_scores_and_doubts, self.blend_, of_block), signals, progress)
         n_doubts = len(Doubts._fields)
         doubts = Doubts(*found[:, -n_doubts:].T)

@@ -36,6 +36,7 @@ from graphhaar.scattering import (
     PooledHaarScattering,
 )
 from graphhaar.scattering.neighbors.pyramid import Pyramid
+from graphhaar.scattering.neighbors.structure import Search
 from graphhaar.scattering.transforms.collections.categories import Categories
 from graphhaar.scattering.transforms.collections.channels import Channels, Weighting
 from graphhaar.scattering.transforms.collections.coding import Coding
@@ -63,7 +64,7 @@ _RECORDS = (
     *(Axes, GraphArrays, Layout, Partition, Product, Pyramid, PyramidScattering, UnitSphere),
     *(Bridging, Cleaning, Lengths, Neighbours, Profiles),
     *(BandCovariances, Faults, Group, Scaling, Sensors, SignalView, Spectra, WindowMeans, Words),
-    *(Categories, Channels, Coding, GraphInput, GraphWords, Values, Weighting),
+    *(Categories, Channels, Coding, GraphInput, GraphWords, Search, Values, Weighting),
     *(ExactWords, MapMoments, MapTotals, MinMaxKernel, WordCounts),
     *(Gaussian, KernelRidge, Landmarks, LinearRidge),
     *(Blend, Curve, GapDrift, Member, Spread, Training),

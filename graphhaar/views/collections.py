@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from graphhaar.checks.require import require, require_floats
+from graphhaar.checks.require import require, require_count, require_floats
 from graphhaar.inputs.collections.batch import GraphBatch
 from graphhaar.learners.ridge.kernels import LINEAR, MIDDLING, WIDE
 from graphhaar.scattering.neighbors.maps import MAPS
@@ -20,7 +20,8 @@ from graphhaar.scattering.transforms.columns import Column
 from graphhaar.views.view import Candidate
 
 _NEAR, _FAR = (1, 0.5, 0.25), (1, 1, 1, 1, 1)  # weights of exact words, by the steps they reach
-_MOST_ROUNDS = 16  # in a saved model
+_MOST_ROUNDS, _MOST_EXACT_COLUMNS = 16, 1 << 24  # in a saved model
+_EXACT_COLUMNS = 1 << 18  # words share one by chance, which two graphs' few hundred seldom do
 _TOTALLED_MAPS = 6  # the channel itself and its first step
 
 
@@ -32,7 +33,7 @@ def graph_candidates(words: GraphWords, only_words: bool, has_classes: bool) -> 
         yield Candidate(counts, LINEAR)
         return
     yield Candidate(MapMoments("moments", words), WIDE, 1.0)
-    yield Candidate(MapTotals("totals", words), LINEAR)
+    yield Candidate(MapTotals("totals", words, _TOTALLED_MAPS), LINEAR)
     near = ExactWords("near exact words", channels, False, np.array(_NEAR, np.float32))
     yield Candidate(near, exact.MinMaxKernel(), 1.0)
     if channels.nodes.has_colors or channels.edges.has_colors:
@@ -98,21 +99,27 @@ class MapMoments(_PooledView):
         return self._columns(len(MAPS), (*MOMENTS, "total"))
 
 
+@dataclass(frozen=True, eq=False)
 class MapTotals(_PooledView):
     """Plain sums over the nodes. A linear fit on them carries on to larger graphs than it saw."""
 
+    n_maps: int  # the finest
+
     @property
     def n_columns(self) -> int:
-        return _TOTALLED_MAPS * len(self.words.channels.names) + 2
+        return self.n_maps * len(self.words.channels.names) + 2
 
     def __call__(self, block: GraphBatch) -> np.ndarray:
-        totals = self._totals(block)[:, :_TOTALLED_MAPS].reshape(len(block), -1)
+        totals = self._totals(block)[:, : self.n_maps].reshape(len(block), -1)
         n_arcs = np.diff(block.arc_starts[block.node_starts])
         return np.column_stack([totals, block.sizes, n_arcs]).astype(np.float32)
 
     def describe_columns(self) -> Iterator[Column]:
-        yield from self._columns(_TOTALLED_MAPS, ("total",))
+        yield from self._columns(self.n_maps, ("total",))
         yield from (Column(name, None, None, (), None) for name in ("nodes", "arcs"))
+
+    def check(self) -> None:
+        require_count(self.n_maps, 1, len(MAPS), "the number of maps")
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,8 +130,8 @@ class ExactWords:
     channels: Channels
     uses_all: bool  # every category and discrete value, rather than the main category alone
     weights: np.ndarray  # of the words that reach 0, 1, 2, ... steps
+    n_columns: int = _EXACT_COLUMNS
 
-    n_columns = exact.N_COLUMNS
     row_size = 4096  # a sparse row is short, but its kernel to some thousand landmarks is not
 
     def __call__(self, block: GraphBatch) -> sparse.csr_array:
@@ -134,7 +141,7 @@ class ExactWords:
         colors = of_nodes(block.node_attributes, block.n_nodes)
         arc_colors = of_arcs(block.arc_attributes, len(block.targets))
         rounds = exact.refined_colors(block, colors, arc_colors, len(self.weights) - 1)
-        return exact.count_colors(block, list(rounds), self.weights)
+        return exact.count_colors(block, list(rounds), self.weights, self.n_columns)
 
     def describe_columns(self) -> Iterator[Column]:
         """One entry stands for them all, since a hash says nothing of its neighbourhood."""
@@ -146,6 +153,7 @@ class ExactWords:
     def check(self) -> None:
         require_floats(self.weights, (None,), "the rounds of exact words")
         require(len(self.weights) <= _MOST_ROUNDS, "the rounds of exact words")
+        require_count(self.n_columns, 1, _MOST_EXACT_COLUMNS, "the columns of exact words")
 
     def check_reads(self, cleaning: Any, shape: tuple[int, ...]) -> None:
         require(self.channels is cleaning.channels, "the channels")

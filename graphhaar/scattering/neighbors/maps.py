@@ -7,7 +7,7 @@ import numpy as np
 
 from graphhaar.scattering.neighbors.step import Neighbors, neighbor_mean, smooth, step
 
-_DIFFUSION_TIMES = 2, 4, 8, 16
+_DIFFUSION_TIMES = 2, 4, 8, 16  # saved models number the maps, so these are part of the format
 
 
 class Map(NamedTuple):

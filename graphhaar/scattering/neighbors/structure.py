@@ -3,18 +3,29 @@
 The graph is undirected and simple, and its weights are not read.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
+from graphhaar.checks.require import require_count
 from graphhaar.runtime.kernel import kernel
 from graphhaar.scattering.neighbors.step import Neighbors
 
 STRUCTURE = "degree", "clustering", "triangles", "squares", "two_steps", "three_steps", "cycle"
 
-_SEARCH_STEPS = 4  # so cycles of up to 8 nodes are found
-_MOST_EDGES_IN_A_STEP = 128  # of one node's search; a hub's neighbours would each cross it whole
+
+class Search(NamedTuple):
+    """How far :func:`structure` looks around each node. A fitted model keeps its own."""
+
+    n_steps: int = 4  # so cycles of up to 8 nodes are found
+    most_edges: int = 128  # in one step; a hub's neighbours would each cross it whole
+
+    def check(self) -> None:
+        for limit in self:
+            require_count(limit, 1, np.iinfo(np.int32).max, "the search")
 
 
-def structure(graph: Neighbors) -> np.ndarray:
+def structure(graph: Neighbors, search: Search = Search()) -> np.ndarray:
     """A row for each node and a float64 column for each name in :data:`STRUCTURE`.
 
     Counts are given as ``log(1 + count)``, and the shortest cycle through the node as 3 over its
@@ -23,7 +34,7 @@ def structure(graph: Neighbors) -> np.ndarray:
     """
     degrees = np.diff(graph.starts)
     triangles, squares = _count_short_cycles(graph.starts, graph.others)
-    two_steps, three_steps, lengths = _search_around(graph.starts, graph.others)
+    two_steps, three_steps, lengths = _search_around(graph.starts, graph.others, *search)
     lengths = np.select([triangles > 0, squares > 0], [3, 4], lengths)
     clustering = 2 * triangles / np.maximum(degrees * (degrees - 1), 1)
     counts = np.log1p([triangles, squares, two_steps, three_steps])
@@ -72,7 +83,7 @@ def _count_short_cycles(starts: np.ndarray, others: np.ndarray) -> tuple[np.ndar
 
 @kernel
 def _search_around(
-    starts: np.ndarray, others: np.ndarray
+    starts: np.ndarray, others: np.ndarray, n_steps: int, most_edges: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """How many nodes lie two and three steps from each node, and its shortest cycle.
 
@@ -93,8 +104,8 @@ def _search_around(
             queue[end] = node
             end += 1
             n_edges += starts[node + 1] - starts[node]
-        for distance in range(2, _SEARCH_STEPS + 1):
-            if n_edges > _MOST_EDGES_IN_A_STEP:
+        for distance in range(2, n_steps + 1):
+            if not 0 < n_edges <= most_edges:
                 break
             frontier = queue[begin:end]
             begin, n_edges = end, 0

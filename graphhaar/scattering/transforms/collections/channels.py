@@ -13,7 +13,7 @@ from graphhaar.inputs.collections.batch import GraphBatch, starts_of
 from graphhaar.inputs.collections.read import as_batch
 from graphhaar.runtime.kernel import kernel_input
 from graphhaar.scattering.neighbors.step import Neighbors, whole_vectors
-from graphhaar.scattering.neighbors.structure import STRUCTURE, structure
+from graphhaar.scattering.neighbors.structure import STRUCTURE, Search, structure
 from graphhaar.scattering.transforms.collections.coding import Coding
 from graphhaar.scattering.transforms.collections.identifiers import is_identifier
 from graphhaar.scattering.transforms.collections.values import LARGEST_SIZE
@@ -28,6 +28,7 @@ class Weighting:
     attribute: str
     is_distance: bool
     usual: float
+    largest: float = LARGEST_SIZE  # of the weights, as a multiple of the usual
 
     @classmethod
     def learn(cls, graphs: GraphBatch, edges: Coding) -> Self | None:
@@ -45,10 +46,10 @@ class Weighting:
         sizes = np.ones(len(graphs.targets))
         if attribute is not None and attribute.values is not None:
             sizes = np.nan_to_num(np.abs(attribute.values[:, 0]) / self.usual, nan=1.0)
-        return 2 / (1 + sizes) if self.is_distance else np.minimum(sizes, LARGEST_SIZE)
+        return 2 / (1 + sizes) if self.is_distance else np.minimum(sizes, self.largest)
 
     def check(self) -> None:
-        require(0 < self.usual < np.inf, "the usual weight")
+        require(0 < self.usual < np.inf and 0 < self.largest < np.inf, "the usual weight")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,7 @@ class Channels:
     edges: Coding
     weighting: Weighting | None
     counts_arcs: bool  # whether training had one-way edges, parallel ones or self-loops
+    search: Search = Search()
 
     @classmethod
     def learn(cls, graphs: GraphBatch) -> Self:
@@ -113,7 +115,8 @@ class Channels:
     def __call__(self, graphs: GraphBatch) -> tuple[Neighbors, np.ndarray]:
         """The graph, and float64 signals in the order of ``names``, followed by some zeros."""
         graph = simple_graph(graphs, None if self.weighting is None else self.weighting(graphs))
-        tables = [structure(graph), self.nodes.channels(graphs.node_attributes, graphs.n_nodes)]
+        tables = [structure(graph, self.search)]
+        tables.append(self.nodes.channels(graphs.node_attributes, graphs.n_nodes))
         if self.edges.categories or self.edges.values:
             tables.append(self._at_edges(graphs))
         if self.counts_arcs:

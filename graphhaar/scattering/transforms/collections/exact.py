@@ -10,8 +10,6 @@ from graphhaar.inputs.collections.batch import GraphBatch
 from graphhaar.runtime.kernel import kernel, kernel_input
 from graphhaar.scattering.transforms.collections.hashing import scramble
 
-N_COLUMNS = 1 << 18  # words share a column by chance, which two graphs' few hundred seldom do
-
 
 def refined_colors(
     graphs: GraphBatch, colors: np.ndarray, arc_colors: np.ndarray, n_rounds: int
@@ -27,13 +25,13 @@ def refined_colors(
 
 
 def count_colors(
-    graphs: GraphBatch, rounds: list[np.ndarray], weights: np.ndarray
+    graphs: GraphBatch, rounds: list[np.ndarray], weights: np.ndarray, n_columns: int
 ) -> sparse.csr_array:
     """How many nodes of each graph have each colour, times the weight of its round."""
-    columns = (np.column_stack(rounds) % N_COLUMNS).astype(np.int32).ravel()
+    columns = (np.column_stack(rounds) % n_columns).astype(np.int32).ravel()
     entries = np.tile(weights.astype(np.float32), graphs.n_nodes)
     starts = graphs.node_starts * len(rounds)
-    counts = sparse.csr_array((entries, columns, starts), shape=(len(graphs), N_COLUMNS))
+    counts = sparse.csr_array((entries, columns, starts), shape=(len(graphs), n_columns))
     counts.sum_duplicates()
     return counts
 

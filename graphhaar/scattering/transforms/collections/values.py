@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
-from graphhaar.checks.require import require_floats, require_shape
+from graphhaar.checks.require import require, require_floats, require_shape
 from graphhaar.inputs.collections.attributes import Attribute
 
 LARGEST_SIZE = 1e6  # in units of the usual, so that sums of sums at a hub stay within float32
@@ -27,9 +27,10 @@ class Values:
     attribute: str
     centre: np.ndarray
     factor: np.ndarray  # 0 for a column that was constant
-    reach: np.ndarray  # how far from the centre training went
+    reach: np.ndarray  # a value farther from the centre than this is strange
     is_discrete: np.ndarray  # whether a column holds a few whole numbers
     has_gaps: bool  # if so, one more channel says where
+    largest: float = LARGEST_SIZE  # where the channels are clipped
 
     @classmethod
     def learn(cls, name: str, attribute: Attribute) -> Self | None:
@@ -49,7 +50,7 @@ class Values:
         most = _MOST_CODES if values.shape[1] == 1 else _MOST_LEVELS
         is_discrete = varies & [_count_whole_numbers(column) <= most for column in values.T]
         factor = 1 / np.where(varies, deviation, np.inf)
-        reach = np.nan_to_num(np.fmax.reduce(np.abs(values - centre)))
+        reach = _FAR * np.nan_to_num(np.fmax.reduce(np.abs(values - centre)))
         return cls(name, centre, factor, reach, is_discrete, has_gaps)
 
     @property
@@ -74,19 +75,20 @@ class Values:
     def channels(self, attributes: dict[str, Attribute], n_items: int) -> np.ndarray:
         numbers = self.numbers_in(attributes, n_items)
         table = ((numbers - self.centre) * self.factor)[:, self.factor != 0]
-        table = np.where(np.isnan(table), 0, table.clip(-LARGEST_SIZE, LARGEST_SIZE))
+        table = np.where(np.isnan(table), 0, table.clip(-self.largest, self.largest))
         return np.column_stack([table, np.isnan(numbers).mean(axis=1)]) if self.has_gaps else table
 
     def are_far(self, attributes: dict[str, Attribute], n_items: int) -> np.ndarray:
         """Which items lie far outside the training range, as those in another unit would."""
         distances = np.abs(self.numbers_in(attributes, n_items) - self.centre)
-        return ((distances > _FAR * self.reach) & (self.factor != 0)).any(axis=1)
+        return ((distances > self.reach) & (self.factor != 0)).any(axis=1)
 
     def check(self) -> None:
         require_floats(self.centre, (None,), "the values' centre")
         require_floats(self.factor, (self.width,), "the values' factor")
         require_floats(self.reach, (self.width,), "the values' reach")
         require_shape(self.is_discrete, (self.width,), "the values' kinds")
+        require(0 < self.largest < np.inf, "the values' limit")
 
 
 def _count_whole_numbers(column: np.ndarray) -> float:

@@ -3,7 +3,6 @@
 import numpy as np
 from scipy import sparse
 
-from graphhaar.geometry.domains import PLANE
 from graphhaar.geometry.from_edges.curves import layout_chain
 from graphhaar.geometry.from_edges.edges import (
     among,
@@ -14,24 +13,21 @@ from graphhaar.geometry.from_edges.edges import (
     with_diagonals,
 )
 from graphhaar.geometry.from_edges.embedding import embed
-from graphhaar.geometry.from_edges.lattice import LONGEST_EDGE, best_patch, grow, seed_sites
 from graphhaar.geometry.from_edges.products import layout_product
 from graphhaar.geometry.from_edges.shortcuts import on_short_cycles
-from graphhaar.geometry.layout import Layout, as_points, side_by_side
+from graphhaar.geometry.layout import Layout, side_by_side
 from graphhaar.geometry.positions import layout_positions, without_wild
 from graphhaar.graphs.convert import GraphArrays
 from graphhaar.runtime.parallel import single_threaded_blas, slices
 
 _N_STRONGEST = 12  # two rings of neighbours in a plane
 _MOST_DEGREE = 200  # a node with more edges is a hub, near everything and so nowhere
-_LATTICE_DEGREE = 9  # sides, diagonals and one stray edge
 _MESH_DEGREE = 20  # past this, finding short cycles costs more than the layout
 _MOST_STRAY = 0.01  # of the edges; more are part of what the graph is
 _MOST_STRESS = 0.13  # planar meshes stay below it, and trees and random graphs above
 _LEAST_AGREEMENT = 0.75  # lower means a layout that folds over itself
 _SIDE_BY_SIDE = 1.2  # usual distances between neighbours; short of the diagonal of a square
 _PAIRS_AT_ONCE = 1024
-_SEED_NODES = 50  # a patch of 7 x 7 fixes the axes, and is too small to bend
 
 
 def layout_graph(graph: GraphArrays) -> Layout | None:
@@ -120,13 +116,9 @@ def _layout_component(
         adjacency = _without_strays(adjacency)
     if product := layout_product(adjacency):
         return product
-    overlaps = _overlaps(adjacency)
-    if degrees.max() <= _LATTICE_DEGREE and (
-        lattice := _as_lattice(adjacency if overlaps is None else overlaps, rng)
-    ):
-        return lattice
     if must_be_exact:
         return None
+    overlaps = _overlaps(adjacency)
     lengths = with_diagonals(adjacency) if overlaps is None else 1.1 * adjacency - overlaps
     found = embed(lengths, adjacency, rng, tolerance=_MOST_STRESS)
     # A tree with few branches spreads out flat without being a surface.
@@ -156,17 +148,3 @@ def _overlaps(adjacency: sparse.csr_array) -> sparse.csr_array | None:
     first, second = ends(shared)
     shared.data /= np.sqrt(sizes[first] * sizes[second])
     return shared
-
-
-def _as_lattice(edges: sparse.csr_array, rng: np.random.Generator) -> Layout | None:
-    """Return exact sites if nearly every edge can be the side or the diagonal of a square."""
-    patch = best_patch(edges, _SEED_NODES)
-    sites = np.full(edges.shape[0], np.nan, complex)
-    sites[patch] = seed_sites(among(edges, patch), rng)
-    if np.isnan(sites[patch]).mean() > 0.3:
-        return None
-    sites = grow(sites, edges)
-    first, second = ends(edges)
-    is_stretched = np.abs(sites[first] - sites[second]) > LONGEST_EDGE
-    is_exact = not np.isnan(sites).any() and is_stretched.mean() <= _MOST_STRAY
-    return Layout(PLANE, as_points(sites), 1.0) if is_exact else None

@@ -14,20 +14,21 @@ from graphhaar.geometry.from_edges.edges import (
     mutual,
     strongest,
 )
-from graphhaar.geometry.from_edges.lattice import (
+from graphhaar.geometry.from_edges.shortcuts import mirror_edges, on_short_cycles, without_shortcuts
+from graphhaar.geometry.layout import Layout, as_points
+from graphhaar.geometry.recovery.annealing import anneal
+from graphhaar.geometry.recovery.edge_weights import EdgeWeights
+from graphhaar.geometry.recovery.lattice import (
     LONGEST_EDGE,
     best_patch,
     closeness,
     grow,
     seed_sites,
 )
-from graphhaar.geometry.from_edges.shortcuts import mirror_edges, on_short_cycles, without_shortcuts
-from graphhaar.geometry.layout import Layout, as_points
-from graphhaar.geometry.recovery.annealing import anneal
-from graphhaar.geometry.recovery.edge_weights import EdgeWeights
 
 _FARTHEST_FRINGE = 2.9  # sites from the core; beyond, nodes only follow each other
 _LEAST_SEED = 6  # two squares, which fix the axes
+_LEAST_SEED_SHARE = 0.01  # of the core; images have a tenth or more, and any mesh a few squares
 _NEARLY_WHOLE = 0.97  # of the core; a seed this large leaves nothing for another to improve
 _STRETCHED_BY_NOISE = 750  # edges' worth of weight, times the samples: 2.5 edges with 300
 _MOST_STRETCHED = 0.02  # of the weight, however few the samples; more is a fold or a crack
@@ -110,7 +111,7 @@ def _seeds(edges: EdgeWeights, core: np.ndarray, rng: np.random.Generator) -> It
         seed = np.full(edges.weights.shape[0], np.nan, complex)
         seed[core[nodes]] = seed_sites(among(guess, nodes), rng)
         size = np.count_nonzero(~np.isnan(seed))
-        if size >= max(_LEAST_SEED, len(nodes) / 4):
+        if size >= max(_LEAST_SEED, len(nodes) / 4, _LEAST_SEED_SHARE * len(core)):
             yield seed
         if size >= _NEARLY_WHOLE * len(core):
             return

@@ -4,7 +4,7 @@ from graphhaar.geometry.arrange import layout_graph
 from graphhaar.geometry.domains import Domain
 from graphhaar.geometry.layout import Layout
 from graphhaar.geometry.recovery.learn import learn_graph
-from graphhaar.geometry.recovery.recover import recover_layout, signals_follow
+from graphhaar.geometry.recovery.recover import recover_layout, signals_follow, strays_from_order
 from graphhaar.geometry.sites import Sites, lattice_sites
 
 __all__ = [
@@ -16,4 +16,5 @@ __all__ = [
     "learn_graph",
     "recover_layout",
     "signals_follow",
+    "strays_from_order",
 ]

@@ -5,7 +5,7 @@ from typing import Any
 
 from graphhaar.learners.ridge.kernels import LINEAR, NARROW
 from graphhaar.scattering import HaarWords, PooledHaarScattering
-from graphhaar.views.in_space import candidates_in_space, signal_candidates
+from graphhaar.views.in_space import candidates_in_space, candidates_out_of_order, signal_candidates
 from graphhaar.views.in_time import candidates_in_time
 from graphhaar.views.maker import ViewMaker
 from graphhaar.views.view import Candidate
@@ -19,6 +19,7 @@ def candidates(make: ViewMaker, scattering: Any, tries_order: bool) -> Iterator[
         yield from _of_transformer(make, scattering)
     elif make.reading.axes.n_steps:
         yield from candidates_in_time(make)
+        yield from candidates_out_of_order(make)
     else:
         yield from candidates_in_space(make, tries_order)
     if scattering == "auto":

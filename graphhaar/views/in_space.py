@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from graphhaar.geometry import Layout, lattice_sites
+from graphhaar.geometry import Layout, lattice_sites, strays_from_order
 from graphhaar.geometry.domains import SPHERE
 from graphhaar.graphs import GraphArrays
 from graphhaar.graphs.meshes import surface_triangles
@@ -15,7 +15,7 @@ from graphhaar.learners.ridge.kernels import LINEAR, NARROW, WIDE
 from graphhaar.scattering import HaarScattering, PooledHaarScattering
 from graphhaar.views.maker import ViewMaker
 from graphhaar.views.on_edges import candidates_on_edges
-from graphhaar.views.view import Candidate
+from graphhaar.views.view import Candidate, on_steps
 
 _MOST_NODES_TO_PAIR = 5000  # without a graph, pairing is quadratic in them
 _SAMPLES_TO_PAIR = 100  # for each partition to have its own
@@ -49,6 +49,15 @@ def candidates_in_space(make: ViewMaker, tries_order: bool) -> Iterator[Candidat
     yield from signal_candidates(make, 0.0 if images else 1.0)
 
 
+def candidates_out_of_order(make: ViewMaker) -> Iterator[Candidate]:
+    """A mesh's vertices are often numbered so smoothly that its signals pass for series."""
+    is_table = make.reading.axes.steps_first and make.sample().shape[1:3] == (1, 1)
+    if not is_table or make.is_ragged or make.reading.path is not None:
+        return
+    if strays_from_order(on_steps(make.sample()), make.random_state) and make.recovered_layout:
+        yield from _pooled_on(make, make.recovered_layout, *make.standardizing(False))
+
+
 def signal_candidates(make: ViewMaker, prior: float) -> Iterator[Candidate]:
     first, *others = map(make.signals, make.standardizing(True, False))
     for kernel in NARROW, WIDE, LINEAR:
@@ -71,14 +80,18 @@ def _is_irregular(graph: GraphArrays, layout: Layout | None) -> bool:
     return sites is None or math.prod(sites.shape) != graph.n_nodes
 
 
-def _on_layout(make: ViewMaker, layout: Layout, standardize: bool) -> Iterator[Candidate]:
-    decorrelate = 1 < make.sample().shape[2] <= _MOST_CHANNELS_TO_MIX
+def _pooled_on(make: ViewMaker, layout: Layout, standardize: bool) -> Iterator[Candidate]:
+    decorrelate = 1 < make.reading.axes.shape[1] <= _MOST_CHANNELS_TO_MIX
     for invariant in [False, True] if _may_be_invariant(make, layout) else [False]:
         pooled = PooledHaarScattering(
             invariant=invariant, decorrelate=decorrelate, random_state=make.random_state
         )
         prior = float(_is_image(layout) and not invariant)
         yield Candidate(make.pooled(pooled, standardize, layout), WIDE, prior)
+
+
+def _on_layout(make: ViewMaker, layout: Layout, standardize: bool) -> Iterator[Candidate]:
+    yield from _pooled_on(make, layout, standardize)
     if layout.is_regular and layout.domain.dimension == 1:
         yield Candidate(make.words(layout), LINEAR, 2.0)
     # Words on pictures win a small trial, but fall far behind scattering once columns are selected.
@@ -99,6 +112,6 @@ def _may_be_invariant(make: ViewMaker, layout: Layout) -> bool:
     """Where there are edges, only for textures: images whose pixels vary about alike."""
     if layout.domain.dimension == 1 or not layout.domain.is_flat:
         return True
-    deviations = make.moments().deviations
+    deviations = make.moments().deviations.reshape(len(layout.positions), -1)
     is_even = (deviations.max(axis=0) <= 4 * deviations.min(axis=0)).all()
     return bool(is_even and layout.is_regular and len(deviations) <= _MOST_TEXTURE_NODES)

@@ -5,14 +5,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from scipy import ndimage
+from scipy import ndimage, sparse
 from scipy.spatial import procrustes
 from sklearn import datasets
 
 import graphhaar as gh
 from graphhaar.analysis import edge_scores, position_error
 from graphhaar.geometry import recover_layout
+from graphhaar.geometry.from_edges.edges import strongest
+from graphhaar.geometry.recovery.edge_weights import EdgeWeights
 from graphhaar.geometry.recovery.recover import MOST_NODES
+from graphhaar.geometry.recovery.scattered import recover_scattered
+from graphhaar.graphs import as_arrays
 from tests.geometry.signal_families import garments, gaussian_field, on_grid
 
 
@@ -99,6 +103,15 @@ def test_rotated_digits_on_the_sphere():
     assert learned.graph["layout"] == "sphere"
     assert np.median(position_error(learned, sphere)) < 0.06
     assert min(edge_scores(learned, sphere)) > 0.85
+
+
+def test_a_few_chance_edges_do_not_fold_a_sphere(rng):
+    points = as_arrays(gh.Sphere(600)).positions
+    near = strongest(sparse.csr_array(np.exp(20 * (points @ points.T - 1)) * (1 - np.eye(600))), 12)
+    lonely, far = [0, 200, 400], (points[[0, 200, 400]] @ points.T).argmin(axis=1)
+    listed = near + sparse.csr_array(([0.7] * 3, (lonely, far)), near.shape)
+    layout = recover_scattered(EdgeWeights(*[near] * 4), listed, rng, must_be_close=False)
+    assert procrustes(points, layout.positions)[2] < 0.01
 
 
 def test_a_lit_cap_is_laid_flat():

@@ -1,7 +1,7 @@
 """Questions that the correlations of a few nodes settle, before all pairs are compared.
 
-Are the columns an image, row by row, just as they stand? Do they follow a given graph? And is a
-wide table hopeless?
+Are the columns an image, row by row, just as they stand? Do they follow a given graph, or
+stray from their own order? And is a wide table hopeless?
 """
 
 import numpy as np
@@ -53,6 +53,13 @@ class FirstLook:
         nodes = self._readings.nodes
         weights = adjacency[nodes[self._probes], nodes[self._partners[:, 0]]]
         return bool(np.mean(weights > 0) >= _LEAST_TOUCHING)
+
+    def strays_from_order(self) -> bool:
+        """Whether most probes have a clear best partner that is not the next column either way."""
+        nodes = self._readings.nodes
+        is_far = abs(nodes[self._probes] - nodes[self._partners[:, 0]]) > 1
+        is_clear = self._correlations[:, 0] > self._chance
+        return bool(2 * np.sum(is_far & is_clear) > len(is_far))
 
     def is_hopeless(self) -> bool:
         """Whether a wide table's columns have no partners, or mostly follow a few hubs.

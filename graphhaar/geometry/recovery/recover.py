@@ -77,11 +77,22 @@ def recover_layout(
 
 def signals_follow(signals: np.ndarray, adjacency: sparse.csr_array, random_state: Any) -> bool:
     """Whether a graph already links the nodes that vary together, so that recovery would too."""
+    look = _first_look(signals, random_state)
+    return look is not None and look.follows(adjacency)
+
+
+def strays_from_order(signals: np.ndarray, random_state: Any) -> bool:
+    """Whether the nodes that vary together lie apart in the columns, as a mesh's vertices do."""
+    look = _first_look(signals, random_state)
+    return look is not None and look.strays_from_order()
+
+
+def _first_look(signals: np.ndarray, random_state: Any) -> FirstLook | None:
     if len(signals) < _LEAST_SAMPLES:
-        return False
+        return None
     with single_threaded_blas():
         readings = read(signals, as_generator(random_state), 1)
-        return len(readings.nodes) >= _LEAST_NODES and FirstLook(readings).follows(adjacency)
+        return FirstLook(readings) if len(readings.nodes) >= _LEAST_NODES else None
 
 
 def recover(

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from graphhaar.geometry.from_edges.edges import among, largest_component, strongest
+from graphhaar.geometry.from_edges.edges import among, largest_component, mutual, strongest
 from graphhaar.geometry.from_edges.embedding import embed
 from graphhaar.geometry.layout import Layout
 from graphhaar.geometry.recovery.correlation import DUPLICATE
@@ -27,8 +27,12 @@ def recover_scattered(
     lengths = strongest(neighbours, _N_NEAREST)
     # Under a Gaussian kernel this is the distance itself.
     lengths.data = np.sqrt(-np.log(np.minimum(lengths.data, DUPLICATE)))
-    lengths = lengths.maximum(lengths.T).tocsr()
-    nodes, n_nodes = largest_component(lengths), neighbours.shape[0]
+    # One chance edge folds a layout, and it is seldom listed by both its ends. Only where the
+    # nodes are unevenly dense does it take the one-sided edges to hold them together.
+    n_nodes, agreed = neighbours.shape[0], mutual(lengths)
+    is_whole = len(largest_component(agreed)) == n_nodes
+    lengths = agreed if is_whole else lengths.maximum(lengths.T).tocsr()
+    nodes = largest_component(lengths)
     if len(nodes) < _LEAST_CONNECTED * n_nodes:
         return None
     tolerance = min(_MOST_STRESS, _STRESS_BY_ROOT_NODES * np.sqrt(len(nodes)))

@@ -43,7 +43,7 @@ from graphhaar.scattering.transforms.collections.words import GraphWords
 from graphhaar.scattering.transforms.columns import column_table
 from graphhaar.scattering.transforms.transformer import CircuitTransformer
 from graphhaar.views.candidates import candidates
-from graphhaar.views.collections import graph_candidates
+from graphhaar.views.collections import FIRMNESS, graph_candidates
 from graphhaar.views.maker import ViewMaker
 
 if TYPE_CHECKING:
@@ -125,7 +125,7 @@ class BlendModel(SignalsMixin, BaseEstimator, ABC):
                 tried = [each for each in tried if is_scaled(each.kernel)]
             clean, size = GraphInput(words.channels), words.n_columns
             data = TrainingSet(graphs, hold_out, clean, size, self.n_jobs, self.verbose)
-            fitted = fit_blend(data, tried, self._svm_settings)
+            fitted = fit_blend(data, tried, self._svm_settings, FIRMNESS)
         self.channels_ = words.channels
         self._record(fitted, targets, n_edges=None)
         return fitted

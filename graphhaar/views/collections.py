@@ -19,6 +19,10 @@ from graphhaar.scattering.transforms.collections.words import GraphWords
 from graphhaar.scattering.transforms.columns import Column
 from graphhaar.views.view import Candidate
 
+# Held-out graphs have close relatives in training, and new ones often have none. So the weights
+# hold to their priors as firmly as to this many samples, which does better on new families.
+FIRMNESS = 200.0
+
 _NEAR, _FAR = (1, 0.5, 0.25), (1, 1, 1, 1, 1)  # weights of exact words, by the steps they reach
 _MOST_ROUNDS, _MOST_EXACT_COLUMNS = 16, 1 << 24  # in a saved model
 _EXACT_COLUMNS = 1 << 18  # words share one by chance, which two graphs' few hundred seldom do

@@ -15,7 +15,7 @@ from graphhaar.models.blend.members import Blend, Outcome
 from graphhaar.models.blend.svm import fit_svm
 from graphhaar.models.blend.targets import Targets
 from graphhaar.models.blend.training_set import TrainingSet
-from graphhaar.models.blend.weights import weigh
+from graphhaar.models.blend.weights import USUAL_FIRMNESS, weigh
 from graphhaar.views.view import Candidate
 
 _LEAST_GAIN = 0.003  # the share of the error that a fitted member must save to be kept
@@ -34,10 +34,12 @@ class Round(NamedTuple):
     def targets(self) -> Targets:
         return self.hold_out.targets.at(self.outcomes[0].rows)
 
-    def weigh(self, priors: np.ndarray, least_gains: Any) -> np.ndarray:
+    def weigh(
+        self, priors: np.ndarray, least_gains: Any, firmness: float = USUAL_FIRMNESS
+    ) -> np.ndarray:
         scores, mean = [each.held_out for each in self.outcomes], self.hold_out.targets.mean()
         least_gains = np.broadcast_to(least_gains, len(scores))
-        return weigh(scores, self.targets, mean, priors[self.origins], least_gains)
+        return weigh(scores, self.targets, mean, priors[self.origins], least_gains, firmness)
 
     def score(self, held_out: np.ndarray, weight: float = 1.0) -> float:
         """The score to report for members of this ``weight`` in all.
@@ -60,9 +62,15 @@ class Fitted(NamedTuple):
 
 
 def fit_blend(
-    data: TrainingSet, candidates: Sequence[Candidate], svm_settings: dict[str, Any] | None = None
+    data: TrainingSet,
+    candidates: Sequence[Candidate],
+    svm_settings: dict[str, Any] | None = None,
+    firmness: float = USUAL_FIRMNESS,
 ) -> Fitted:
-    """Any ``svm_settings`` make the paper's learner the one that every surviving view gets."""
+    """Any ``svm_settings`` make the paper's learner the one that every surviving view gets.
+
+    ``firmness`` is how many held-out samples the candidates' priors count for.
+    """
     priors = np.array([[each.prior] for each in candidates])
     if svm_settings and len({each.view for each in candidates}) == 1:
         trial = last = _refit_by_svm(data, candidates[:1], [0], svm_settings)
@@ -78,7 +86,7 @@ def fit_blend(
             last = _refit_by_svm(data, candidates, list(one_of_each.values()), svm_settings)
         elif some is not data:
             plans = [sizes.plan(data, outcome) for outcome in outcomes]
-            priors = trial.weigh(priors, [each.least_gain for each in plans])
+            priors = trial.weigh(priors, [each.least_gain for each in plans], firmness)
             survivors = {i: plan for i, plan in enumerate(plans) if plan.is_sure or priors[i].any()}
             last = _refit(data, outcomes, survivors)
 
@@ -86,7 +94,7 @@ def fit_blend(
     is_lone = svm_settings and len(last.outcomes) == 1
     if last is not trial and not is_lone and data.targets.classes is not None:
         last = last._replace(outcomes=[_as_probabilities(e, data.targets) for e in last.outcomes])
-    weights = np.ones((1, 1)) if is_lone else last.weigh(priors, _LEAST_GAIN)
+    weights = np.ones((1, 1)) if is_lone else last.weigh(priors, _LEAST_GAIN, firmness)
     shares = weights.mean(axis=1)
     kept = np.argsort(-shares, stable=True)[: np.count_nonzero(shares)]
     members = tuple(replace(last.outcomes[i].member, weights=weights[i]) for i in kept)

@@ -33,7 +33,7 @@ def digits_on_mesh(settings):
 
 
 def cortical_maps(settings):
-    """Each condition activates three places, which differ from person to person, in smooth noise."""
+    """Each condition activates three places, which differ between people, in smooth noise."""
     random, mesh = np.random.default_rng(settings.seed), load_mesh("fsaverage5")
     sphere = _unit(load_mesh("fsaverage5", "pos_sphere")[0])
     y, adjacency = np.arange(480) % N_CONDITIONS, as_arrays(mesh).adjacency()

@@ -4,7 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from benchmarks.experiments import collections, graph_peers, images, meshes, methods, peers, series, tables
+from benchmarks.experiments import (
+    collections,
+    graph_peers,
+    images,
+    meshes,
+    methods,
+    peers,
+    series,
+    tables,
+)
 
 TRANSFORM_COUNTS = [1, 2, 5, 10, 20, 40]
 

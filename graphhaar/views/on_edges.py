@@ -26,6 +26,9 @@ def candidates_on_edges(make: ViewMaker, graph: GraphArrays) -> Iterator[Candida
         yield Candidate(view("pooled scattering", USUAL_WINDOWS, range(3)), WIDE)
         means = partial(view, blur=0, square_root=False)
         yield Candidate(means("smoothed signals", min(_FINE_WINDOWS, n_pairs), range(1)), WIDE)
+        if make.sample()[0, 0].size > 1:
+            lengths = partial(view, first_maps="lengths")
+            yield Candidate(lengths("bending", min(_FINE_WINDOWS, n_pairs), range(1, 2)), WIDE)
     if n_pairs >= _ORIENTED_WINDOWS:
         slopes = partial(view, first_maps="slopes", fields=direction_fields(graph))
         yield Candidate(slopes("oriented scattering", _ORIENTED_WINDOWS, range(1, 3)), WIDE)

@@ -38,6 +38,24 @@ def test_texture_on_a_tree_is_seen_only_along_its_edges(random):
     assert "the whole graph" in model.members_[0].view.name
 
 
+def test_bodies_are_told_apart_however_they_are_turned(random):
+    (points, faces), y = ball(300, (1, 2, 3)), np.arange(60) % 3
+    bodies = points * random.normal(1, 0.02, (3, 300, 1))[y] + random.normal(0, 0.02, (60, 300, 3))
+    X = bodies @ np.linalg.qr(random.normal(size=(60, 3, 3))).Q
+    model = gh.HaarScatteringClassifier((points, faces)).fit(X[:12], y[:12])
+    assert model.members_[0].view.name.startswith("bending")
+    assert model.score(X[12:], y[12:]) > 0.95
+
+
+def test_signals_that_pass_for_series_still_get_the_layout_that_they_show(random):
+    points = random.random((200, 2))
+    points = points[points[:, 0].argsort()]
+    X = random.normal(size=(200, 200)) @ np.exp(-30 * ((points[:, None] - points) ** 2).sum(axis=2))
+    model = gh.HaarScatteringClassifier(time=True).fit(X, np.arange(200) % 2)
+    assert "pooled scattering on the plane" in model.cv_results_["view"]
+    assert not any("pooled" in name for name in views_tried(None, X.cumsum(axis=1), X[:, 0] > 0))
+
+
 def test_a_wrong_graph_removes_no_view():
     X, y = (each[:150] for each in gh.datasets.load_mnist())
     without = views_tried(None, X, y)

@@ -128,6 +128,18 @@ def test_slopes_tell_the_way_that_a_signal_rises():
     assert east[names.index("rise3")] < 1e-3  # nothing changes toward the north
 
 
+def test_lengths_are_those_of_all_channels_however_they_are_turned(random):
+    adjacency = weighted("hubs", random).adjacency()
+    pyramid, X = Pyramid.of(adjacency), random.normal(size=(19, 200, 3))
+    finest = PyramidScattering(pyramid, 3, 0, 1, range(1, 2), "lengths", blur=0, square_root=False)
+    walk = adjacency.toarray() / adjacency.sum(axis=1)[:, None]
+    assert_allclose(finest.coefficients(X), np.linalg.norm(X - walk @ X, axis=2), atol=1e-6)
+    deep = PyramidScattering(pyramid, 3, 2, 3, range(1, 3), "lengths")
+    moved = X @ np.linalg.qr(random.normal(size=(3, 3))).Q + [1, 2, 3]
+    assert_allclose(deep.coefficients(moved), deep.coefficients(X), atol=1e-5)
+    assert len({column.name for column in deep.describe_columns()}) == deep.n_columns
+
+
 def test_without_positions_fields_are_hops_within_each_component():
     fields = direction_fields(as_arrays(nx.disjoint_union(nx.path_graph(5), nx.path_graph(3))))
     assert_array_equal(fields[:, 0], [0, 1, 2, 3, 4, 0, 1, 2])

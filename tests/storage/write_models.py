@@ -17,10 +17,16 @@ from sklearn.model_selection import KFold
 import graphhaar as gh
 from graphhaar.models.blend import fitting
 from graphhaar.storage.archive import FORMAT_VERSION
+from graphhaar.views import on_edges
 from tests.graph_oracle import random_graph
 
 _N_TRAINING = 24
 _MOST_DESCRIBED = 100  # columns
+_WINDOW_COUNTS = (
+    "USUAL_WINDOWS",
+    "_FINE_WINDOWS",
+    "_ORIENTED_WINDOWS",
+)  # a small graph gets all views
 
 
 def folder(version=FORMAT_VERSION):
@@ -61,6 +67,7 @@ def cases():
         "classifier_unequal": (gh.HaarScatteringClassifier(time=True), (8,)),
         "regressor_recordings": (gh.HaarScatteringRegressor(), (2, 8)),
         "regressor_targets": (gh.HaarScatteringRegressor(scattering=None), (4,)),
+        "regressor_tree": (gh.HaarScatteringRegressor(nx.balanced_tree(2, 3)), (15, 2)),
         "words_graphs": (gh.HaarWords(), None),
         "regressor_graphs": (gh.HaarScatteringRegressor(), None),
     }
@@ -85,7 +92,8 @@ def fitted(name):
         X[::5, 1] = -9999
     if name == "regressor_targets":
         y[::4, 0] = np.nan
-    with mock.patch.object(fitting, "weigh", _keep_every_candidate):
+    few_windows = mock.patch.multiple(on_edges, **dict.fromkeys(_WINDOW_COUNTS, 2))
+    with mock.patch.object(fitting, "weigh", _keep_every_candidate), few_windows:
         return model.fit(X[:_N_TRAINING], y), X[_N_TRAINING:]
 
 

@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 from graphhaar.geometry.from_edges.edges import ends
 from graphhaar.graphs import GraphArrays
 
-N_DIRECTIONS = 6
+_N_DIRECTIONS = 6
 
 
 def direction_fields(graph: GraphArrays) -> np.ndarray:
@@ -36,7 +36,7 @@ def slopes(graph: sparse.csr_array, fields: np.ndarray) -> list[sparse.csr_array
 def _even_directions(dimension: int) -> np.ndarray:
     """The diagonals of a regular dodecagon, or of an icosahedron."""
     if dimension == 2:
-        angles = np.pi * np.arange(N_DIRECTIONS) / N_DIRECTIONS
+        angles = np.pi * np.arange(_N_DIRECTIONS) / _N_DIRECTIONS
         return np.column_stack([np.cos(angles), np.sin(angles)])
     golden = (1 + np.sqrt(5)) / 2
     return np.array([np.roll([0, sign, golden], turn) for turn in range(3) for sign in (1, -1)])
@@ -47,7 +47,7 @@ def _hops_from_far_nodes(adjacency: sparse.csr_array) -> np.ndarray:
     _, components = connected_components(adjacency, directed=False)
     lasts = np.bincount(components).cumsum() - 1
     fields, nearest = [], np.full(len(components), np.inf)
-    for _ in range(1 + N_DIRECTIONS):
+    for _ in range(1 + _N_DIRECTIONS):
         starts = np.lexsort((nearest, components))[lasts]
         fields.append(dijkstra(adjacency, indices=starts, unweighted=True, min_only=True))
         nearest = np.minimum(nearest, fields[-1])

@@ -13,6 +13,8 @@ from graphhaar.scattering.neighbors.step import Neighbors
 
 STRUCTURE = "degree", "clustering", "triangles", "squares", "two_steps", "three_steps", "cycle"
 
+_LARGEST_LIMIT = 4096  # in a saved model
+
 
 class Search(NamedTuple):
     """How far :func:`structure` looks around each node. A fitted model keeps its own."""
@@ -22,17 +24,17 @@ class Search(NamedTuple):
 
     def check(self) -> None:
         for limit in self:
-            require_count(limit, 1, np.iinfo(np.int32).max, "the search")
+            require_count(limit, 1, _LARGEST_LIMIT, "the search")
 
 
-def structure(graph: Neighbors, search: Search = Search()) -> np.ndarray:
+def structure(graph: Neighbors, search: Search | None = None) -> np.ndarray:
     """A row for each node and a float64 column for each name in :data:`STRUCTURE`.
 
     Counts are given as ``log(1 + count)``, and the shortest cycle through the node as 3 over its
     length, or 0. Where a search around the node would cross too many edges, the nodes at two or
     three steps are counted once for each walk to them, and only cycles of 3 or 4 are found.
     """
-    degrees = np.diff(graph.starts)
+    degrees, search = np.diff(graph.starts), search or Search()
     triangles, squares = _count_short_cycles(graph.starts, graph.others)
     two_steps, three_steps, lengths = _search_around(graph.starts, graph.others, *search)
     lengths = np.select([triangles > 0, squares > 0], [3, 4], lengths)
@@ -105,7 +107,7 @@ def _search_around(
             end += 1
             n_edges += starts[node + 1] - starts[node]
         for distance in range(2, n_steps + 1):
-            if not 0 < n_edges <= most_edges:
+            if n_edges > most_edges:
                 break
             frontier = queue[begin:end]
             begin, n_edges = end, 0

@@ -20,14 +20,15 @@ from scipy import sparse
 from graphhaar.checks.arrays import float_type
 from graphhaar.checks.require import require, require_count, require_floats
 from graphhaar.runtime.parallel import run_blocks, slices
-from graphhaar.scattering.neighbors.directions import N_DIRECTIONS, slopes
+from graphhaar.scattering.neighbors.directions import slopes
 from graphhaar.scattering.neighbors.pyramid import Pyramid
 from graphhaar.scattering.neighbors.step import smooth, step
 from graphhaar.scattering.transforms.columns import Column
 
 FIRST_MAPS = {
     "differences": ("variation", "above", "below"),  # the mean of the neighbours
-    "slopes": tuple(f"{way}{n}" for n in range(N_DIRECTIONS) for way in ("rise", "fall")),
+    "lengths": ("bend",),
+    "slopes": ("rise", "fall"),  # along each field
     "extremes": ("peak", "trough"),
 }
 USUAL_WINDOWS = 40  # a few dozen, as on a lattice
@@ -57,9 +58,11 @@ class PyramidScattering:
         New maps are made at so many levels, from the finest; at most ``level + 1``.
     orders : range
         The orders that are output. Order 0 is the signal itself.
-    first_maps : {"differences", "slopes", "extremes"}
-        Slopes are differences along ``fields``. Extremes are fourth powers of each sign of the
-        signal, so that a window's average follows its highest peak.
+    first_maps : {"differences", "lengths", "slopes", "extremes"}
+        Lengths read the channels as one vector, and say how far it lies from the mean of its
+        neighbours, which turning the vectors does not change. Slopes are differences along
+        ``fields``. Extremes are fourth powers of each sign of the signal, so that a window's
+        average follows its highest peak.
     blur : int
         How many more times the windows are smoothed over their neighbours.
     """
@@ -76,11 +79,25 @@ class PyramidScattering:
 
     def __post_init__(self) -> None:
         n_paths = sum(math.comb(self.depth, order) for order in range(1, self._top_order + 1))
-        if n_paths * len(FIRST_MAPS[self.first_maps]) > _MOST_MAPS:
+        if n_paths * len(self._first_names) > _MOST_MAPS:
             raise ValueError(
                 f"Order {self._top_order} at {self.depth} levels gives over {_MOST_MAPS:,} maps. "
                 "Lower depth or max_order."
             )
+
+    @property
+    def _first_names(self) -> list[str]:
+        numbers = [""] if self.fields is None else range(self.fields.shape[1])
+        return [f"{name}{number}" for number in numbers for name in FIRST_MAPS[self.first_maps]]
+
+    @property
+    def _n_joined(self) -> int:
+        """How many channels of the signal make one of the output."""
+        return self.n_channels if self.first_maps == "lengths" else 1
+
+    @property
+    def _n_outputs(self) -> int:
+        return self.n_channels // self._n_joined
 
     @property
     def _top_order(self) -> int:
@@ -93,35 +110,38 @@ class PyramidScattering:
         for scale in range(1, self.depth + 1):
             for order in range(self._top_order, 0, -1):
                 for name, scales in by_order[order - 1]:
-                    names = FIRST_MAPS[self.first_maps] if order == 1 else [name]
+                    names = self._first_names if order == 1 else [name]
                     by_order[order] += [Path(each, (*scales, scale)) for each in names]
         return [path for paths in by_order[self.orders.start :] for path in paths]
 
     @property
     def n_columns(self) -> int:
-        return self.n_channels * self.pyramid.n_sets[self.level] * len(self.paths)
+        return self._n_outputs * self.pyramid.n_sets[self.level] * len(self.paths)
 
     def coefficients(
         self, signals: np.ndarray, n_jobs: int | None = 1, progress: str | None = None
     ) -> np.ndarray:
         """For signals of shape ``(n_samples, n_nodes, ...)``, whose other axes are channels."""
         n_samples, n_nodes = signals.shape[:2]
-        signals, dtype = signals.reshape(n_samples, n_nodes, self.n_channels), float_type(signals)
-        table = np.empty((n_samples * self.n_channels, self.n_columns // self.n_channels), dtype)
+        n_outputs, n_joined, dtype = self._n_outputs, self._n_joined, float_type(signals)
+        signals = signals.reshape(n_samples, n_nodes, n_outputs, n_joined)
+        table = np.empty((n_samples * n_outputs, self.n_columns // n_outputs), dtype)
 
         def fill(rows: slice) -> None:
-            samples, channels = np.divmod(np.arange(rows.start, rows.stop), self.n_channels)
-            columns = np.zeros((n_nodes, len(samples) + -len(samples) % _LANES), dtype)
-            columns[:, : len(samples)] = signals[samples, :, channels].T
-            pooled = self._pool(columns)[:, : len(samples)].T
+            samples, channels = np.divmod(np.arange(rows.start, rows.stop), n_outputs)
+            n_lanes = len(samples) + -len(samples) % _LANES
+            columns = np.zeros((n_nodes, n_joined, n_lanes), dtype)
+            columns[:, :, : len(samples)] = signals[samples, :, channels].transpose(1, 2, 0)
+            pooled = self._pool(columns.reshape(n_nodes, -1)).reshape(-1, n_lanes)
+            pooled = pooled[:, : len(samples)].T
             table[rows] = np.copysign(np.sqrt(abs(pooled)), pooled) if self.square_root else pooled
 
-        width = _LANES * max(1, _VALUES_PER_MAP // (_LANES * n_nodes))
+        width = _LANES * max(1, _VALUES_PER_MAP // (_LANES * n_nodes * n_joined))
         run_blocks(fill, slices(len(table), width), n_jobs, progress)
         return table.reshape(n_samples, self.n_columns)
 
     def _pool(self, signal: np.ndarray) -> np.ndarray:
-        """A row for each window and map. The maps of one order lie side by side on the way."""
+        """A row for each window. The maps of one order lie side by side on the way."""
         by_order = [signal]
         for level in range(self.level + 1):
             parts: list[list[np.ndarray]] = [[] for _ in range(self._top_order + 1)]
@@ -130,7 +150,7 @@ class PyramidScattering:
                 parts[order].append(maps if is_last else self.pyramid.averages[level] @ maps)
             by_order = [np.hstack(each) for each in parts if each]
         graph, maps = self.pyramid.neighbors[self.level], np.hstack(by_order[self.orders.start :])
-        return smooth(graph, maps, self.blur).reshape(-1, signal.shape[1])
+        return smooth(graph, maps, self.blur)
 
     def _visit(self, level: int, by_order: list[np.ndarray]) -> Iterator[tuple[int, np.ndarray]]:
         """Yield each order's maps, smoothed, and the new ones of the order above."""
@@ -141,17 +161,25 @@ class PyramidScattering:
             elif order == 0 and self.first_maps != "differences":
                 smoothed = smooth(graph, maps)
                 yield 0, smoothed
-                if self.first_maps == "slopes":
-                    signed = (slope @ maps for slope in self._slopes[level])
-                else:
-                    signed = (each * abs(each) * np.square(each) for each in [smoothed])
-                yield from ((1, part) for each in signed for part in _by_sign(each))
+                yield from ((1, part) for part in self._other_first_maps(level, maps, smoothed))
             else:
                 seen = step(graph, maps)
                 yield order, (maps + seen.mean) / 2
                 yield order + 1, seen.variation
                 if order == 0:
                     yield from ((1, part) for part in _by_sign(maps - seen.mean))
+
+    def _other_first_maps(
+        self, level: int, signal: np.ndarray, smoothed: np.ndarray
+    ) -> Iterator[np.ndarray]:
+        if self.first_maps == "slopes":
+            for slope in self._slopes[level]:
+                yield from _by_sign(slope @ signal)
+        elif self.first_maps == "extremes":
+            yield from _by_sign(smoothed * abs(smoothed) * np.square(smoothed))
+        else:
+            gaps = 2 * (signal - smoothed).reshape(len(signal), self.n_channels, -1)
+            yield np.sqrt(np.einsum("ncs,ncs->ns", gaps, gaps))
 
     @cached_property
     def _slopes(self) -> list[list[sparse.csr_array]]:
@@ -164,8 +192,10 @@ class PyramidScattering:
 
     def describe_columns(self) -> Iterator[Column]:
         windows = list(enumerate(self._window_nodes()))
-        for channel, (window, nodes), path in product(range(self.n_channels), windows, self.paths):
-            name = "_".join([f"t0_c{channel}_window{window}", path.name, *map(str, path.scales)])
+        channels = [None] if self.first_maps == "lengths" else range(self.n_channels)
+        for channel, (window, nodes), path in product(channels, windows, self.paths):
+            source = "t0" if channel is None else f"t0_c{channel}"
+            name = "_".join([source, f"window{window}", path.name, *map(str, path.scales)])
             yield Column(name, 0, channel, nodes, path.scales)
 
     def _window_nodes(self) -> Iterator[tuple[int, ...]]:
@@ -192,11 +222,10 @@ class PyramidScattering:
         require_count(self.depth, 0, self.level + 1, "depth")
         require_count(self.blur, 0, _MOST_BLUR, "blur")
         require(self.orders.step == 1 and 0 <= self.orders.start <= self._top_order, "orders")
-        if self.first_maps == "slopes":
-            require(self.fields is not None, "fields")
-            require_floats(
-                np.asarray(self.fields), (self.pyramid.n_sets[0], N_DIRECTIONS), "fields"
-            )
+        require(self.first_maps != "lengths" or self.orders.start > 0, "orders")
+        require((self.fields is not None) == (self.first_maps == "slopes"), "fields")
+        if self.fields is not None:
+            require_floats(self.fields, (self.pyramid.n_sets[0], None), "fields")
 
     def check_reads(self, shape: tuple[int, ...]) -> None:
         expected = self.pyramid.n_sets[0], self.n_channels

@@ -31,7 +31,13 @@ _EXPORTS = {
     ],
     "learners": ["GaussianSVC", "OrthogonalLeastSquares"],
     "matching": ["match", "max_weight_matching", "min_weight_matching"],
-    "models": ["HaarScatteringClassifier", "HaarScatteringRegressor", "validate"],
+    "models": [
+        "HaarNodeClassifier",
+        "HaarNodeRegressor",
+        "HaarScatteringClassifier",
+        "HaarScatteringRegressor",
+        "validate",
+    ],
     "scattering": [
         "FreeHaarScattering",
         "HaarScattering",

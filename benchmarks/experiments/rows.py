@@ -10,6 +10,8 @@ from benchmarks.experiments import (
     images,
     meshes,
     methods,
+    node_peers,
+    nodes,
     peers,
     series,
     tables,
@@ -172,7 +174,22 @@ def add_all_collections():
             add(f"molecules-{name}", load, {source: method}, is_large=name == "HIV")
 
 
+def add_all_nodes():
+    named = {
+        "default": Method(nodes.NodeClassifier, takes_graph=True),
+        "gcn": Method(node_peers.Gcn, takes_graph=True, place="peers"),
+        "scikit-network": Method(node_peers.Diffusion, takes_graph=True, place="peers"),
+    }
+    for name in nodes.METRICS:
+        add(f"nodes-{name}", partial(nodes.splits, name=name), named)
+        add(f"nodes1-{name}", partial(nodes.splits, name=name, n_splits=1), named)
+    for exponent in 5, 6:
+        load = partial(nodes.simulated, n_nodes=10**exponent)
+        add(f"nodes-simulated-1e{exponent}", load, {"default": named["default"]}, is_large=True)
+
+
 add_all_series()
 add_all_tables()
 add_all_collections()
+add_all_nodes()
 add_all_images()

@@ -20,6 +20,8 @@ TITLES = {
     "regression": "Regression: R²",
     "tu": "TU sets of graphs, ten folds: accuracy, %",
     "fold": "TU sets of graphs, first fold: accuracy, %",
+    "nodes": "Nodes of one graph: accuracy or AUC, %",
+    "nodes1": "Nodes of one graph, first split: accuracy or AUC, %",
     "digits": "Bundled digits: accuracy, %",
 }
 RACED = "ragged", "uea", "recording"  # with one figure for speed
@@ -64,7 +66,7 @@ def _suite(results, suite):
     if suite in ("table", "graph", "regression"):
         rivals = scores.filter(["svc", "svr", "ridge"])
         scores["lead over the better peer"] = scores.get("default") - rivals.max(axis=1)
-    elif suite != "response":
+    elif suite not in ("response", "nodes", "nodes1"):
         # A method that lacks a set gets no mean, as it could not be compared.
         scores.loc[f"Mean, {len(scores)} of {n_sets} sets"] = scores.mean(skipna=False)
     if {"default", "no-graph"} <= set(scores):

@@ -21,6 +21,7 @@ GraphML, or coordinates under the names x, y or latitude, longitude.
 _GRAPHS = """\
 With a graph for each sample, SIGNALS is a table with a column of SMILES, a folder
 of GraphML files with a table of labels, or a TU data set (a folder or a zip file).
+With --node, SIGNALS has a row for each node of GRAPH, and unknown labels are empty.
 """
 
 
@@ -52,6 +53,8 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         fit = commands.choices["fit"]
         if options.label is None and not options.targets and not _has_own_labels(options.signals):
             fit.error("the following arguments are required: --label or --target")
+        if options.node is not None and options.graph is None:
+            fit.error("--node needs --graph")
         if options.folds < 2:
             fit.error("--folds must be 2 or more")
         if options.step and not options.window:
@@ -90,6 +93,7 @@ def _add_fit(commands: Any) -> None:
             "fit emg.csv --label gesture --window 2s --step 250ms --graph ring -o model.npz",
             "fit digits.npz --label y --graph grid:28x28 -o model.npz",
             "fit molecules.csv --target solubility -o model.npz",
+            "fit papers.csv --node id --label topic --graph citations.csv -o model.npz",
         ),
     )
     parser.add_argument("signals", metavar="SIGNALS", help="the training samples")
@@ -105,6 +109,7 @@ def _add_fit(commands: Any) -> None:
     )
     parser.add_argument("-o", "--output", metavar="MODEL", required=True, help="the file to write")
     parser.add_argument("--graph", help="by default the geometry is learned from the signals")
+    parser.add_argument("--node", metavar="COLUMN", help="the names, if each row is a node")
     parser.add_argument(
         "--group",
         metavar="COLUMN",
@@ -164,6 +169,7 @@ def _add_predict(commands: Any) -> None:
         "--probabilities", action="store_true", help="the table, with each class's probability"
     )
     parser.add_argument("-o", "--output", metavar="FILE", help="write the table to .csv or .xlsx")
+    parser.add_argument("--graph", help="for a model of nodes: a grown or a new graph")
     _add_last_window(parser)
     _add_smiles(parser)
     _add_text_options(parser)

@@ -8,18 +8,28 @@ import networkx as nx
 import numpy as np
 
 from graphhaar.checks.names import places_by_name, some_of
-from graphhaar.cli import collections
+from graphhaar.cli import collections, nodes
 from graphhaar.cli.console import counted, shows_progress
 from graphhaar.cli.files import check_outputs, read_inputs, write_outputs
 from graphhaar.datasets import Signals
+from graphhaar.files.labels import is_known
 from graphhaar.files.sources import blaming, ending, file_error, warn_about
 from graphhaar.inputs.collections.read import as_batch
-from graphhaar.models import HaarScatteringClassifier, HaarScatteringRegressor
+from graphhaar.models import (
+    HaarNodeClassifier,
+    HaarNodeRegressor,
+    HaarScatteringClassifier,
+    HaarScatteringRegressor,
+)
 from graphhaar.models.validation import Validation, validate
+
+_FOR_SAMPLES = HaarScatteringClassifier, HaarScatteringRegressor
 
 
 def run(options: Namespace) -> str:
     check_outputs(options)
+    if options.node is not None:
+        return _fit_nodes(options)
     if collections.are_given(options):
         return _fit_graphs(options)
     cutting = "trial", "window", "step", "last_window", "sampling_rate"
@@ -66,6 +76,18 @@ def _fit_graphs(options: Namespace) -> str:
     return _finish(options, model, notes, report, figure)
 
 
+def _fit_nodes(options: Namespace) -> str:
+    given, graph, notes = nodes.read_training(options)
+    kinds, report = (HaarNodeClassifier, HaarNodeRegressor), ""
+    model = _for_labels(options, given.labels, kinds, graph=graph)
+    with blaming(options.signals):
+        model.fit(given.X, given.labels)
+        if not options.no_validation:
+            samples = given.X, given.labels, given.groups
+            report = _describe(validate(model, *samples, cv=options.folds))
+    return _finish(options, model, notes, report, None)
+
+
 def _finish(options: Namespace, model: Any, notes: dict, report: str, figure: Any) -> str:
     write_outputs(options, figure, model, notes)
     written = " and ".join(filter(None, [options.output, options.plot]))
@@ -83,13 +105,14 @@ def _new_model(options: Namespace, signals: Signals, graph: nx.Graph | None) -> 
     return _for_labels(options, signals.labels, graph=graph, **settings)
 
 
-def _for_labels(options: Namespace, labels: Any, **settings: Any) -> Any:
+def _for_labels(options: Namespace, labels: Any, kinds: Any = _FOR_SAMPLES, **settings: Any) -> Any:
     """A regressor for targets, and otherwise a classifier."""
+    classifier, regressor = kinds
     if labels.dtype.kind == "f":
         if options.class_weight:
             raise file_error(options.signals, "it has numeric targets, so no --class-weight.")
-        return HaarScatteringRegressor(**settings)
-    classes, counts = np.unique(labels, return_counts=True)
+        return regressor(**settings)
+    classes, counts = np.unique(labels[is_known(labels)], return_counts=True)
     if lone := classes[counts == 1].tolist():
         message = f"{len(lone)} label(s) occur only once, as a typo would: {some_of(lone)}."
         warn_about(options.signals, message)
@@ -102,7 +125,7 @@ def _for_labels(options: Namespace, labels: Any, **settings: Any) -> Any:
         if None in places:
             raise file_error(options.signals, f"--class-weight must name some of {some_of(names)}.")
         weights = dict(zip(classes[places].tolist(), weights.values(), strict=True))
-    return HaarScatteringClassifier(class_weight=weights, **settings)
+    return classifier(class_weight=weights, **settings)
 
 
 def _with_spare_windows(signals: Signals) -> list[Any]:

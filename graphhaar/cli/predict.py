@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from graphhaar.checks.names import as_names
-from graphhaar.cli import collections
+from graphhaar.cli import collections, nodes
 from graphhaar.cli.console import counted, shows_progress
 from graphhaar.cli.files import check_outputs
 from graphhaar.cli.prediction_table import Columns, as_csv, other_columns, write_table
@@ -18,12 +18,21 @@ from graphhaar.cli.stream import follow_input
 from graphhaar.files.new_signals import NewSignals, new_signals, open_new
 from graphhaar.files.readings import with_names
 from graphhaar.files.sources import STANDARD_INPUT, blaming, file_error, require_extra
+from graphhaar.models.nodes.model import NodeModel
 from graphhaar.storage import load_with_notes
 
 
 def run(options: Namespace) -> Iterator[str]:
     _check_output(options)
     model, notes = _load(options)
+    if isinstance(model, NodeModel):
+        X, names = nodes.read_new(options, model, notes)
+        with blaming(options.signals):
+            results = _answer_columns(model, notes, X, np.ones(len(X), bool), options.probabilities)
+        yield _report(options, names, results, True)
+        return
+    if options.graph is not None:
+        raise file_error(options.model, "only a model of nodes takes another --graph.")
     if hasattr(model, "channels_"):
         yield _predict_graphs(options, model, notes)
         return
@@ -94,7 +103,7 @@ def _load(options: Namespace) -> tuple[Any, dict[str, Any]]:
     if options.probabilities and not hasattr(model, "predict_proba"):
         advice = "A classifier that this version of 'graphhaar fit' trains has them."
         raise file_error(options.model, f"this model has no probabilities. {advice}")
-    if hasattr(model, "channels_"):
+    if hasattr(model, "channels_") or isinstance(model, NodeModel):
         return model, notes if isinstance(notes, dict) else {}
     if not (isinstance(notes, dict) and notes.keys() >= {"columns", "set_aside"}):
         notes = {"columns": _training_columns(model), "set_aside": []}

@@ -39,11 +39,14 @@ class Summary(str):
 
 
 def summarise(model: Any) -> Summary:
+    read = _what_was_read(model, model.training_)
+    return Summary("\n".join([type(model).__name__, *read, *describe_blend(model)]))
+
+
+def describe_blend(model: Any) -> list[str]:
     training, members = model.training_, model.members_
     total = sum(member.weight for member in members)
     lines = [
-        type(model).__name__,
-        *_what_was_read(model, training),
         "Blends these views:" if len(members) > 1 else "Uses one view:",
         *(f"  {member.weight / total:4.0%}  {_describe(member)}" for member in members),
     ]
@@ -54,7 +57,7 @@ def summarise(model: Any) -> Summary:
             else f"R² {training.score:.3f}"
         )
         lines.append(f"Holding out {training.held_out_by} gave {score}.")
-    return Summary("\n".join(lines))
+    return lines
 
 
 def _what_was_read(model: Any, training: Training | None) -> list[str]:

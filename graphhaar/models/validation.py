@@ -25,6 +25,8 @@ from graphhaar.models.blend.repeats import find_copies
 from graphhaar.models.blend.targets import Targets
 from graphhaar.models.collections import find_equal_graphs, plain_table
 from graphhaar.models.model import BlendModel
+from graphhaar.models.nodes.model import NodeModel
+from graphhaar.models.nodes.validation import score_folds
 from graphhaar.runtime.parallel import progress_bar
 from graphhaar.scattering.transforms.collections.words import GraphWords
 
@@ -76,7 +78,7 @@ class Validation:
 
 
 def validate(
-    model: BlendModel, X: Any, y: Any, groups: Any = None, *, cv: Any = 5
+    model: BlendModel | NodeModel, X: Any, y: Any, groups: Any = None, *, cv: Any = 5
 ) -> Validation | None:
     """Score all that ``model.fit`` does, its weighing too, beside two plain baselines.
 
@@ -88,7 +90,9 @@ def validate(
 
     Parameters
     ----------
-    model : HaarScatteringClassifier or HaarScatteringRegressor
+    model : HaarScatteringClassifier, HaarScatteringRegressor, or one of nodes
+        For nodes, the labels of a shuffled fold are hidden. The baselines are then the neighbours'
+        mean label, and ridge on a node's own features.
     X, y, groups
         As for ``fit``.
     cv : int, splitter or iterable of splits, default=5
@@ -109,6 +113,9 @@ def validate(
     plain SVM               100.0%      0.0%
     plain ridge             100.0%      0.0%
     """
+    if isinstance(model, NodeModel):
+        found = score_folds(model, X, y, groups, cv)
+        return None if found is None else Validation(*found)
     if not isinstance(model, BlendModel):
         raise TypeError(
             "validate takes a HaarScatteringClassifier or a HaarScatteringRegressor, "

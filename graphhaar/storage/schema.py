@@ -21,12 +21,19 @@ from graphhaar.graphs import GraphArrays
 from graphhaar.inputs.axes import Axes
 from graphhaar.learners import GaussianSVC, OrthogonalLeastSquares
 from graphhaar.learners.ridge.kernels import Gaussian, KernelRidge, Landmarks, LinearRidge
-from graphhaar.models import HaarScatteringClassifier, HaarScatteringRegressor
+from graphhaar.learners.trees.trees import Trees
+from graphhaar.models import (
+    HaarNodeClassifier,
+    HaarNodeRegressor,
+    HaarScatteringClassifier,
+    HaarScatteringRegressor,
+)
 from graphhaar.models.blend.calibration import Curve
 from graphhaar.models.blend.gap_drift import GapDrift
 from graphhaar.models.blend.members import Blend, Member
 from graphhaar.models.blend.spread import Spread
 from graphhaar.models.collections import GraphInput
+from graphhaar.models.nodes.known import KnownLabels
 from graphhaar.models.summary import Training
 from graphhaar.scattering import (
     FreeHaarScattering,
@@ -52,6 +59,9 @@ from graphhaar.storage.splitters import SPLITTERS
 from graphhaar.views.bands import BandCovariances, Spectra, WindowMeans
 from graphhaar.views.collections import ExactWords, MapMoments, MapTotals, WordCounts
 from graphhaar.views.faults import Faults
+from graphhaar.views.nodes.features import Columns, NodeFeatures
+from graphhaar.views.nodes.labels import Diffusion
+from graphhaar.views.nodes.table import NodeTable, NodeView
 from graphhaar.views.scaling import Scaling
 from graphhaar.views.view import SignalView
 
@@ -59,6 +69,7 @@ from graphhaar.views.view import SignalView
 _ESTIMATORS = (
     *(FreeHaarScattering, HaarScattering, HaarWords, PooledHaarScattering),
     *(GaussianSVC, OrthogonalLeastSquares, HaarScatteringClassifier, HaarScatteringRegressor),
+    *(HaarNodeClassifier, HaarNodeRegressor),
 )
 _RECORDS = (
     *(Axes, GraphArrays, Layout, Partition, Product, Pyramid, PyramidScattering, UnitSphere),
@@ -66,6 +77,7 @@ _RECORDS = (
     *(BandCovariances, Faults, Group, Scaling, Sensors, SignalView, Spectra, WindowMeans, Words),
     *(Categories, Channels, Coding, GraphInput, GraphWords, Search, Values, Weighting),
     *(ExactWords, MapMoments, MapTotals, MinMaxKernel, WordCounts),
+    *(Columns, Diffusion, KnownLabels, NodeFeatures, NodeTable, NodeView, Trees),
     *(Gaussian, KernelRidge, Landmarks, LinearRidge),
     *(Blend, Curve, GapDrift, Member, Spread, Training),
 )

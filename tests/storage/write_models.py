@@ -15,7 +15,7 @@ import pandas as pd
 from sklearn.model_selection import KFold
 
 import graphhaar as gh
-from graphhaar.models.blend import fitting
+from graphhaar.models.blend import fitting, sizes
 from graphhaar.storage.archive import FORMAT_VERSION
 from graphhaar.views import on_edges
 from tests.graph_oracle import random_graph
@@ -68,6 +68,8 @@ def cases():
         "regressor_recordings": (gh.HaarScatteringRegressor(), (2, 8)),
         "regressor_targets": (gh.HaarScatteringRegressor(scattering=None), (4,)),
         "regressor_tree": (gh.HaarScatteringRegressor(nx.balanced_tree(2, 3)), (15, 2)),
+        "classifier_nodes": (gh.HaarNodeClassifier(gh.Ring(_N_TRAINING)), (2,)),
+        "regressor_nodes": (gh.HaarNodeRegressor(nx.to_numpy_array(gh.Ring(_N_TRAINING))), (2,)),
         "words_graphs": (gh.HaarWords(), None),
         "regressor_graphs": (gh.HaarScatteringRegressor(), None),
     }
@@ -84,6 +86,8 @@ def fitted(name):
     y = np.array(list("ab" if "unequal" in name else "abc") * _N_TRAINING)[:_N_TRAINING]
     if "regressor" in name or "numeric" in name:
         y = random.normal(size=(_N_TRAINING, 2) if "targets" in name else _N_TRAINING)
+    if "nodes" in name:
+        return _fitted_to_nodes(model, X[:_N_TRAINING], y)
     if "unequal" in name:
         X[1::3, -1:] = X[2::3, -2:] = np.nan
     if name in ("classifier_table", "regressor_recordings"):
@@ -95,6 +99,21 @@ def fitted(name):
     few_windows = mock.patch.multiple(on_edges, **dict.fromkeys(_WINDOW_COUNTS, 2))
     with mock.patch.object(fitting, "weigh", _keep_every_candidate), few_windows:
         return model.fit(X[:_N_TRAINING], y), X[_N_TRAINING:]
+
+
+def _fitted_to_nodes(model, X, y):
+    """The regressor counts as large, so that it has trees. The classifier reads words."""
+    X[0, 0] = np.nan
+    if isinstance(model, gh.HaarNodeClassifier):
+        y = np.unique(y, return_inverse=True)[1]
+        X = pd.DataFrame(np.hstack([X, np.eye(len(X), 26, 2) + np.eye(len(X), 26)]))
+        X = X.rename(columns=str).assign(kind=list("pq") * (len(X) // 2))
+    tried = sizes.TRIED if isinstance(X, pd.DataFrame) else 12
+    with (
+        mock.patch.object(fitting, "weigh", _keep_every_candidate),
+        mock.patch.object(sizes, "TRIED", tried),
+    ):
+        return model.fit(X, dict(list(enumerate(y))[3:])), X
 
 
 def _keep_every_candidate(predictions, *arguments):

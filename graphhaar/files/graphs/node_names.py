@@ -25,8 +25,8 @@ class NodeMatcher:
     ``labels`` are the sensors' names, or 0, 1, ... when they have none.
     """
 
-    def __init__(self, path: FilePath, signals: Signals) -> None:
-        self.path, columns = path, signals.columns
+    def __init__(self, path: FilePath, signals: Signals, noun: str = "column") -> None:
+        self.path, self._noun, columns = path, noun, signals.columns
         labels: Sequence[str | int] = range(columns) if isinstance(columns, int) else columns
         self.labels = labels[: len(labels) - signals.n_categories]
         names = as_names(self.labels)
@@ -46,7 +46,8 @@ class NodeMatcher:
     def require_count(self, count: int) -> np.ndarray:
         """The columns of ``count`` nodes that have no names, and so come in the columns' order."""
         if count != len(self.labels):
-            cause = f"the graph has {count} nodes, but the signals have {len(self.labels)} columns."
+            found = f"{len(self.labels)} {self._noun}s"
+            cause = f"the graph has {count} nodes, but the signals have {found}."
             raise file_error(self.path, f"{cause} Are the signals transposed?")
         return np.arange(count)
 
@@ -71,15 +72,15 @@ class NodeMatcher:
             is_by_name = not set(names).isdisjoint(self.names)  # as in order_by_name
         places = places_by_name(names, self.names) if is_by_name else self._by_number(names)
         if unknown := [name for name, place in zip(names, places, strict=True) if place is None]:
-            cause = f"{len(unknown)} nodes have no column in the signals: {some_of(unknown)}."
+            cause = f"{len(unknown)} nodes have no {self._noun} in the signals: {some_of(unknown)}."
             if not is_catalogue:
                 columns = some_of(as_names(self.labels))
-                raise file_error(self.path, f"{cause} The columns are {columns}.")
+                raise file_error(self.path, f"{cause} The {self._noun}s are {columns}.")
             warn_about(self.path, f"{cause} They are left out.")
         if self.names and not (is_by_name or are_positions):
             warn_about(self.path, "no node is named like a column: numbers are read as positions.")
         if absent := [str(self.labels[i]) for i in set(range(len(self.labels))).difference(places)]:
-            cause = f"{len(absent)} column(s) are not in the graph and become isolated nodes"
+            cause = f"{len(absent)} {self._noun}(s) are not in the graph and become isolated nodes"
             warn_about(self.path, f"{cause}: {some_of(absent)}.")
         column_of = {
             n: -1 if place is None else place for n, place in zip(names, places, strict=True)

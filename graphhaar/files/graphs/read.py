@@ -35,6 +35,7 @@ def read_graph(
     radius: float | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    noun: str = "column",
 ) -> nx.Graph:
     """Read the graph that ``signals`` lie on.
 
@@ -55,10 +56,12 @@ def read_graph(
         For coordinates, as in :func:`graphhaar.graph_from_coordinates`.
     decimal, encoding
         As for :func:`read_signals`, which gives the ``signals``.
+    noun : str
+        What messages call the place of a node in the signals' file.
     """
     if holds not in (None, *_MEANINGS, *_METRICS):
         raise ValueError(f"holds must be 'weights', 'distances', 'xy' or 'latlon', got {holds!r}.")
-    nodes, meaning = NodeMatcher(source, signals), _MEANINGS.get(holds)
+    nodes, meaning = NodeMatcher(source, signals, noun), _MEANINGS.get(holds)
     is_graphml = ending(source) in (".graphml", ".xml")
     if holds in _METRICS and (is_array_file(source) or is_graphml):
         raise file_error(source, "only a table can hold coordinates without names.")

@@ -93,18 +93,25 @@ def fit_blend(
     # A lone SVM that the user has set answers for itself.
     is_lone = svm_settings and len(last.outcomes) == 1
     if last is not trial and not is_lone and data.targets.classes is not None:
-        last = last._replace(outcomes=[_as_probabilities(e, data.targets) for e in last.outcomes])
-    weights = np.ones((1, 1)) if is_lone else last.weigh(priors, _LEAST_GAIN, firmness)
+        last = last._replace(outcomes=[as_probabilities(e, data.targets) for e in last.outcomes])
+    return blend_of(data.clean, trial, last, None if is_lone else priors, firmness)
+
+
+def blend_of(
+    clean: Any, trial: Round, last: Round, priors: np.ndarray | None, firmness: float
+) -> Fitted:
+    """Weigh the last round. Without ``priors``, its one member takes all the weight."""
+    weights = np.ones((1, 1)) if priors is None else last.weigh(priors, _LEAST_GAIN, firmness)
     shares = weights.mean(axis=1)
     kept = np.argsort(-shares, stable=True)[: np.count_nonzero(shares)]
     members = tuple(replace(last.outcomes[i].member, weights=weights[i]) for i in kept)
     intercept = (1 - weights.sum(axis=0)) * last.hold_out.targets.mean()
     held_out = sum((weights[i] * last.outcomes[i].held_out for i in kept), intercept)
     by_candidate = np.bincount(last.origins, shares, len(trial.outcomes))
-    return Fitted(Blend(data.clean, members, intercept), held_out, trial, last, by_candidate)
+    return Fitted(Blend(clean, members, intercept), held_out, trial, last, by_candidate)
 
 
-def _as_probabilities(outcome: Outcome, targets: Targets) -> Outcome:
+def as_probabilities(outcome: Outcome, targets: Targets) -> Outcome:
     """Put any learner's scores on one scale, twice a probability less 1.
 
     Otherwise a bold learner would outweigh a timid one that is right more often.

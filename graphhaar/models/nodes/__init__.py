@@ -1,0 +1,1 @@
+"""Models that give an answer for each node of one graph."""

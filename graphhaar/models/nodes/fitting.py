@@ -1,0 +1,157 @@
+"""Two blends: one of features and edges alone, and one that also reads the known labels.
+
+The labelled nodes are dealt into parts. A node's row shows only labels of other parts, and no row
+shows a label that is being held out. Taking out just a node's own label would not do: its
+neighbours' rows would give it away.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from graphhaar.learners.ridge.kernels import LINEAR, LinearRidge
+from graphhaar.learners.trees.boosting import boost
+from graphhaar.learners.trees.trees import Trees
+from graphhaar.models.blend import sizes
+from graphhaar.models.blend.fitting import Fitted, Round, as_probabilities, blend_of, fit_blend
+from graphhaar.models.blend.hold_out import HoldOut
+from graphhaar.models.blend.members import Member, Outcome
+from graphhaar.models.blend.targets import Targets
+from graphhaar.models.blend.training_set import TrainingSet
+from graphhaar.scattering.neighbors.step import Neighbors
+from graphhaar.views.nodes.labels import RANGES, Diffusion
+from graphhaar.views.nodes.table import NodeTable, NodeView
+from graphhaar.views.view import Candidate
+
+_FOLDS, _PARTS = 5, 10
+_FIRMNESS = 16.0  # held-out nodes that the priors count for
+_MOST_VALUES = 1 << 25  # in the table of a member that reads labels; past it, it takes some nodes
+_TREES, _FEWEST_ROUNDS = 100, 30
+_RATE_TIMES_ROUNDS = 7.0
+_PENALTIES = np.logspace(-2, 4, 7)
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """The nodes that are learned from."""
+
+    graph: Neighbors
+    nodes: np.ndarray
+    targets: Targets
+    table: NodeTable
+    rows: np.ndarray
+    n_jobs: int | None
+
+
+def fit_blends(
+    data: Labelled, diffusion: Diffusion, random: np.random.Generator
+) -> tuple[Fitted, Fitted]:
+    """The blend without labels, and the one with them."""
+    targets, numbers = data.targets, np.arange(len(data.targets))
+    parts = np.empty(len(targets), np.intp)
+    parts[np.lexsort((random.random(len(targets)), targets.strata))] = numbers % _PARTS
+    folds = [(numbers[parts % _FOLDS != n], numbers[parts % _FOLDS == n]) for n in range(_FOLDS)]
+    is_large = len(targets) > sizes.TRIED
+    hold_out = HoldOut(targets, numbers, given=folds if is_large else None, may_overlap=False)
+    samples = TrainingSet(data.rows, hold_out, data.table, data.table.width, data.n_jobs, False)
+    blind = fit_blend(samples, list(data.table.candidates()), firmness=_FIRMNESS)
+
+    # Only some of the nodes that the first blend held out are held out again.
+    first, scored = blind.last, blind.last.outcomes[0].rows
+    tests = [test for _, fold in folds if len(test := np.intersect1d(fold, scored))]
+    tests = tests[: np.searchsorted(np.cumsum(list(map(len, tests))), sizes.SCORED // 2) + 1]
+    scored = np.sort(np.concatenate([scored[:0], *tests]))
+    kept = [i for i, origin in enumerate(first.origins) if blind.weights[origin] > 0]
+    outcomes = [
+        each._replace(rows=scored, held_out=each.held_out[np.searchsorted(each.rows, scored)])
+        for each in (first.outcomes[i] for i in kept)
+    ]
+    outcomes += _read_labels(data, diffusion, parts, tests, is_large)
+    if targets.classes is not None:
+        outcomes = [e if e.member.curve else as_probabilities(e, targets) for e in outcomes]
+    priors = [blind.weights[first.origins[i]] * bool(data.table.n_channels) for i in kept]
+    priors += [each.candidate.prior for each in outcomes[len(kept) :]]
+    last = Round(outcomes, list(range(len(outcomes))), hold_out, "folds of the labelled nodes")
+    return blind, blend_of(data.table, last, last, np.array(priors)[:, None], _FIRMNESS)
+
+
+def _read_labels(
+    data: Labelled, diffusion: Diffusion, parts: np.ndarray, tests: list[np.ndarray], is_large: bool
+) -> list[Outcome]:
+    """Fit each member that reads labels without each fold in turn, and then on all."""
+    table, n_columns = data.table, data.targets.n_columns
+    end = table.width + diffusion.width
+    diffused = NodeView("diffused labels", end - n_columns, n_columns)
+    nearby = NodeView("labels nearby", table.width, diffusion.width)
+    learners: list[tuple[NodeView, Any, float]] = [(diffused, _as_seen, 0.2), (nearby, fit_ridge, 0)]
+    if is_large:
+        view = NodeView("neighbourhoods and labels", table.maps_start, end - table.maps_start)
+        learners += [(view, _fit_trees, 1.0), (view, fit_ridge, 0)]
+
+    scored = np.concatenate([parts[:0], *tests])
+    most = max(sizes.SCORED, _MOST_VALUES // max(end, _PARTS * diffusion.width))
+    some = np.union1d(data.targets.evenly(most), scored)
+    parts_of_some, labels = parts[some], data.targets.matrix()
+    totals = np.empty((_PARTS, len(some), len(RANGES), n_columns + 1), np.float32)
+    for part in range(_PARTS):
+        sources = data.nodes[parts == part], labels[parts == part]
+        totals[part] = diffusion.totals(data.graph, *sources, data.n_jobs)[data.nodes[some]]
+        totals[part, parts_of_some == part] = 0
+
+    def fit_without(fold: int) -> tuple[list[Member], np.ndarray]:
+        seen = diffusion.columns(totals[np.arange(_PARTS) % _FOLDS != fold].sum(axis=0))
+        rows, is_in = np.hstack([data.rows[some], seen]), parts_of_some % _FOLDS != fold
+        targets = data.targets.at(some[is_in])
+        return [
+            Member(view, None, None, fit(view(rows)[is_in], targets, data.n_jobs))
+            for view, fit, _ in learners
+        ], rows
+
+    held_out = np.zeros((len(learners), len(data.targets), n_columns))
+    for test in tests:
+        members, rows = fit_without(parts[test[0]] % _FOLDS)
+        unseen = rows[np.searchsorted(some, test)]
+        held_out[:, test] = [member.scores(member.view(unseen)) for member in members]
+    scored.sort()
+    return [
+        Outcome(Candidate(view, LINEAR, prior), member, scored, scores[scored])
+        for (view, _, prior), member, scores in zip(learners, fit_without(-1)[0], held_out, strict=True)
+    ]
+
+
+def _as_seen(table: np.ndarray, targets: Targets, n_jobs: int | None) -> LinearRidge:
+    """It learns nothing, so one label of each class is enough for it."""
+    return LinearRidge(np.eye(table.shape[1]), targets.mean())
+
+
+def fit_ridge(table: np.ndarray, targets: Targets, n_jobs: int | None) -> LinearRidge:
+    from sklearn.linear_model import RidgeCV  # slow to import
+
+    if len(table) < 2:
+        return LinearRidge(np.zeros((table.shape[1], targets.n_columns)), targets.mean())
+    ridge = RidgeCV(_PENALTIES)
+    ridge.fit(table.astype(float), targets.matrix(), targets.weights / targets.weights.mean())
+    return LinearRidge(np.atleast_2d(ridge.coef_).T.copy(), np.atleast_1d(ridge.intercept_))
+
+
+def _fit_trees(table: np.ndarray, targets: Targets, n_jobs: int | None) -> Trees:
+    """A round has a tree for each class, so many classes get fewer rounds."""
+    n_rounds = max(_FEWEST_ROUNDS, _TREES // max(1, targets.n_columns // 2))
+    settings: dict[str, Any] = {
+        "max_iter": n_rounds,
+        "learning_rate": _RATE_TIMES_ROUNDS / n_rounds,
+    }
+    settings |= {"max_leaf_nodes": 8, "max_bins": 63, "max_features": 0.3, "n_jobs": n_jobs}
+    settings |= {"l2_regularization": 5.0}
+    if targets.classes is None:
+        return boost(table, targets.values[:, 0], targets.weights, **settings)
+
+    # A fold may lack a rare class, and of two classes only the second has trees.
+    present = np.unique(targets.values)
+    trees = boost(table, targets.values, targets.weights, loss="log_loss", **settings)
+    scored = present[-len(trees.intercept) :]
+    intercept = np.full(targets.n_columns, -np.log(len(table)) + min(0, trees.intercept.min()))
+    intercept[present] = 0
+    intercept[scored] = trees.intercept
+    return replace(trees, intercept=intercept, outputs=scored[trees.outputs])

@@ -1,0 +1,1 @@
+"""What a model may see of each node of one graph."""

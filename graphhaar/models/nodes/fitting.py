@@ -84,7 +84,10 @@ def _read_labels(
     end = table.width + diffusion.width
     diffused = NodeView("diffused labels", end - n_columns, n_columns)
     nearby = NodeView("labels nearby", table.width, diffusion.width)
-    learners: list[tuple[NodeView, Any, float]] = [(diffused, _as_seen, 0.2), (nearby, fit_ridge, 0)]
+    learners: list[tuple[NodeView, Any, float]] = [
+        (diffused, _as_seen, 0.2),
+        (nearby, fit_ridge, 0),
+    ]
     if is_large:
         view = NodeView("neighbourhoods and labels", table.maps_start, end - table.maps_start)
         learners += [(view, _fit_trees, 1.0), (view, fit_ridge, 0)]
@@ -116,7 +119,9 @@ def _read_labels(
     scored.sort()
     return [
         Outcome(Candidate(view, LINEAR, prior), member, scored, scores[scored])
-        for (view, _, prior), member, scores in zip(learners, fit_without(-1)[0], held_out, strict=True)
+        for (view, _, prior), member, scores in zip(
+            learners, fit_without(-1)[0], held_out, strict=True
+        )
     ]
 
 

@@ -25,7 +25,7 @@ from graphhaar.views.nodes.table import NodeTable, NodeView
 from graphhaar.views.view import Candidate
 
 _FOLDS, _PARTS = 5, 10
-_FIRMNESS = 16.0  # held-out nodes that the priors count for
+_FIRMNESS = 32.0  # held-out nodes that the priors count for
 _MOST_VALUES = 1 << 25  # in the table of a member that reads labels; past it, it takes some nodes
 _TREES, _FEWEST_ROUNDS = 100, 30
 _RATE_TIMES_ROUNDS = 7.0

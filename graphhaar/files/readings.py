@@ -56,7 +56,7 @@ def runs_in(table: Table, X: np.ndarray, roles: dict, window: float | None) -> t
     times, is_in_seconds = None, False
     if roles["time"]:
         times, is_in_seconds = read_clock(table, roles["time"], may_wrap=not roles["pivot"])
-    return find_runs(table.path, len(X), keys, times, window), is_in_seconds
+    return find_runs(table.path, X, keys, times, window), is_in_seconds
 
 
 def _indicators(table: Table, column: int, known: list[str]) -> np.ndarray:

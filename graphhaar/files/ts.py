@@ -8,7 +8,7 @@ import numpy as np
 from graphhaar.checks.names import plain_spelling
 from graphhaar.files.sources import FilePath, file_error, read_text
 from graphhaar.files.tables.cells import DATE_OR_TIME
-from graphhaar.files.timeline.clock import as_seconds
+from graphhaar.files.timeline.dates import as_seconds
 from graphhaar.files.timeline.recordings import pad
 
 

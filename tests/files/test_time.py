@@ -176,6 +176,14 @@ FORMS = {
     "%Y-%m-%d %I:%M %p": "7min",
     "%Y-%m-%d %H:%M:%S,%f": "20ms",
     "%Y-%m-%d %H:%M:%S UTC": "1s",
+    "%Y-%m-%d %H:%M:%S CEST": "1h",
+    "%Y-%m-%d_%H-%M-%S": "1min",
+    "%Y%m%d_%H%M%S": "1min",
+    "%y/%m/%d %H:%M": "1h",
+    "%d/%m/%Y %H.%M.%S": "1h",
+    "%d-%b-%y %H:%M:%S": "1h",
+    "[%a %b %d %H:%M:%S %Y]": "1h",
+    "%M:%S.%f": "20ms",
 }
 
 
@@ -290,3 +298,28 @@ def test_sensors_that_report_at_times_of_their_own_are_not_mixed(write, name):
     with pytest.raises(ValueError, match=f"'{name}': .*--pivot"):
         read_signals(path, window=40)
     assert read_signals(path, window=40, pivot=name, keep=["a"]).columns == list("abcd")
+    X = read_signals(path, window=40, pivot=name, keep=["a"]).X
+    assert (np.isfinite(X).sum(axis=2) == 10).all()
+
+
+def test_summer_time_and_a_midnight_with_no_time(read):
+    when = pd.date_range("2024-10-26", periods=400, freq="10min", tz="Europe/Berlin")
+    bare = dates(STEPS, "1h").ceil("h").strftime("%d.%m.%Y %H:%M").str.removesuffix(" 00:00")
+    for clock in when, when.strftime("%d.%m.%Y %H:%M %z"), bare:
+        assert_array_equal(read(log(time=clock)[::-1], window=100).X[:, 0].ravel(), STEPS)
+
+
+def test_exports_that_overlap_give_each_row_once(read):
+    table = log(time=dates(STEPS))
+    with pytest.warns(UserWarning, match="repeat another's time and readings"):
+        X = read(pd.concat([table[:250], table[200:]]), window=50).X
+    assert_array_equal(X[:, 0].ravel(), STEPS)
+
+
+def test_a_logger_with_a_long_title_two_rows_of_units_and_a_failed_reading(write):
+    table = log(time=dates(STEPS)).astype({"b": object})
+    table.loc[70, "b"] = "I/O Timeout"
+    top = "TOA5,hill,CR1000,1,os,program,3,table\na,b,c,d,time\nC,C,V,V,TS\nAvg,Avg,Smp,Smp,\n"
+    X = read_signals(write(top + table.to_csv(index=False, header=False)), keep=["a"], window=50).X
+    assert_array_equal(X[:, 0].ravel(), STEPS)
+    assert np.argwhere(np.isnan(X)).tolist() == [[1, 1, 20]]

@@ -8,9 +8,14 @@ from itertools import islice
 
 MISSING = {"", "na", "nan", "n/a", "#n/a", "null", "none", "?", "-"}
 MISSING_SPELLINGS = ["NaN", *MISSING, *map(str.upper, MISSING), *map(str.title, MISSING)]
+# What plant historians write among numbers, in place of one.
+NO_READING = re.compile(
+    r"bad( input| data)?|no (data|sample)|i/o timeout|comm fail|shutdown|scan off|calc failed",
+    re.IGNORECASE,
+)
 
 DATE_OR_TIME = re.compile(
-    r"\d+([-/.])\d\d?\1\d+|\d:\d\d|^\d{4}-\d\d$|^\d{8}T\d{4}"  # 31.1.30, 8:15, 2030-01
+    r"\d+([-/.])\d\d?\1\d+|\d:\d\d|^\d{4}-\d\d$|^\d{8}[T_ -]\d{4}"  # 31.1.30, 8:15, 2030-01
     r"|\d[ -][a-z]{3,9}[ -]\d\d|^[a-z]{3,9} \d\d?, \d{4}",  # 31 Jan 30, January 31, 2030
     re.IGNORECASE,
 )

@@ -51,9 +51,9 @@ class TextTable(Table):
     def parse(self, has_header: bool, text_columns: Collection[int] = ()) -> None:
         self.names = self.head[0] if has_header else None
         self._drop(has_header or self.has_header)
-        if has_header and layout.is_second_header(self.head, 2):  # one may be a bad reading
+        if has_header and (n_units := layout.count_units(self.head)):
             self.warn("it is left out as a row of units. If it is a sample, give numbers.", 0)
-            self._drop(1)
+            self._drop(n_units)
         if not self.head:
             raise self.error("there are no rows under the header.")
         frame, first = self._read_cells(set(text_columns)), self.lines[0]

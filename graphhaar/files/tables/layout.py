@@ -60,6 +60,8 @@ def count_title(rows: Rows) -> int:
     width = mode(map(filled_length, reversed(rows)))
     n_filled = [sum(map(bool, row)) for row in rows]
     start = next((row for row, n in enumerate(n_filled) if n >= width), 0)
+    if n_filled[0] > width and sum(map(is_word, rows[1])) == width and count_units(rows[2:]):
+        return 1  # a longer title, as Campbell's loggers write it
     if not any(map(is_numeral, rows[start])):
         return start
     if start and n_filled[start - 1] == width - 1 and not any(map(is_numeral, rows[start - 1])):
@@ -68,6 +70,13 @@ def count_title(rows: Rows) -> int:
         return start - 2 if has_groups else start - 1
     are_words = all(n_filled[row] == 1 and is_word(rows[row][0]) for row in range(start))
     return start if are_words else 0
+
+
+def count_units(rows: Rows) -> int:
+    """The rows of units under a header; loggers add a second. One word may be a bad reading."""
+    if is_second_header(rows, 2):
+        return 1
+    return 2 if is_second_header(rows[1:], 2) and not any(map(is_numeral, rows[0])) else 0
 
 
 def lacks_corner(rows: Rows, is_quoted: bool) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from graphhaar.files.sources import FilePath, file_error, warn_about
-from graphhaar.files.tables.cells import MISSING, as_number, why_no_number
+from graphhaar.files.tables.cells import MISSING, NO_READING, as_number, why_no_number
 
 HEAD_ROWS = 40
 
@@ -89,7 +89,8 @@ class Table:
         cells, codes = self.distinct(column)
         truths = {"true": 1.0, "false": 0.0}
         numbers = np.array([truths.get(cell.lower(), self.number(cell)) for cell in cells])
-        numbers[np.isnan(numbers) & [cell.lower() not in MISSING for cell in cells]] = np.inf
+        is_text = [not (cell.lower() in MISSING or NO_READING.fullmatch(cell)) for cell in cells]
+        numbers[np.isnan(numbers) & is_text] = np.inf
         return numbers[codes]
 
     def numbers(self, columns: Sequence[int], advice: str = "", gaps: bool = False) -> np.ndarray:

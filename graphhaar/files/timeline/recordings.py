@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.ndimage import convolve1d
 
 from graphhaar.files.sources import FilePath, file_error, warn_about
-from graphhaar.files.timeline.runs import Runs, run_bounds
+from graphhaar.files.timeline.runs import Runs, in_order, run_bounds
 
 _FEWEST_GROUPS = 5  # as many as validation has folds
 
@@ -27,10 +26,11 @@ class Cuts:
 
     def recordings(self, steps: np.ndarray) -> np.ndarray:
         """From steps x sensors to samples x sensors x times."""
-        steps = steps[self.order] if (np.diff(self.order) != 1).any() else steps
+        steps = in_order(steps, self.order)
         length = self.n_steps.max(initial=1)
         if (self.stops - self.starts == length).all() and (self.n_steps == length).all():
-            return np.ascontiguousarray(sliding_window_view(steps, length, axis=0)[self.starts])
+            windows = sliding_window_view(steps, length, axis=0)
+            return windows[self.starts[:, None], np.arange(steps.shape[1])]  # in one copy
         spans = zip(self.starts.tolist(), self.stops.tolist(), self.n_steps.tolist(), strict=True)
         return pad([_resampled(steps[start:stop], n).T for start, stop, n in spans])
 
@@ -63,7 +63,7 @@ def cut(
         warn_about(path, "rows at another sampling rate than the model's are resampled.")
     window, bounds = cutting["window"], runs.bounds
     if classes is not None:
-        bounds = np.union1d(bounds, run_bounds(len(classes), [classes[runs.order]]))
+        bounds = np.union1d(bounds, run_bounds(len(runs.order), [in_order(classes, runs.order)]))
     found, n_unused = [], 0
     for run, (first, stop) in enumerate(pairwise(bounds.tolist())):
         ratio = ratios[np.searchsorted(runs.bounds, first, "right") - 1]
@@ -116,6 +116,8 @@ def group_windows(cuts: Cuts, classes: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 def _resampled(rows: np.ndarray, n_steps: int) -> np.ndarray:
+    from scipy.ndimage import convolve1d
+
     if len(rows) == n_steps:
         return rows
     # The mean over each new step keeps what is too fast for it from passing for something slower.

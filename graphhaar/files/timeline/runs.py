@@ -27,9 +27,11 @@ class Runs:
 
     def usual_interval(self) -> float | None:
         """That of most rows."""
-        known = np.repeat(self.intervals, np.diff(self.bounds))
-        known = known[~np.isnan(known)]
-        return float(np.quantile(known, 0.5, method="lower")) if len(known) else None
+        is_known = ~np.isnan(self.intervals)
+        known, n_rows = self.intervals[is_known], np.diff(self.bounds)[is_known]
+        if not len(known):
+            return None
+        return float(np.quantile(known, 0.5, method="inverted_cdf", weights=n_rows))
 
     def rows_per_step(self, interval: float | None) -> np.ndarray:
         """How many rows of each run make a step of ``interval``: 1 unless that surely differs."""
@@ -38,18 +40,23 @@ class Runs:
         return np.where(differs, wanted / self.intervals, 1.0)
 
 
+def in_order(rows: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """``rows[order]``, with no copy of a table that is in order already."""
+    return rows if len(rows) == len(order) and (order[1:] > order[:-1]).all() else rows[order]
+
+
 def run_bounds(n_rows: int, keys: Sequence[np.ndarray]) -> np.ndarray:
     """The first row of each run in which no key changes, and then ``n_rows``."""
     is_bound = np.zeros(n_rows + 1, bool)
     is_bound[[0, -1]] = True
     for key in keys:
-        is_bound[1:-1] |= key[1:] != key[:-1]
+        is_bound[1:-1] |= _changes(key)
     return np.flatnonzero(is_bound)
 
 
 def find_runs(
     path: FilePath,
-    n_rows: int,
+    X: np.ndarray,
     keys: list[np.ndarray],
     times: np.ndarray | None,
     window: float | None,
@@ -57,6 +64,7 @@ def find_runs(
     """Rows with equal ``keys`` belong together. With a ``window``, a pause ends a run."""
     import pandas as pd
 
+    n_rows = len(X)
     bounds = run_bounds(n_rows, keys)
     if times is None:
         unknown = np.full(len(bounds) - 1, np.nan)
@@ -66,42 +74,65 @@ def find_runs(
         times = pd.Series(times).groupby(stretches).ffill().bfill().ffill().fillna(0).to_numpy()
     # Devices may log in turn, so equal keys are gathered, unless that joins what time separates.
     firsts = [tuple(key[row] for key in keys) for row in bounds[:-1]]
-    for series in pd.Series(firsts).factorize()[0][stretches], stretches:
-        order, laps = _sort(series, times)
-        steps = np.where(np.diff(laps) == 0, np.diff(times[order]), np.nan)
+    for series in np.repeat(pd.Series(firsts).factorize()[0], np.diff(bounds)), stretches:
+        order, is_start = _sort(series, times, X)
+        steps = np.diff(in_order(times, order))
+        steps[is_start] = np.nan
         usual = _usual_step(steps, window)
-        seams = steps[(np.diff(stretches[order]) != 0) & (np.diff(series[order]) == 0)]
+        seams = steps[_changes(in_order(stretches, order)) & ~_changes(in_order(series, order))]
         if 2 * np.sum(seams <= _PAUSE * usual) >= len(seams):
             break
-    if (np.diff(order) < 0)[~np.isnan(steps)].any():
+    if len(order) < n_rows:
+        warn_about(path, "rows that repeat another's time and readings are left out.")
+    if ((order[1:] < order[:-1]) & ~is_start).any():
         warn_about(path, "its rows are not in the order of time, and are sorted.")
     is_pause = steps > _PAUSE * usual
     if is_pause.any():
         effect = "No window spans one" if window else "Each trial stays whole"
         warn_about(path, f"the clock has gaps of over {_PAUSE} usual steps. {effect}.")
-    bounds = run_bounds(n_rows, [laps, np.cumsum(np.r_[False, is_pause])] if window else [laps])
+    bounds = np.flatnonzero(np.r_[True, is_start | is_pause if window else is_start, True])
     paces = [_pace(steps[first : stop - 1], usual) for first, stop in pairwise(bounds)]
     return Runs(order, bounds, *np.transpose(paces))
 
 
-def _sort(series: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows by series and time, and a number for each that changes where a clock starts."""
-    order = np.argsort(series, kind="stable")
-    is_inside = np.diff(series[order]) == 0
+def _changes(values: np.ndarray) -> np.ndarray:
+    return values[1:] != values[:-1]
+
+
+def _sort(series: np.ndarray, times: np.ndarray, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows by series and time, and which of them after the first start a series or a clock."""
+    is_start = _changes(series)
+    if (series[1:] >= series[:-1]).all() and ((times[1:] > times[:-1]) | is_start).all():
+        return np.arange(len(X)), is_start
+    order = _without_copies(series, times, X)
+    order = order[np.argsort(series[order], kind="stable")]
+    is_inside = ~_changes(series[order])
     if np.sign(np.diff(times[order])[is_inside]).sum() < 0:  # newest first, among equal times too
-        order = np.lexsort((-np.arange(len(series)), series))
+        order = order[np.lexsort((-order, series[order]))]
     series, times = series[order], times[order]
     falls = (np.diff(times) < 0) & is_inside
     if not falls.any():
-        return order, series
+        return order, ~is_inside
     # Sorting moves late rows to their place, but would shuffle the laps of a clock into each other.
     laps = np.cumsum(np.r_[False, falls | ~is_inside])
     by_time = np.lexsort((times, series))
     switches = (np.diff(laps[by_time]) != 0) & is_inside
     overlaps = switches & (np.roll(switches, 1) | (np.diff(times[by_time]) == 0))
+    # Sensors of a long table that report in turn are no laps: laps repeat the same sensor.
+    is_read = ~np.isnan(X)[order[by_time]]
+    overlaps &= (is_read[1:] & is_read[:-1]).any(axis=1)
     restarts = np.bincount(series[1:], overlaps) > 3 * np.bincount(series[1:], falls)
     laps = np.cumsum(np.r_[False, (falls & restarts[series[1:]]) | ~is_inside])
-    return order[np.lexsort((times, laps))], laps
+    return order[np.lexsort((times, laps))], _changes(laps)
+
+
+def _without_copies(series: np.ndarray, times: np.ndarray, X: np.ndarray) -> np.ndarray:
+    """The rows, less those that were sent or exported twice. A coarse clock repeats only times."""
+    order = np.lexsort((times, series))
+    again = np.flatnonzero(~_changes(times[order]) & ~_changes(series[order]))
+    firsts, copies = order[again], order[again + 1]
+    are_copies = 2 * len(copies) <= len(X) and np.array_equal(X[firsts], X[copies], equal_nan=True)
+    return np.delete(np.arange(len(X)), copies if are_copies else [])
 
 
 def _usual_step(steps: np.ndarray, window: float | None) -> float:

@@ -1,5 +1,6 @@
 """The ``graphhaar`` command. Each subcommand is a module whose ``run`` gives what to print."""
 
+import gc
 import os
 import signal
 import sys
@@ -10,9 +11,22 @@ from importlib import import_module
 from graphhaar.cli.arguments import parse_arguments
 from graphhaar.cli.console import complain, on_interrupt, one_line_warnings, print_result
 
-__all__ = ["main"]
+__all__ = ["main", "run_program"]
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as shells report SIGINT and SIGPIPE
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+
+def run_program() -> int:
+    """``main`` for a process that ends with it.
+
+    The libraries make many objects that last to the end. Searching them for garbage, again
+    and again while they load and once more at exit, would take a good part of a short run.
+    """
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -43,7 +43,7 @@ def run(options: Namespace) -> Iterator[str]:
         new_signals, columns=notes["columns"], set_aside=notes["set_aside"], cutting=cutting
     )
     if options.signals == STANDARD_INPUT and not options.output and not sys.stdin.seekable():
-        batches = follow_input(read, cutting, options)
+        batches: Iterator[Any] = follow_input(read, cutting, options)
     else:
         table = open_new(
             options.signals, notes["columns"], cutting, options.decimal, options.encoding
@@ -110,7 +110,7 @@ def _load(options: Namespace) -> tuple[Any, dict[str, Any]]:
     return model, notes
 
 
-def _answers(model: Any, notes: dict, new: NewSignals, fresh: slice, with_odds: bool) -> Columns:
+def _answers(model: Any, notes: dict, new: NewSignals, fresh: Any, with_odds: bool) -> Columns:
     """The columns of answers for the ``fresh`` samples, empty where one has no reading."""
     is_answered = new.has_readings[fresh]
     # One sample goes to the model in any case, to show which columns it answers with.

@@ -17,11 +17,12 @@ from graphhaar.files.tables.delimited import TextTable
 from graphhaar.files.tables.table import HEAD_ROWS, Table
 
 _QUIET, _LONGEST_WAIT = 0.02, 0.5  # seconds
+_MOST_LATE = 0.25  # of the rows; with more, the input is no live feed
 
 
 def follow_input(
     read: Callable[..., NewSignals], cutting: dict[str, Any], options: Namespace
-) -> Iterator[tuple[Table, NewSignals, slice]]:
+) -> Iterator[tuple[Table, NewSignals, np.ndarray]]:
     """Tables of the rows in hand, each with its samples and those of them that are fresh.
 
     They are read as a file is: the header, then the rows from the last answered sample on. That one
@@ -29,7 +30,8 @@ def follow_input(
     """
     lines: list[str] = []
     header, decimal = options.header, options.decimal
-    n_answered = n_lines_dropped = n_rows_dropped = 0
+    n_lines_dropped = n_rows_dropped = 0
+    answered: set[int] = set()  # the rows in hand that are in an answered sample
     is_in_order = True
     # A trial, a moment of a long table or a run may go on in the next row.
     may_grow = cutting.get("pivot") or cutting.get("last_window") or not cutting.get("window", 1)
@@ -42,22 +44,31 @@ def follow_input(
             table.n_lines_dropped, table.n_rows_dropped = n_lines_dropped, n_rows_dropped
             new = read(table, header=header, is_live=is_live)
         except ValueError:
-            if is_live and not n_answered and len(lines) < HEAD_ROWS:
+            if is_live and not answered and len(lines) < HEAD_ROWS:
                 continue  # all that has come may be a title or a header
             raise
-        cuts, stop = new.cuts, len(new.X)
-        if is_live and cuts and (np.diff(cuts.order) < 0).any():
-            warn_about(STANDARD_INPUT, "rows are out of order, so answers wait for the last row.")
-            is_in_order = False
-            continue
-        if is_live and may_grow and stop and (not cuts or cuts.stops[-1] == table.n_rows):
-            stop -= 1
-        if stop > n_answered:
-            yield table, new, slice(n_answered, stop)
-            row = table.frame.index[cuts.starts[stop - 1] if cuts else stop - 1]
+        cuts, rows = new.cuts, table.frame.index.to_numpy()
+        starts = cuts.starts if cuts else np.arange(len(new.X))
+        stops = cuts.stops if cuts else starts + 1
+        if cuts:
+            rows = rows[cuts.order]
+            n_late = np.sum(np.diff(cuts.order) < 0)
+            if is_live and n_late and (new.n_groups > 1 or n_late > 1 + _MOST_LATE * len(rows)):
+                cause = "rows are shuffled, newest first or of several groups"
+                warn_about(STANDARD_INPUT, f"{cause}, so answers wait for the last row.")
+                is_in_order = False
+                continue
+        is_fresh = ~np.isin(rows[stops - 1], list(answered))
+        if is_live and may_grow:
+            is_fresh &= stops < len(rows)
+        if len(fresh := np.flatnonzero(is_fresh)):
+            yield table, new, fresh
+            last = fresh[-1]
+            row = rows[starts[last] :].min()
+            answered = {each - row for each in rows[: stops[last]].tolist() if each >= row}
             del lines[table.lines[0] : table.lines[row]]
             n_lines_dropped += table.lines[row] - table.lines[0]
-            n_answered, n_rows_dropped, header = 1, n_rows_dropped + row, table.names is not None
+            n_rows_dropped, header = n_rows_dropped + row, table.names is not None
             decimal = decimal or (table.decimal if table.decimal in lines[-1] else None)
 
 

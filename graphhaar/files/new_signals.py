@@ -27,6 +27,7 @@ class NewSignals(NamedTuple):
     has_readings: np.ndarray
     aside: list[int]
     cuts: Cuts | None
+    n_groups: int = 1
 
 
 def read_matching_signals(
@@ -104,7 +105,9 @@ def new_signals(
     if "window" in cutting and X.ndim == 2:  # recordings are cut already
         cuts = _cut(table, X, roles, aside, cutting, is_live)
         X = cuts.recordings(X)
-    return NewSignals(X, has_readings(table, X, len(sensors), "get no answer"), aside, cuts)
+    is_answered = has_readings(table, X, len(sensors), "get no answer")
+    n_groups = table.frame[roles["group"][0]].nunique() if is_live and roles["group"] else 1
+    return NewSignals(X, is_answered, aside, cuts, n_groups)
 
 
 def _by_name(table: Table, names: list[str], header: list[str]) -> tuple[list[int], dict]:

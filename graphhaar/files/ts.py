@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from graphhaar.checks.names import plain_spelling
-from graphhaar.files.sources import FilePath, file_error, read_text
+from graphhaar.files.sources import FilePath, file_error, read_text, warn_about
 from graphhaar.files.tables.cells import DATE_OR_TIME
 from graphhaar.files.timeline.dates import as_seconds
 from graphhaar.files.timeline.recordings import pad
+
+_MOST_STEPS_A_READING = 100
 
 
 def read_ts(path: FilePath) -> dict[str, Any]:
@@ -31,14 +33,14 @@ def read_ts(path: FilePath) -> dict[str, Any]:
     ends_in_one = all("," in fields[0] and "," not in fields[-1] for _, fields in rows)
     has_y = ends_in_one or not is_on.isdisjoint(["@classlabel", "@targetlabel"])
     declared = {plain_spelling(word) for word in tags.get("@classlabel", [])[1:]}
-    recordings: list[np.ndarray] = []
+    is_stamped = "@timestamps" in is_on
+    recordings: list[Any] = []
     y = []
     for number, fields in rows:
         try:
             if has_y:
                 y.append(_label(fields.pop().strip(), declared, "@targetlabel" in is_on))
             fields = [field.replace("?", "nan") for field in fields]
-            is_stamped = "@timestamps" in is_on
             series = [_stamped(f) if is_stamped else np.array(f.split(","), float) for f in fields]
             if not series or (recordings and len(series) != len(recordings[0])):
                 raise ValueError(f"it has {len(series)} series, unlike the first sample")
@@ -47,6 +49,8 @@ def read_ts(path: FilePath) -> dict[str, Any]:
                 raise ValueError("it is not as long as the first sample, as @equalLength says")
         except ValueError as error:
             raise file_error(path, f"{error}.", f"line {number}") from None
+    if is_stamped:
+        recordings = _evenly_spaced(path, recordings)
     return {"X": pad(recordings)} | ({"y": np.array(y)} if set(y) - {"", np.nan} else {})
 
 
@@ -61,12 +65,38 @@ def _label(cell: str, declared: set[str], is_number: bool) -> str | float:
 
 
 def _stamped(field: str) -> np.ndarray:
-    """The readings of ``(time,value),(time,value)``."""
+    """A row of times and a row of readings, from ``(time,value),(time,value)``."""
     import pandas as pd
 
     stamps, values = zip(*re.findall(r"\(\s*([^()]*?)\s*,([^(),]*)\)", field), strict=True)
     are_dates = DATE_OR_TIME.search(stamps[0])
-    steps = np.diff(as_seconds(pd.Series(stamps)) if are_dates else np.array(stamps, float))
-    if not ((steps > 0).all() and np.allclose(steps, steps[:1], 0.15)):  # as even as months
-        raise ValueError("its time stamps are not evenly spaced. Resample the series first")
-    return np.array(values, float)
+    times = as_seconds(pd.Series(stamps)) if are_dates else np.array(stamps, float)
+    order = np.argsort(times)
+    if not np.isfinite(times).all() or not np.diff(times[order]).all():
+        raise ValueError("one of its time stamps is no time, or comes twice")
+    return np.array([times, np.array(values, float)])[:, order]
+
+
+def _evenly_spaced(path: FilePath, samples: list[np.ndarray]) -> list[np.ndarray]:
+    """Samples of sensors x (times, readings) x steps, as readings at the file's usual step."""
+    steps = np.concatenate([np.diff(sample[:, 0]).ravel() for sample in samples])
+    step = np.nanmedian(steps) if np.isfinite(steps).any() else 1
+    is_even = not (np.abs(steps - step) > 0.15 * step).any()  # as even as months
+    if is_even and all(np.ptp(sample[:, 0, 0]) < step / 2 for sample in samples):
+        return [sample[:, 1] for sample in samples]
+    warn_about(path, f"its time stamps are uneven, so it is interpolated at steps of {step:.4g}.")
+    recordings = []
+    for sample in samples:
+        first, last = np.nanmin(sample[:, 0]), np.nanmax(sample[:, 0])
+        if (last - first) / step > _MOST_STEPS_A_READING * sample.shape[-1]:
+            raise file_error(path, "a sample is nearly all pauses. Split it, or resample it.")
+        grid = first + step * np.arange(round((last - first) / step) + 1)
+        series = (each[:, ~np.isnan(each[0])] for each in sample)
+        recordings.append(np.array([_interpolated(t, x, grid, step) for t, x in series]))
+    return recordings
+
+
+def _interpolated(times: np.ndarray, values: np.ndarray, grid: np.ndarray, step: float) -> Any:
+    """NaN where no reading is less than a step away."""
+    n_near = np.searchsorted(times, grid + step) - np.searchsorted(times, grid - step, "right")
+    return np.where(n_near > 0, np.interp(grid, times, values), np.nan)

@@ -96,6 +96,24 @@ def test_rows_that_arrive_in_pieces_get_the_answers_of_a_file(run, log, monkeypa
     assert run("predict model.npz - --table").out == run("predict model.npz log.csv --table").out
 
 
+def test_a_late_row_holds_up_no_answer(run, log, monkeypatch, capsys):
+    run(f"{FIT} --label state --window 32")
+    header, *rows = log[:128].to_csv(index=False).splitlines(keepends=True)
+    rows[10:12], rows[60:70] = rows[11:9:-1], [*rows[61:70], rows[60]]
+    printed = []
+
+    def batches(encoding):
+        for piece in [header, *rows[:40]], rows[40:66], rows[66:100], rows[100:]:
+            yield piece, True
+            printed.append(capsys.readouterr().out)
+        yield [], False
+
+    monkeypatch.setattr(stream, "_batches", batches)
+    monkeypatch.setattr(sys, "stdin", io.TextIOBase())
+    assert run("predict model.npz -").out == ""
+    assert printed == ["rest\n", "move\n"] * 2
+
+
 @pytest.mark.skipif(os.name != "posix", reason="waits on a pipe")
 def test_a_window_is_answered_before_the_pipe_closes(run, start, log):
     import select

@@ -48,6 +48,13 @@ def test_a_tu_set(write_tu, tmp_path, form):
     assert list(map(len, graphs)) == [3, 2, 1]
 
 
+@pytest.mark.parametrize("title", ["Toy\n", "Toy set, version 2\n\n", "Toy set\nExported today\n"])
+def test_a_tu_set_under_titles(write_tu, title):
+    with pytest.warns(UserWarning, match="title"):
+        graphs, labels = read_graphs(write_tu(**{part: title + TU[part] for part in TU}))
+    assert (labels.tolist(), list(map(len, graphs))) == ([1, -1, 1], [3, 2, 1])
+
+
 def test_a_tu_set_of_targets_and_one_without_answers(write_tu):
     path = write_tu(graph_labels=None, graph_attributes="0.5\n2\n-1\n")
     assert read_graphs(path).labels.tolist() == [0.5, 2, -1]

@@ -79,8 +79,10 @@ def test_ts_with_dates_must_be_evenly_spaced(write):
     text = "@timeStamps true\n@targetLabel true\n@data\n"
     text += ",".join(f"(2030-01-01 08:{minute}0:00,{minute})" for minute in range(3)) + ":7"
     assert read_signals(write(text, "t.ts")).X.tolist() == [[[0, 1, 2]]]
-    with pytest.raises(ValueError, match="line 4: .*not evenly spaced"):
-        read_signals(write(text.replace("08:20", "09:20"), "t.ts"))
+    text += ",".join(["\n(2030-01-01 08:00:00,5)", "(2030-01-01 08:10:00,6)"])
+    with pytest.warns(UserWarning, match="interpolated at steps of 600"):
+        X = read_signals(write(text + ",(2030-01-01 08:30:00,8):9", "t.ts")).X
+    assert_array_equal(X[:, 0], [[0, 1, 2, np.nan], [5, 6, np.nan, 8]])
 
 
 @pytest.mark.parametrize("padding", ["NaN", ""])

@@ -5,6 +5,7 @@ from 1. Optional files give labels and attributes, a line for each node, edge or
 """
 
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,11 +18,12 @@ import numpy as np
 from graphhaar.checks.names import plain_spelling, some_of
 from graphhaar.files.collections.listing import Listing
 from graphhaar.files.labels import labels_in_table
-from graphhaar.files.sources import FilePath, decoding, file_error, reporting_damage
+from graphhaar.files.sources import FilePath, decoding, file_error, reporting_damage, warn_about
 from graphhaar.files.tables.delimited import TextTable
 from graphhaar.files.tables.table import Table
 
 _EDGES = "_a.txt"
+_LINE_OF_NUMBERS = re.compile(r"^(?=.*(\d|nan))([-+.,;|\"\d \te]|nan?)+$", re.I | re.M)
 
 
 def holds_tu(path: FilePath) -> bool:
@@ -76,7 +78,13 @@ class _Files:
         if name is None:
             return None
         place = Path(self.path, name)
-        table = TextTable(place, self._text(name), self.decimal if "attributes" in part else ".")
+        text = self._text(name)
+        # The format has no header, so lines of words above the first line of numbers are a title.
+        numbers = _LINE_OF_NUMBERS.search(text)
+        if numbers and re.search(r"[^\W\d]", title := text[: numbers.start()]):
+            warn_about(place, "the lines above the first numbers are left out as a title.")
+            text = "\n" * title.count("\n") + text[numbers.start() :]
+        table = TextTable(place, text, self.decimal if "attributes" in part else ".")
         table.parse(False, range(table.width) if part.endswith("labels") else ())
         if n_rows is not None and table.n_rows != n_rows:
             raise table.error(f"it has {table.n_rows} lines, but the set has {n_rows} {items}s.")

@@ -7,12 +7,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone, is_classifier
-from sklearn.compose import TransformedTargetRegressor
-from sklearn.linear_model import RidgeClassifierCV, RidgeCV
 from sklearn.metrics import accuracy_score
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVR
 
 from graphhaar.checks.arrays import sample_size
 from graphhaar.checks.parameters import as_generator
@@ -172,6 +167,12 @@ def _baseline_answers(
     model: BlendModel, X: Any, y: np.ndarray, targets: Targets, train: np.ndarray, test: np.ndarray
 ) -> dict[str, np.ndarray]:
     """They get the model's clean signals, so that gaps and unequal lengths are no obstacle."""
+    # Imported here, so that loading a model does not wait for the baselines.
+    from sklearn.compose import TransformedTargetRegressor
+    from sklearn.linear_model import RidgeClassifierCV, RidgeCV
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+    from sklearn.svm import SVR
 
     def table_of(rows: np.ndarray) -> np.ndarray:
         signals = model._read_new(take_samples(X, rows))

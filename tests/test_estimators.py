@@ -23,7 +23,7 @@ LABELS = np.arange(30) % 2
 
 def result(estimator, X):
     methods = (
-        getattr(estimator, name, None) for name in ("transform", "decision_function", "predict")
+        getattr(estimator, name, None) for name in ("decision_function", "predict", "transform")
     )
     return next(filter(None, methods))(X)
 

@@ -187,6 +187,8 @@ class HaarScatteringClassifier(ClassifierMixin, BlendModel):
         require_shape(self.classes_, (None,), "classes_")
         self._check_blend(len(self.classes_))
         require(self.curve_ is None or len(self.curve_.offsets) == len(self.classes_), "curve_")
+        n_counted = len(self.training_.class_counts) if self.training_ else 0
+        require(n_counted in (0, len(self.classes_)), "class_counts")
         for member in self.members_:
             own = getattr(member.learner, "classes_", self.classes_)
             require(np.array_equal(self.classes_, own), "classes_")

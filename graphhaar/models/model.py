@@ -2,21 +2,20 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
 from graphhaar.checks.arrays import sample_size
 from graphhaar.checks.parameters import as_generator, check_switch
 from graphhaar.checks.require import require
-from graphhaar.cleaning.cleaning import Cleaning
+from graphhaar.cleaning.cleaning import Cleaning, Counts
 from graphhaar.cleaning.doubts import Doubts, find_doubts
 from graphhaar.inputs.axes import Reading
 from graphhaar.inputs.collections.batch import GraphBatch
@@ -32,10 +31,11 @@ from graphhaar.models.blend.gap_drift import GapDrift
 from graphhaar.models.blend.hold_out import HoldOut, check_groups
 from graphhaar.models.blend.members import Blend, Member
 from graphhaar.models.blend.repeats import find_copies, merge_copies
+from graphhaar.models.blend.spread import Spread
 from graphhaar.models.blend.targets import Targets
-from graphhaar.models.blend.training_set import TrainingSet
 from graphhaar.models.collections import GraphInput, find_equal_graphs
-from graphhaar.models.summary import Summary, Training, summarise
+from graphhaar.models.features import SampledSet, features_of, made_unique, sources_of
+from graphhaar.models.summary import Summary, Training, class_figures, summarise
 from graphhaar.runtime.executor import map_rows
 from graphhaar.runtime.parallel import single_threaded_blas
 from graphhaar.scattering import HaarWords
@@ -45,12 +45,13 @@ from graphhaar.scattering.transforms.transformer import CircuitTransformer
 from graphhaar.views.candidates import candidates
 from graphhaar.views.collections import FIRMNESS, graph_candidates
 from graphhaar.views.maker import ViewMaker
+from graphhaar.views.view import Candidate
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class BlendModel(SignalsMixin, BaseEstimator, ABC):
+class BlendModel(SignalsMixin, TransformerMixin, BaseEstimator, ABC):
     """A subclass reads its targets, and turns the blend's scores into answers."""
 
     graph: Any
@@ -62,7 +63,7 @@ class BlendModel(SignalsMixin, BaseEstimator, ABC):
     n_jobs: int | None
     verbose: bool
     _cleans = True
-    _fields = *SignalsMixin._fields, "blend_", "training_", "best_index_", "cv_results_"
+    _fields = *SignalsMixin._fields, "blend_", "spreads_", "training_", "best_index_", "cv_results_"
 
     @abstractmethod
     def _read_targets(self, y: Any, weights: np.ndarray) -> Targets:
@@ -82,22 +83,15 @@ class BlendModel(SignalsMixin, BaseEstimator, ABC):
         with single_threaded_blas():
             copies = find_copies(reading.signals, self.n_jobs)
             signals, hold_out = self._distinct(reading.signals, copies, targets, groups)
-            signals = np.asarray(signals) if len(signals) <= sizes.SVM else signals
-            kinds = hold_out.targets.kinds()
-            cleaning, counts = Cleaning.learn(signals, reading.graph, kinds, self.n_jobs)
-            reading = reading._replace(signals=signals)
-            settings = self.standardize, self.random_state, self.n_jobs, len(signals) > sizes.EXACT
-            make = ViewMaker(reading, cleaning, counts, *settings)
-            tried = list(candidates(make, self.scattering, tries_order=bool(self.time)))
-            size = sample_size(signals)
-            data = TrainingSet(signals, hold_out, cleaning, size, self.n_jobs, self.verbose)
+            data, tried, counts = self._propose(reading._replace(signals=signals), hold_out)
             fitted = fit_blend(data, tried, self._svm_settings)
-            if cleaning.time is not None and not self._svm_settings:
+            if reading.axes.n_steps and not self._svm_settings:
                 drift = GapDrift.measure(data, fitted.blend.scores_of)
                 fitted = fitted._replace(blend=replace(fitted.blend, gap_drift=drift))
         graph = reading.graph or reading.path
         self._record(
             fitted,
+            data,
             targets,
             n_missing=counts.missing,
             n_out_of_range=counts.out_of_range,
@@ -106,29 +100,52 @@ class BlendModel(SignalsMixin, BaseEstimator, ABC):
         )
         return fitted
 
+    def _propose(
+        self, reading: Reading, hold_out: HoldOut
+    ) -> tuple[SampledSet, list[Candidate], Counts]:
+        """Learn the cleaning, and make the views to try."""
+        signals, kinds = reading.signals, hold_out.targets.kinds()
+        signals = np.asarray(signals) if len(signals) <= sizes.SVM else signals
+        cleaning, counts = Cleaning.learn(signals, reading.graph, kinds, self.n_jobs)
+        settings = self.standardize, self.random_state, self.n_jobs, len(signals) > sizes.EXACT
+        make = ViewMaker(reading._replace(signals=signals), cleaning, counts, *settings)
+        tried = list(candidates(make, self.scattering, tries_order=bool(self.time)))
+        size = sample_size(signals)
+        data = SampledSet(signals, hold_out, cleaning, size, self.n_jobs, self.verbose)
+        return data, tried, counts
+
     def _fit_graphs(self, graphs: GraphBatch, y: Any, groups: Any, sample_weight: Any) -> Fitted:
+        targets = self._read_targets(y, check_sample_weight(sample_weight, len(graphs)))
+        with single_threaded_blas():
+            words = self._draw_words(graphs[targets.weights > 0])
+            copies = find_equal_graphs(graphs, words, self.n_jobs)
+            graphs, hold_out = self._distinct(graphs, copies, targets, groups)
+            data, tried = self._propose_for_graphs(graphs, words, hold_out)
+            fitted = fit_blend(data, tried, self._svm_settings, FIRMNESS)
+        self.channels_ = words.channels
+        self._record(fitted, data, targets, n_edges=None)
+        return fitted
+
+    def _draw_words(self, graphs: GraphBatch) -> GraphWords:
         only_words = isinstance(self.scattering, HaarWords)
         if not only_words and self.scattering != "auto":
             raise ValueError(
                 "For a list of graphs, scattering must be 'auto' or an instance of HaarWords; "
                 f"got {self.scattering!r}."
             )
-        targets = self._read_targets(y, check_sample_weight(sample_weight, len(graphs)))
         random = as_generator((self.scattering if only_words else self).random_state)
-        with single_threaded_blas():
-            words = GraphWords.draw(graphs[targets.weights > 0], random)
-            copies = find_equal_graphs(graphs, words, self.n_jobs)
-            graphs, hold_out = self._distinct(graphs, copies, targets, groups)
-            hold_out = replace(hold_out, may_overlap=False)
-            tried = list(graph_candidates(words, only_words, targets.classes is not None))
-            if self._svm_settings:
-                tried = [each for each in tried if is_scaled(each.kernel)]
-            clean, size = GraphInput(words.channels), words.n_columns
-            data = TrainingSet(graphs, hold_out, clean, size, self.n_jobs, self.verbose)
-            fitted = fit_blend(data, tried, self._svm_settings, FIRMNESS)
-        self.channels_ = words.channels
-        self._record(fitted, targets, n_edges=None)
-        return fitted
+        return GraphWords.draw(graphs, random)
+
+    def _propose_for_graphs(
+        self, graphs: GraphBatch, words: GraphWords, hold_out: HoldOut
+    ) -> tuple[SampledSet, list[Candidate]]:
+        only_words = isinstance(self.scattering, HaarWords)
+        tried = list(graph_candidates(words, only_words, hold_out.targets.classes is not None))
+        if self._svm_settings:
+            tried = [each for each in tried if is_scaled(each.kernel)]
+        hold_out, clean = replace(hold_out, may_overlap=False), GraphInput(words.channels)
+        data = SampledSet(graphs, hold_out, clean, words.n_columns, self.n_jobs, self.verbose)
+        return data, tried
 
     def _read_input(self, X: Any) -> Reading:
         is_transformer = isinstance(self.scattering, CircuitTransformer)
@@ -158,7 +175,7 @@ class BlendModel(SignalsMixin, BaseEstimator, ABC):
             samples, hold_out = samples[rows], hold_out.at(rows, kept)
         return samples, hold_out
 
-    def _record(self, fitted: Fitted, targets: Targets, **counts: Any) -> None:
+    def _record(self, fitted: Fitted, data: SampledSet, targets: Targets, **counts: Any) -> None:
         self.training_: Training | None = Training(
             n_samples=len(targets),
             n_unused=int(np.sum(targets.weights == 0)),
@@ -166,8 +183,10 @@ class BlendModel(SignalsMixin, BaseEstimator, ABC):
             held_out_by=fitted.last.held_out_by,
             score=fitted.last.score(fitted.held_out, fitted.weights.sum()),
             **counts,
+            **class_figures(fitted, targets),
         )
         self.blend_: Blend = fitted.blend
+        self.spreads_ = data.spreads(fitted.blend)
         trial, outcomes = fitted.trial, fitted.trial.outcomes
         views = [each.candidate.view for each in outcomes]
         self.best_index_ = int(fitted.weights.argmax())
@@ -237,6 +256,25 @@ class BlendModel(SignalsMixin, BaseEstimator, ABC):
         check_is_fitted(self, "blend_")
         return summarise(self)
 
+    def transform(self, X: Any) -> np.ndarray:
+        """Return the features that reach the learners, in the order of :meth:`feature_table`.
+
+        They are float32, centred, and scaled as for a kernel. A view's variances add up to about
+        its weight, so distances between samples are those that the model goes by. The views were
+        chosen with the labels: to score what you build on them, fit both within each fold.
+        """
+        check_is_fitted(self, "blend_")
+        features = self._scores(X, partial(features_of, sources_of(self.blend_, self.spreads_)))[0]
+        return features.astype(np.float32, copy=False)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the index of :meth:`feature_table`. A name that recurs ends in ``#2``, ``#3``."""
+        check_is_fitted(self, "blend_")
+        _check_feature_names_in(self, input_features, generate_names=False)
+        sources = sources_of(self.blend_, self.spreads_)
+        names = (column.name for source in sources for column in source.describe_columns())
+        return np.array(list(made_unique(names)), dtype=object)
+
     def feature_table(self) -> "pd.DataFrame":
         """Describe each feature that reaches a learner, as the transformers' tables do.
 
@@ -246,21 +284,22 @@ class BlendModel(SignalsMixin, BaseEstimator, ABC):
         import pandas as pd
 
         check_is_fitted(self, "blend_")
-        sources: dict[tuple, float] = defaultdict(float)
-        for member in self.members_:
-            sources[member.view, member.ols] += member.weight
         tables = []
-        for (view, ols), weight in sources.items():
-            table = column_table(view.describe_columns()).assign(view=view.name, weight=weight)
-            if ols is not None:
-                table = table.iloc[ols.selected_].assign(serves=ols.selected_classes_)
-            tables.append(table)
+        for source in sources_of(self.blend_, self.spreads_):
+            view, ols = source.member.view, source.member.ols
+            table = column_table(source.describe_columns())
+            table = table.assign(view=view.name, weight=source.weight)
+            tables.append(table if ols is None else table.assign(serves=ols.selected_classes_))
         return pd.concat(tables)
 
     def _check_blend(self, n_scores: int) -> None:
         """Part of the check of a loaded model."""
         require(type(self.blend_) is Blend and len(self.blend_.intercept) == n_scores, "blend_")
         require(isinstance(self.training_, Training | None), "training_")
+        require(len(self.spreads_) in (0, len(self.members_)), "spreads_")
+        for member, spread in zip(self.members_, self.spreads_, strict=False):
+            fits = type(spread) is Spread and len(spread.centre) == member.learner.shape[0]
+            require(spread is None or fits, "spreads_")
         if hasattr(self, "channels_"):
             require(self.blend_.cleaning.channels is self.channels_, "channels_")
             self.blend_.check_reads(())
@@ -280,9 +319,11 @@ class BlendModel(SignalsMixin, BaseEstimator, ABC):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
 
 def _scores_and_doubts(blend: Blend, of_block: Any, signals: np.ndarray) -> np.ndarray:
     readings = blend.cleaning(signals)
-    return np.column_stack([of_block(blend, readings), *find_doubts(blend.cleaning, readings)])
+    answers, doubts = of_block(blend, readings), find_doubts(blend.cleaning, readings)
+    return np.column_stack([answers, np.array(doubts, answers.dtype).T])

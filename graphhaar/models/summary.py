@@ -6,9 +6,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from graphhaar.checks.require import require
 from graphhaar.inputs.axes import counted
+from graphhaar.models.blend.fitting import Fitted
+from graphhaar.models.blend.hold_out import SINGLY
 from graphhaar.models.blend.members import Member
+from graphhaar.models.blend.targets import Targets
 from graphhaar.views.view import row_size
+
+_MOST_LISTED = 10  # classes
+_WORST_LISTED = 5  # of more
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,31 @@ class Training:
     n_stuck: int = 0
     n_missing_targets: int = 0
     target_codes: tuple[float, ...] = ()
+    class_counts: tuple[int, ...] = ()
+    recalls: tuple[float, ...] = ()  # NaN for a class that was never held out
+    chance: float = math.nan  # the score of always answering the largest class
+
+    def check(self) -> None:
+        require(len(self.class_counts) == len(self.recalls), "recalls")
+
+
+def class_figures(fitted: Fitted, targets: Targets) -> dict[str, Any]:
+    """The fields of :class:`Training` on classes, from the answers that its score counts."""
+    if targets.classes is None:
+        return {}
+    last, scores, n_classes = fitted.last, fitted.held_out, len(targets.classes)
+    if last.held_out_by == SINGLY:  # as in Round.score
+        drift = fitted.weights.sum() * last.hold_out.drift(last.outcomes[0].rows)
+        scores = (scores + drift).round(6)
+    truth, weights = last.targets.values, last.targets.weights
+    totals = np.bincount(truth, weights, n_classes)
+    found = np.bincount(truth, weights * (scores.argmax(axis=1) == truth), n_classes)
+    counts = np.bincount(targets.values[targets.weights > 0], minlength=n_classes)
+    return {
+        "class_counts": tuple(counts.tolist()),
+        "recalls": tuple((found / np.where(totals > 0, totals, np.nan)).tolist()),
+        "chance": float(totals.max() / totals.sum()) if totals.any() else math.nan,
+    }
 
 
 class Summary(str):
@@ -57,6 +91,8 @@ def describe_blend(model: Any) -> list[str]:
             else f"R² {training.score:.3f}"
         )
         lines.append(f"Holding out {training.held_out_by} gave {score}.")
+    if training is not None and training.class_counts:
+        lines += _describe_classes(model.classes_, training)
     return lines
 
 
@@ -77,7 +113,31 @@ def _what_was_read(model: Any, training: Training | None) -> list[str]:
     graph = "no graph"
     if training.n_edges is not None:
         graph = f"a graph of {counted(training.n_edges, 'edge')}"
-    return [f"Read {training.n_samples:,} {kind}, and {graph}.", *_what_was_changed(training)]
+    lines = [f"Read {training.n_samples:,} {kind}, and {graph}."]
+    if time is not None and (rate := model.axes_.sampling_rate):
+        longest = f"{time.longest / rate:.4g} s"
+        usual = f" at most, and usually {time.usual / rate:.4g} s" if time.usual else ""
+        lines.append(f"A sample lasts {longest}{usual}.")
+    return [*lines, *_what_was_changed(training)]
+
+
+def _describe_classes(classes: np.ndarray, training: Training) -> Iterator[str]:
+    counts, recalls = training.class_counts, np.array(training.recalls)
+    if not math.isnan(training.chance):
+        yield f"Chance, always answering the largest class, gives {training.chance:.1%}."
+    listed = np.arange(len(counts))
+    if len(counts) > _MOST_LISTED:
+        listed = np.argsort(recalls, stable=True)[:_WORST_LISTED]
+        yield (
+            f"Classes have {min(counts):,} to {max(counts):,} samples. "
+            f"Never found: {np.sum(recalls == 0):,}. The hardest:"
+        )
+    rows = [("class", "samples", "recall")]
+    for code in listed:
+        recall = "unknown" if np.isnan(recalls[code]) else f"{recalls[code]:.1%}"
+        rows.append((str(classes[code]), f"{counts[code]:,}", recall))
+    width = max(len(name) for name, _, _ in rows)
+    yield from (f"  {name:<{width}}  {count:>9}  {recall:>7}" for name, count, recall in rows)
 
 
 def _what_was_changed(training: Training) -> Iterator[str]:

@@ -57,6 +57,7 @@ def _model(kind: str, parts: dict[str, Any]) -> Any:
     views = {m.view: replace(m.view, steps_as_nodes=is_series) for m in blend.members}
     members = tuple(replace(member, view=views[member.view]) for member in blend.members)
     parts = with_axes(parts, is_series) | {"blend_": replace(blend, members=members)}
+    parts["spreads_"] = ()
     if "classes_" in parts:
         slope, bend, offsets = parts.pop("slope_"), parts.pop("bend_"), 0 * blend.intercept
         curve = {"slope": slope, "bend": bend, "offsets": offsets, "least_share": 0.02}
@@ -103,6 +104,7 @@ def _landmarks(points: Any, gamma: float) -> Any:
 
 
 _UNCOUNTED = dict.fromkeys(["n_unused", "n_out_of_range", "n_stuck", "n_missing_targets"], 0)
+_UNLISTED = {"target_codes": (), "class_counts": (), "recalls": (), "chance": np.nan}
 
 # Any other kind is read as it is today.
 BUILDERS_OF_VERSION_2: dict[str, Any] = BUILDERS | {
@@ -112,7 +114,7 @@ BUILDERS_OF_VERSION_2: dict[str, Any] = BUILDERS | {
     "Neighbours": lambda parts: build("Neighbours", **parts, is_twin=parts["others"] < 0),
     "Blend": lambda parts: build("Blend", **parts, gap_drift=None),
     "View": lambda parts: build("SignalView", **parts, steps_as_nodes=False),
-    "Training": lambda parts: build("Training", **parts, **_UNCOUNTED, target_codes=()),
+    "Training": lambda parts: build("Training", **parts, **_UNCOUNTED, **_UNLISTED),
     "Cleaning": lambda parts: _cleaning(**parts),
     "Member": lambda parts: _member(**parts),
     "Landmarks": lambda parts: _landmarks(**parts),

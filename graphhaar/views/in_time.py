@@ -1,6 +1,7 @@
 """The candidates for series and recordings. The last number of each is its prior weight."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -35,28 +36,48 @@ def candidates_in_time(make: ViewMaker) -> Iterator[Candidate]:
         yield Candidate(signals, NARROW)
         yield Candidate(signals, LINEAR)
     if make.is_ragged:
-        yield Candidate(make.beginnings(standardize), WIDE)
+        yield Candidate(_beginnings(make, standardize), WIDE)
     # With more nodes than steps, the last axis may well be channels on a surface.
     if n_nodes > n_steps and make.graph is not None and make.given_layout is not None:
         standardize = make.standardizing(False)[0]
         yield Candidate(make.pooled(PooledHaarScattering(), standardize, make.given_layout), NARROW)
 
 
+def _beginnings(make: ViewMaker, standardize: bool) -> SignalView:
+    view, rate = make.beginnings(standardize), make.reading.axes.sampling_rate
+    if rate is None or make.cleaning.time is None:
+        return view
+    seconds = make.cleaning.time.shortest / rate
+    return replace(view, name=f"{make.signals(standardize).name}, up to {seconds:.4g} s")
+
+
 def _rhythms(make: ViewMaker, n_sensors: int, n_steps: int) -> Iterator[Candidate]:
     """These read series at their own sampling rate, since resampling would move a frequency."""
     sensors, sample = make.sensors(), make.sample()
+    rate = make.reading.axes.sampling_rate
     whole, *parts = islice(Spectra.learn(sensors, sample), 1 if n_sensors == 1 else None)
     prior = 0.5 / (1 + len(parts)) if n_sensors > 1 else 0.0
     yield Candidate(SignalView("spectra", None, whole), LINEAR, prior)
     for part in parts:
-        cycles = f"{part.frequencies.start} to {part.frequencies.stop} cycles a recording"
-        yield Candidate(SignalView(f"spectra, {cycles}", None, part), LINEAR, prior)
+        low, high = part.frequencies.start, part.frequencies.stop
+        band = f"{low} to {high} cycles a recording"
+        if rate is not None:
+            band = _in_hertz(low * rate / n_steps, high * rate / n_steps)
+        yield Candidate(SignalView(f"spectra, {band}", None, part), LINEAR, prior)
     if n_sensors > 1:
         covariances = BandCovariances.learn(sensors, sample)
         yield Candidate(SignalView("band covariances", None, covariances), MIDDLING, 0.5)
         for one in covariances.band_by_band() if n_steps >= _FEWEST_FOR_ONE_BAND else ():
-            name = f"covariances at a scale of {2 ** one.bands[0]} steps"
+            scale = 2 ** one.bands[0]
+            name = f"covariances at a scale of {scale} steps"
+            if rate is not None:  # the octave that this wavelet mostly passes
+                name = f"covariances, about {_in_hertz(rate / scale / 2, rate / scale)}"
             yield Candidate(SignalView(name, None, one), LINEAR)
+
+
+def _in_hertz(low: float, high: float) -> str:
+    ends = (np.format_float_positional(end, 3, fractional=False, trim="-") for end in (low, high))
+    return " to ".join(ends) + " Hz"
 
 
 def _responses(make: ViewMaker) -> Iterator[Candidate]:

@@ -124,7 +124,7 @@ def _keep_every_candidate(predictions, *arguments):
 def output(model, X):
     if isinstance(model, gh.Partition):
         return gh.scatter(X, model)
-    methods = "transform", "decision_function", "predict"
+    methods = "decision_function", "predict", "transform"
     return next(getattr(model, name) for name in methods if hasattr(model, name))(X)
 
 

@@ -5,6 +5,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
 from sklearn.base import is_classifier
 
 from graphhaar.analysis.removal import importance_by_removal
@@ -13,6 +15,7 @@ from graphhaar.checks.names import some_of
 from graphhaar.checks.parameters import as_generator, check_count
 from graphhaar.cleaning.lengths import extend
 from graphhaar.graphs import as_arrays
+from graphhaar.graphs.meshes import surface_triangles
 from graphhaar.inputs.containers import unpack
 from graphhaar.inputs.signals import by_sensor, spread_sample
 from graphhaar.inputs.time_axis import is_path
@@ -47,7 +50,8 @@ def node_importance(
 
     A group is a random node and those that correlate best with it. One node alone would be missed
     little where its neighbours say the same, and would leave a spike that no real signal has.
-    The nodes of a series are its steps, and their groups are those of :func:`time_importance`.
+    On a mesh it is a patch of the surface. The nodes of a series are its steps, and their groups
+    are those of :func:`time_importance`.
 
     With a graph for each sample, a node's importance is how far the answer falls when the node is
     removed: the score of the class ``y``, by default the predicted one, or a regressor's prediction
@@ -89,7 +93,10 @@ def node_importance(
         return _by_column(swaps.of_windows(group_size, n_draws), model, X)
     if group_size is None:
         group_size = -(-swaps.signals.shape[1] // _GROUPS_PER_SIGNAL)
-    groups_round = partial(_correlated_groups, _profiles(swaps.signals), swaps.random)
+    if (mesh := _mesh_of(model)) is not None:
+        groups_round = partial(_patches, mesh, swaps.random)
+    else:
+        groups_round = partial(_correlated_groups, _profiles(swaps.signals), swaps.random)
     return _by_column(swaps.importance(1, groups_round, group_size, n_draws), model, X)
 
 
@@ -254,6 +261,26 @@ def _correlated_groups(
     # Twice the sampling error, so that no node keeps company with another by chance alone.
     likeness += random.normal(scale=2 / np.sqrt(len(profiles)), size=likeness.shape)
     likeness[np.arange(len(centres)), centres] = np.inf
+    return _most_alike(likeness, size)
+
+
+def _mesh_of(model: BlendModel) -> sparse.csr_array | None:
+    """The edges of the model's graph, if it is a surface through all the nodes."""
+    graph = None if model.graph is None else as_arrays(model.graph)
+    if graph is None or graph.n_nodes != model.axes_.shape[0]:
+        return None
+    return None if surface_triangles(graph.n_nodes, graph.edges) is None else graph.adjacency()
+
+
+def _patches(
+    mesh: sparse.csr_array, random: np.random.Generator, centres: np.ndarray, size: int
+) -> np.ndarray:
+    """For each centre, a mask of the nodes that are the fewest edges away. Chance settles ties."""
+    hops = np.minimum(dijkstra(mesh, indices=centres, unweighted=True), mesh.shape[0])
+    return _most_alike(-hops - random.random(hops.shape), size)
+
+
+def _most_alike(likeness: np.ndarray, size: int) -> np.ndarray:
     last = max(0, likeness.shape[1] - size)
     return likeness >= np.partition(likeness, last, axis=1)[:, [last]]
 

@@ -6,13 +6,21 @@ from sklearn.svm import SVC
 
 import graphhaar as gh
 from graphhaar.analysis import node_importance, time_importance
-from tests.simulated import padded, recordings, shortened, with_gaps
+from tests.simulated import ball, padded, recordings, shortened, with_gaps
 
 Classifier = gh.HaarScatteringClassifier
 
 
 def plain(X, y, graph=None):
     return Classifier(graph, None, standardize=True, C=1.0).fit(X, y)
+
+
+def test_on_a_mesh_a_faint_patch_stands_out(random):
+    mesh, y = ball(600), np.arange(80) % 2
+    is_inside = mesh[0][:, 0] > 0.9
+    X = random.normal(size=(80, 600)) + 0.7 * np.outer(y, is_inside)
+    importance = node_importance(plain(X[:40], y[:40], mesh), X[40:], y[40:])
+    assert importance[is_inside].min() > importance[mesh[0][:, 0] < 0.5].max()
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])

@@ -22,6 +22,7 @@ def candidates_on_edges(make: ViewMaker, graph: GraphArrays) -> Iterator[Candida
         return
     view, n_pairs = partial(_view, make, Pyramid.of(graph.adjacency())), graph.n_nodes / 2
     yield Candidate(view("pooled scattering", 1, range(4)), MIDDLING)
+    yield Candidate(view("peaks and troughs", 1, range(1, 2), first_maps="extremes"), MIDDLING)
     if n_pairs >= USUAL_WINDOWS:
         yield Candidate(view("pooled scattering", USUAL_WINDOWS, range(3)), WIDE)
         means = partial(view, blur=0, square_root=False)

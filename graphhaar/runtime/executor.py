@@ -5,9 +5,8 @@ active joblib backend. Those of a Dask array stay where they are, and only resul
 are cut alike in every case, so the results are the same.
 """
 
-import operator
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
 from itertools import chain
 from typing import Any
@@ -78,7 +77,7 @@ def sum_rows(
     progress: str | None = None,
     *,
     blocks_per_task: int = _BLOCKS_PER_TASK,
-    add: Work = operator.add,
+    add: np.ufunc = np.add,
 ) -> np.ndarray:
     """Return the float64 sum of ``work(*blocks)``, over the same block of rows of each array.
 
@@ -93,17 +92,24 @@ def sum_rows(
     parts = [tuple(each[rows] for each in arrays) for rows in slices(len(arrays[0]), task_rows)]
     batches = slices(len(parts), _TASKS_AT_ONCE)
     results = (run_tasks(task, parts[batch], n_jobs, progress) for batch in batches)
-    return reduce(add, chain.from_iterable(results))
+    return _add_up(add, chain.from_iterable(results))
 
 
-def _sum_in_turn(work: Work, add: Work, block_rows: int, *arrays: np.ndarray) -> np.ndarray:
+def _sum_in_turn(work: Work, add: np.ufunc, block_rows: int, *arrays: np.ndarray) -> np.ndarray:
     def work_on(rows: slice) -> np.ndarray:
         stop_if_abandoned()
         return work(*(each[rows] for each in arrays))
 
     with single_threaded_blas():
-        results = map(work_on, slices(len(arrays[0]), block_rows))
-        return reduce(add, results, next(results).astype(np.float64))
+        return _add_up(add, map(work_on, slices(len(arrays[0]), block_rows)))
+
+
+def _add_up(add: np.ufunc, parts: Iterator[np.ndarray]) -> np.ndarray:
+    """In place, since a sum may take hundreds of megabytes on every thread."""
+    total = np.array(next(parts), np.float64)
+    for part in parts:
+        add(total, part, out=total)
+    return total
 
 
 def _delayed(task: Work, arrays: Sequence[Any], task_rows: int) -> list[Any]:

@@ -51,8 +51,8 @@ def candidates_in_space(make: ViewMaker, tries_order: bool) -> Iterator[Candidat
 
 def candidates_out_of_order(make: ViewMaker) -> Iterator[Candidate]:
     """A mesh's vertices are often numbered so smoothly that its signals pass for series."""
-    is_table = make.reading.axes.steps_first and make.sample().shape[1:3] == (1, 1)
-    if not is_table or make.is_ragged or make.reading.path is not None:
+    has_graph = make.graph is not None or make.reading.path is not None
+    if has_graph or make.is_ragged or not make.reading.axes.steps_first:
         return
     if strays_from_order(on_steps(make.sample()), make.random_state) and make.recovered_layout:
         yield from _pooled_on(make, make.recovered_layout, *make.standardizing(False))
@@ -112,6 +112,7 @@ def _may_be_invariant(make: ViewMaker, layout: Layout) -> bool:
     """Where there are edges, only for textures: images whose pixels vary about alike."""
     if layout.domain.dimension == 1 or not layout.domain.is_flat:
         return True
-    deviations = make.moments().deviations.reshape(len(layout.positions), -1)
+    deviations = make.moments().deviations
+    deviations = on_steps(deviations[None])[0] if make.reading.axes.n_steps else deviations
     is_even = (deviations.max(axis=0) <= 4 * deviations.min(axis=0)).all()
     return bool(is_even and layout.is_regular and len(deviations) <= _MOST_TEXTURE_NODES)

@@ -31,7 +31,7 @@ def read_nodes(graph: Any, X: Any) -> tuple[GraphArrays, Any]:
         raise ValueError(
             f"X must have a row for each of the graph's {graph.n_nodes:,} nodes, but has the shape "
             f"{X.shape}. Keep the rows of unlabelled nodes, and mark those in y. For another "
-            "graph, use predict(X, graph=...)."
+            "graph, use predict(X, graph=...); to cross-validate, graphhaar.validate."
         )
     return graph, X
 

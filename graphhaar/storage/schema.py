@@ -60,6 +60,7 @@ from graphhaar.views.bands import BandCovariances, Spectra, WindowMeans
 from graphhaar.views.collections import ExactWords, MapMoments, MapTotals, WordCounts
 from graphhaar.views.faults import Faults
 from graphhaar.views.nodes.features import Columns, NodeFeatures
+from graphhaar.views.nodes.implied import Implied
 from graphhaar.views.nodes.labels import Diffusion
 from graphhaar.views.nodes.table import NodeTable, NodeView
 from graphhaar.views.scaling import Scaling
@@ -77,7 +78,7 @@ _RECORDS = (
     *(BandCovariances, Faults, Group, Scaling, Sensors, SignalView, Spectra, WindowMeans, Words),
     *(Categories, Channels, Coding, GraphInput, GraphWords, Search, Values, Weighting),
     *(ExactWords, MapMoments, MapTotals, MinMaxKernel, WordCounts),
-    *(Columns, Diffusion, KnownLabels, NodeFeatures, NodeTable, NodeView, Trees),
+    *(Columns, Diffusion, Implied, KnownLabels, NodeFeatures, NodeTable, NodeView, Trees),
     *(Gaussian, KernelRidge, Landmarks, LinearRidge),
     *(Blend, Curve, GapDrift, Member, Spread, Training),
 )

@@ -140,6 +140,16 @@ def test_trees_learn_beside_a_class_that_a_fold_lacks(monkeypatch):
     assert model.score(features, y) > 0.97
 
 
+def test_counts_of_the_neighbours_labels_settle_the_unknown_ones(monkeypatch):
+    monkeypatch.setattr(sizes, "TRIED", 200)
+    graph, random = nx.random_regular_graph(6, 600, seed=0), np.random.default_rng(0)
+    y, is_shown = random.integers(2, size=600), random.random(600) < 0.5
+    counts = nx.to_numpy_array(graph, range(600)) @ y
+    model = fit(counts, np.where(is_shown, y, -1), graph)
+    assert model.score(counts, np.where(is_shown, -1, y)) > 0.98
+    assert fit(counts, random.permutation(y), graph).implied_ is None
+
+
 def test_validation_hides_the_labels_that_it_scores():
     unfitted = gh.HaarNodeClassifier(GRAPH, n_jobs=1)
     found = gh.validate(unfitted, X, SHOWN, cv=3)

@@ -112,6 +112,7 @@ def _fitted_to_nodes(model, X, y):
     with (
         mock.patch.object(fitting, "weigh", _keep_every_candidate),
         mock.patch.object(sizes, "TRIED", tried),
+        mock.patch("graphhaar.models.nodes.fitting._TELLING_NOISE", np.inf),
     ):
         return model.fit(X, dict(list(enumerate(y))[3:])), X
 

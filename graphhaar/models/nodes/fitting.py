@@ -19,7 +19,9 @@ from graphhaar.models.blend.hold_out import HoldOut
 from graphhaar.models.blend.members import Member, Outcome
 from graphhaar.models.blend.targets import Targets
 from graphhaar.models.blend.training_set import TrainingSet
+from graphhaar.runtime.parallel import run_blocks
 from graphhaar.scattering.neighbors.step import Neighbors
+from graphhaar.views.nodes.implied import Implied
 from graphhaar.views.nodes.labels import RANGES, Diffusion
 from graphhaar.views.nodes.table import NodeTable, NodeView
 from graphhaar.views.view import Candidate
@@ -29,6 +31,8 @@ _FIRMNESS = 32.0  # held-out nodes that the priors count for
 _MOST_VALUES = 1 << 25  # in the table of a member that reads labels; past it, it takes some nodes
 _TREES, _FEWEST_ROUNDS = 100, 30
 _RATE_TIMES_ROUNDS = 7.0
+_TELLING_NOISE, _TELLING_SHARE = 0.25, 0.1
+_LABELLED_TO_TELL = 0.25  # of the nodes; among fewer, that noise cannot be measured
 _PENALTIES = np.logspace(-2, 4, 7)
 
 
@@ -41,11 +45,16 @@ class Labelled:
     targets: Targets
     table: NodeTable
     rows: np.ndarray
+    channels: Any  # of all nodes, or None if they are too many to have been kept as they are
     n_jobs: int | None
+
+    @property
+    def centred(self) -> np.ndarray:
+        return self.targets.matrix() - self.targets.mean()
 
 
 def fit_blends(
-    data: Labelled, diffusion: Diffusion, random: np.random.Generator
+    data: Labelled, diffusion: Diffusion, implied: Implied | None, random: np.random.Generator
 ) -> tuple[Fitted, Fitted]:
     """The blend without labels, and the one with them."""
     targets, numbers = data.targets, np.arange(len(data.targets))
@@ -67,7 +76,7 @@ def fit_blends(
         each._replace(rows=scored, held_out=each.held_out[np.searchsorted(each.rows, scored)])
         for each in (first.outcomes[i] for i in kept)
     ]
-    outcomes += _read_labels(data, diffusion, parts, tests, is_large)
+    outcomes += _read_labels(data, diffusion, implied, parts, tests)
     if targets.classes is not None:
         outcomes = [e if e.member.curve else as_probabilities(e, targets) for e in outcomes]
     priors = [blind.weights[first.origins[i]] * bool(data.table.n_channels) for i in kept]
@@ -76,8 +85,36 @@ def fit_blends(
     return blind, blend_of(data.table, last, last, np.array(priors)[:, None], _FIRMNESS)
 
 
+def learn_implied(data: Labelled) -> Implied | None:
+    """``None`` unless the features of many nodes all but settle their neighbours' mean label."""
+    fewest = max(sizes.TRIED, _LABELLED_TO_TELL * data.graph.n_nodes)
+    if data.channels is None or len(data.nodes) <= fewest:
+        return None
+    implied = Implied.learn(data.graph, data.channels, data.nodes, data.centred)
+    is_telling = implied.noise.scores(data.channels) < _TELLING_NOISE
+    return implied if is_telling.mean() > _TELLING_SHARE else None
+
+
+def _implied_columns(data: Labelled, parts: np.ndarray, fold: int) -> np.ndarray:
+    """They are not linear in the labels, so each part takes a descent of its own."""
+    graph, labels, is_in = data.graph, data.centred, parts % _FOLDS != fold
+    implied = Implied.learn(graph, data.channels, data.nodes[is_in], labels[is_in])
+    columns = np.empty((len(parts), implied.width), np.float32)
+
+    def fill(is_own: np.ndarray) -> None:
+        shown = data.nodes[is_in & ~is_own], labels[is_in & ~is_own]
+        columns[is_own] = implied(graph, data.channels, *shown)[data.nodes[is_own]]
+
+    run_blocks(fill, [~is_in, *(parts == part for part in np.unique(parts[is_in]))], data.n_jobs)
+    return columns
+
+
 def _read_labels(
-    data: Labelled, diffusion: Diffusion, parts: np.ndarray, tests: list[np.ndarray], is_large: bool
+    data: Labelled,
+    diffusion: Diffusion,
+    implied: Implied | None,
+    parts: np.ndarray,
+    tests: list[np.ndarray],
 ) -> list[Outcome]:
     """Fit each member that reads labels without each fold in turn, and then on all."""
     table, n_columns = data.table, data.targets.n_columns
@@ -88,7 +125,8 @@ def _read_labels(
         (diffused, _as_seen, 0.2),
         (nearby, fit_ridge, 0),
     ]
-    if is_large:
+    if len(parts) > sizes.TRIED:
+        end += 0 if implied is None else implied.width
         view = NodeView("neighbourhoods and labels", table.maps_start, end - table.maps_start)
         learners += [(view, _fit_trees, 1.0), (view, fit_ridge, 0)]
 
@@ -104,7 +142,8 @@ def _read_labels(
 
     def fit_without(fold: int) -> tuple[list[Member], np.ndarray]:
         seen = diffusion.columns(totals[np.arange(_PARTS) % _FOLDS != fold].sum(axis=0))
-        rows, is_in = np.hstack([data.rows[some], seen]), parts_of_some % _FOLDS != fold
+        more = [] if implied is None else [_implied_columns(data, parts, fold)[some]]
+        rows, is_in = np.hstack([data.rows[some], seen, *more]), parts_of_some % _FOLDS != fold
         targets = data.targets.at(some[is_in])
         return [
             Member(view, None, None, fit(view(rows)[is_in], targets, data.n_jobs))

@@ -19,7 +19,7 @@ from graphhaar.models.blend.calibration import Curve
 from graphhaar.models.blend.fitting import Fitted
 from graphhaar.models.blend.members import Blend, Member
 from graphhaar.models.blend.targets import Targets
-from graphhaar.models.nodes.fitting import Labelled, fit_blends
+from graphhaar.models.nodes.fitting import Labelled, fit_blends, learn_implied
 from graphhaar.models.nodes.known import KnownLabels
 from graphhaar.models.summary import Summary, Training, describe_blend
 from graphhaar.runtime.parallel import run_blocks, single_threaded_blas, slices
@@ -36,7 +36,7 @@ class NodeModel(BaseEstimator, ABC):
     graph: Any
     random_state: Any
     n_jobs: int | None
-    _fields: tuple[str, ...] = "blend_", "blind_", "diffusion_", "known_", "training_"
+    _fields: tuple[str, ...] = "blend_", "blind_", "diffusion_", "implied_", "known_", "training_"
 
     @abstractmethod
     def _is_known(self, y: np.ndarray) -> np.ndarray: ...
@@ -74,10 +74,14 @@ class NodeModel(BaseEstimator, ABC):
         targets = self._learn_targets(y[nodes], weights[weights > 0])
         with single_threaded_blas():
             table, neighbors, counts = NodeTable.learn(graph, X)
-            rows = table.rows(neighbors, counts, table.features.table(X), nodes, self.n_jobs)
+            features, channels = table.features.table(X), None
+            rows = table.rows(neighbors, counts, features, nodes, self.n_jobs)
+            if table.n_channels and not table.features.is_reduced:
+                channels = np.hstack(table.features.channels(features))
             self.diffusion_ = Diffusion.reaching(neighbors, nodes, targets.mean())
-            data = Labelled(neighbors, nodes, targets, table, rows, self.n_jobs)
-            blind, fitted = fit_blends(data, self.diffusion_, as_generator(self.random_state))
+            data = Labelled(neighbors, nodes, targets, table, rows, channels, self.n_jobs)
+            self.implied_, random = learn_implied(data), as_generator(self.random_state)
+            blind, fitted = fit_blends(data, self.diffusion_, self.implied_, random)
             self._calibrate(blind, fitted)
         self.blend_: Blend = fitted.blend
         self.blind_: Blend = blind.blend
@@ -101,19 +105,24 @@ class NodeModel(BaseEstimator, ABC):
         features, neighbors = table.features.table(X), neighbors_of(graph, table.weight_unit)
         with single_threaded_blas():
             rows = table.rows(neighbors, structure(neighbors), features, slice(None), self.n_jobs)
+        channels = rows[:, : table.n_channels]
         if y is None:
-            nodes, values = self.known_.within(graph.nodes, neighbors, rows[:, : table.n_channels])
+            nodes, values = self.known_.within(graph.nodes, neighbors, channels)
             labels = self._matrix(values)
         else:
             y = by_node(y, graph, X)
             nodes = np.flatnonzero(self._is_known(y))
             labels = self._as_rows(y[nodes])
         totals = diffusion.totals(neighbors, nodes, labels, self.n_jobs)
+        implied = rows[:, :0]
+        if self.implied_ is not None:
+            implied = self.implied_(neighbors, channels, nodes, labels - diffusion.mean)
         scores = np.empty((len(rows), len(diffusion.mean)))
 
         def fill(some: slice) -> None:
             seen = diffusion.columns(totals[some])
-            block, is_reached = np.hstack([rows[some], seen]), seen[:, len(RANGES) - 1] > 0
+            block = np.hstack([rows[some], seen, implied[some]])
+            is_reached = seen[:, len(RANGES) - 1] > 0
             for number, blend in enumerate([self.blind_, self.blend_]):
                 if (is_own := is_reached == number).any():
                     own = blend.scores_of(block[is_own])
@@ -175,9 +184,13 @@ class NodeModel(BaseEstimator, ABC):
         require(type(self.training_) is Training, "training_")
         require(len(self.diffusion_.mean) == n_scores, "diffusion_")
         require(self.known_.their_channels.shape[1:] == (table.n_channels,), "known_")
+        width = table.width + self.diffusion_.width
+        if self.implied_ is not None:
+            require(self.implied_.expected.shape == (table.n_channels, n_scores), "implied_")
+            width += self.implied_.width
         for blend in self.blend_, self.blind_:
             require(type(blend) is Blend and len(blend.intercept) == n_scores, "blend_")
-            blend.check_reads((table.width + self.diffusion_.width,))
+            blend.check_reads((width,))
 
     __repr__ = SignalsMixin.__repr__
 

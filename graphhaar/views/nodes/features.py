@@ -128,6 +128,10 @@ class NodeFeatures:
         ]
         return replace(features, groups=tuple(groups))
 
+    @property
+    def is_reduced(self) -> bool:
+        return any(group.axes is not None for group in self.groups)
+
     def table(self, X: Any) -> Any:
         """The numbers, then an indicator for each category, and one for each column's gaps."""
         X, indicators = self._in_training_order(X), []

@@ -91,7 +91,7 @@ class NodeTable:
         size = self.n_channels
         if size:
             # Smoothing shrinks many components most where a node has many neighbours.
-            is_reduced = any(each.axes is not None for each in self.features.groups)
+            is_reduced = self.features.is_reduced
             for place, time in enumerate(self.times):
                 name = f"features smoothed over {time} steps" if time > 1 else "near features"
                 view = NodeView(name if time else "own features", place * size, size, 0, is_reduced)

@@ -2,10 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from graphhaar.learners.trees.boosting import boost
+from graphhaar.learners.trees.forest import grow_forest
 
 FEW = {"max_iter": 5, "max_leaf_nodes": 8}
 
@@ -44,6 +45,17 @@ def test_logits_equal_the_librarys(cuts):
         expected = HistGradientBoostingClassifier(**FEW).fit(table, labels).decision_function(new)
     scores = boost(table, labels, loss="log_loss", n_jobs=1, **FEW).scores(new)
     np.testing.assert_allclose(scores, expected.reshape(len(new), -1), atol=1e-12)
+
+
+def test_a_forest_equals_the_librarys():
+    (table, target), (new, _) = task(0, 200), task(1)
+    targets, weights = np.column_stack([target, table[:, 0]]), np.ones(200)
+    settings = {"min_samples_leaf": 2, "max_features": "sqrt", "bootstrap": True, "oob_score": True}
+    forest = ExtraTreesRegressor(30, random_state=0, **settings).fit(table, targets, weights)
+    trees, held_out = grow_forest(table, targets, weights, 30)
+    trees.check()
+    np.testing.assert_allclose(trees.scores(new), forest.predict(new), atol=1e-12)
+    np.testing.assert_allclose(held_out, forest.oob_prediction_)
 
 
 def test_weights_decide_between_rows_that_disagree():

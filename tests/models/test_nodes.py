@@ -136,7 +136,7 @@ def test_trees_learn_beside_a_class_that_a_fold_lacks(monkeypatch):
     y = 1 + (np.maximum(np.roll(features[:, 0], 1), np.roll(features[:, 0], -1)) > 0.5)
     y[0] = 0
     model = fit(features, y, nx.cycle_graph(600))
-    assert model.members_[0].learner.description == "boosted trees"
+    assert model.members_[0].learner.description == "trees"
     assert model.score(features, y) > 0.97
 
 

@@ -19,7 +19,7 @@ _ROWS_PER_BLOCK = 1024  # so that a block stays in the cache from one tree to th
 
 @dataclass(frozen=True, eq=False)
 class Trees:
-    """Each tree adds the value of one leaf to one score. The nodes of all trees are in one list.
+    """Each tree adds the values of one leaf to some scores. All trees' nodes are in one list.
 
     A row goes to a node's second child if its feature exceeds the threshold. Children come later
     in the list than their parent, and a leaf's are 0.
@@ -28,13 +28,13 @@ class Trees:
     n_columns: int
     intercept: np.ndarray
     roots: np.ndarray  # of each tree
-    outputs: np.ndarray  # the score that each tree adds to
+    outputs: np.ndarray  # the first score that each tree adds to
     children: np.ndarray  # of each node, as are all that follow
     features: np.ndarray
     thresholds: np.ndarray
     missing_goes_right: np.ndarray
-    values: np.ndarray
-    description = "boosted trees"
+    values: np.ndarray  # equally many for each node, end to end
+    description = "trees"
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -50,7 +50,7 @@ class Trees:
             *(kernel_input(each, np.uint32) for each in indices),
             kernel_input(self.thresholds, np.float64),
             kernel_input(self.missing_goes_right, np.bool_),
-            kernel_input(self.values, np.float64),
+            kernel_input(self.values.reshape(len(self.children), -1), np.float64),
         )
 
         def fill(rows: slice) -> None:
@@ -63,9 +63,11 @@ class Trees:
         require_count(self.n_columns, 1, 2**31, "n_columns")
         require_floats(self.intercept, (None,), "intercept")
         require_floats(self.values, (None,), "values")
-        n_nodes = len(self.values)
+        n_nodes = len(self.children)
+        require(n_nodes and len(self.values) % n_nodes == 0, "values")
+        n_firsts = len(self.intercept) - len(self.values) // n_nodes + 1
         require_indices(self.roots, (None,), n_nodes, "roots")
-        require_indices(self.outputs, self.roots.shape, len(self.intercept), "outputs")
+        require_indices(self.outputs, self.roots.shape, n_firsts, "outputs")
         require_indices(self.features, (n_nodes,), self.n_columns, "features")
         require_indices(self.children, (n_nodes, 2), n_nodes, "children")
         leads_on = (self.children > np.arange(n_nodes)[:, None]).all(axis=1)
@@ -105,5 +107,6 @@ def _add_leaves(
                 places[row], walking[n_left] = child, row
                 n_left += children[child, 0] != 0
             n_walking = n_left
-        for row in range(len(table)):
-            scores[row, outputs[tree]] += values[places[row]]
+        for place in range(values.shape[1]):
+            for row in range(len(table)):
+                scores[row, outputs[tree] + place] += values[places[row], place]

@@ -12,6 +12,7 @@ import numpy as np
 
 from graphhaar.learners.ridge.kernels import LINEAR, LinearRidge
 from graphhaar.learners.trees.boosting import boost
+from graphhaar.learners.trees.forest import grow_forest
 from graphhaar.learners.trees.trees import Trees
 from graphhaar.models.blend import sizes
 from graphhaar.models.blend.fitting import Fitted, Round, as_probabilities, blend_of, fit_blend
@@ -30,6 +31,7 @@ _FOLDS, _PARTS = 5, 10
 _FIRMNESS = 32.0  # held-out nodes that the priors count for
 _MOST_VALUES = 1 << 25  # in the table of a member that reads labels; past it, it takes some nodes
 _TREES, _FEWEST_ROUNDS = 100, 30
+_FEWEST_FOR_A_FOREST = 200  # labelled nodes
 _RATE_TIMES_ROUNDS = 7.0
 _TELLING_NOISE, _TELLING_SHARE = 0.25, 0.1
 _LABELLED_TO_TELL = 0.25  # of the nodes; among fewer, that noise cannot be measured
@@ -76,6 +78,11 @@ def fit_blends(
         each._replace(rows=scored, held_out=each.held_out[np.searchsorted(each.rows, scored)])
         for each in (first.outcomes[i] for i in kept)
     ]
+    if _FEWEST_FOR_A_FOREST <= len(targets) <= sizes.TRIED:
+        view = data.table.neighbourhoods
+        trees, held_out = grow_forest(view(data.rows), targets.matrix(), targets.weights)
+        member = Member(view, None, None, trees)
+        outcomes.append(Outcome(Candidate(view, LINEAR, 0.5), member, scored, held_out[scored]))
     outcomes += _read_labels(data, diffusion, implied, parts, tests)
     if targets.classes is not None:
         outcomes = [e if e.member.curve else as_probabilities(e, targets) for e in outcomes]

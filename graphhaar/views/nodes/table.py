@@ -18,6 +18,7 @@ from graphhaar.scattering.transforms.columns import Column
 from graphhaar.views.nodes.features import Columns, NodeFeatures
 from graphhaar.views.view import Candidate
 
+_LEADING = 32
 _MOST_TIMES = 1024  # in a saved model
 
 
@@ -96,10 +97,16 @@ class NodeTable:
                 name = f"features smoothed over {time} steps" if time > 1 else "near features"
                 view = NodeView(name if time else "own features", place * size, size, 0, is_reduced)
                 yield Candidate(view, WIDE if is_reduced else MIDDLING, float(time > 1))
+            if is_reduced and size > _LEADING:  # a few labels can weigh only a few components
+                view = NodeView("leading features, smoothed", 2 * size, _LEADING, 0, True)
+                yield Candidate(view, WIDE, 1.0)
             yield Candidate(NodeView("features at all scales", 0, self.maps_start), LINEAR, 0.5)
+        yield Candidate(self.neighbourhoods, MIDDLING, 0.5)
+
+    @property
+    def neighbourhoods(self) -> "NodeView":
         n_columns = self.width - self.maps_start
-        view = NodeView("neighbourhoods", self.maps_start, n_columns, self.n_maps)
-        yield Candidate(view, MIDDLING, 0.5)
+        return NodeView("neighbourhoods", self.maps_start, n_columns, self.n_maps)
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         return rows

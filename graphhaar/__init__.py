@@ -32,10 +32,12 @@ _EXPORTS = {
     "learners": ["GaussianSVC", "OrthogonalLeastSquares"],
     "matching": ["match", "max_weight_matching", "min_weight_matching"],
     "models": [
+        "HaarForecaster",
         "HaarNodeClassifier",
         "HaarNodeRegressor",
         "HaarScatteringClassifier",
         "HaarScatteringRegressor",
+        "fill",
         "validate",
     ],
     "scattering": [

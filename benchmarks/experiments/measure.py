@@ -36,6 +36,8 @@ def measure(make_model, split, seed=0, calibration=False):
     result |= {"n_train": len(split.y), "n_scored": len(split.y_test)}
     result["peak_gigabytes"] = peak_gigabytes()
     result["settings"] = {name: repr(value) for name, value in model.get_params(False).items()}
+    if split.metric == "steps":
+        result["steps"] = split.details(predicted)
     if hasattr(model, "members_"):
         result["members"] = [(each.view.name, float(each.weight)) for each in model.members_]
     if calibration and hasattr(model, "predict_proba"):
@@ -49,6 +51,8 @@ def _score(model, split, predicted):
         return roc_auc_score(split.y_test, model.predict_proba(split.X_test)[:, 1])
     if split.metric == "balanced":
         return balanced_accuracy_score(split.y_test, predicted)
+    if split.metric == "steps":
+        return np.mean(split.details(predicted)["mae"])
     if split.metric == "rmse":
         return root_mean_squared_error(split.y_test, predicted)
     return (r2_score if is_regressor(model) else accuracy_score)(split.y_test, predicted)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from benchmarks.experiments import (
     collections,
+    forecast_peers,
+    forecasts,
     graph_peers,
     images,
     meshes,
@@ -188,7 +190,27 @@ def add_all_nodes():
         add(f"nodes-simulated-1e{exponent}", load, {"default": named["default"]}, is_large=True)
 
 
+def add_all_forecasts():
+    for name, (_, _, start) in forecasts.NETWORKS.items():
+        models = {
+            "default": forecasts.Forecaster,
+            "clock": partial(forecasts.Forecaster, start=start),
+            "no-graph": partial(forecasts.Forecaster, uses_graph=False),
+            "12-rows": partial(forecasts.Forecaster, n_recent=12),
+            "last": forecast_peers.LastReading,
+            "day-back": forecast_peers.DayBack,
+            "ridge": forecast_peers.RidgeForEach,
+        }
+        named = {key: Method(model, takes_graph=True) for key, model in models.items()}
+        named["lightgbm"] = Method(forecast_peers.LightGbm, takes_graph=True, place="peers")
+        add(f"forecast-{name}", partial(forecasts.last_fifth, name=name), named)
+        fillers = {"default": forecasts.Filler, "ridge": forecast_peers.RidgeOnNeighbours}
+        named = {key: Method(model, takes_graph=True) for key, model in fillers.items()}
+        add(f"failed-{name}", partial(forecasts.failed_sensor, name=name), named)
+
+
 add_all_series()
+add_all_forecasts()
 add_all_tables()
 add_all_collections()
 add_all_nodes()

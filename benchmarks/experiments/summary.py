@@ -51,6 +51,7 @@ def summarise(results):
     errors = by_method(results, "tser", lambda each: each["score"])
     sections["Regression on series: RMSE"] = _markdown(errors, 3)
     sections["A tenth of the readings missing: accuracy, %"] = _missing(results)
+    sections["Forecasts and failed sensors"] = _forecasts(results)
     sections["Images and volumes, on all cores"] = _large(results)
     return "\n\n".join(f"## {title}\n\n{text}" for title, text in sections.items() if text)
 
@@ -102,6 +103,21 @@ def _missing(results):
     table = pd.DataFrame.from_dict(lines, orient="index")
     table.loc["Mean"] = table.mean()
     return _markdown(table.assign(lost=table["complete"] - table["with gaps"]))
+
+
+def _forecasts(results):
+    lines = {}
+    for name, result in results.items():
+        if steps := result["splits"][0].get("steps"):
+            shown = [ahead for ahead in (1, 6, 12) if ahead <= len(steps["mae"])]
+            kinds = "mae", "rmse"
+            lines[name] = {f"{k.upper()} {n}": steps[k][n - 1] for k in kinds for n in shown}
+            lines[name]["coverage, %"] = 100 * pd.Series(steps.get("coverage"), dtype=float).mean()
+            lines[name] |= {
+                "fit, s": result["fit_seconds"],
+                "predict, s": result["predict_seconds"],
+            }
+    return _markdown(pd.DataFrame.from_dict(lines, orient="index").reindex(lines))
 
 
 def _large(results):

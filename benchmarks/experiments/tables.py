@@ -15,20 +15,23 @@ HALF_AN_HOUR = 6
 
 
 def traffic(settings):
-    return _quarter_of_day(*_road_sensors(), TRAFFIC_STEPS_A_DAY, n_splits=7)
+    return _quarter_of_day(*road_sensors(), TRAFFIC_STEPS_A_DAY, n_splits=7)
 
 
 def weather(settings):
+    return _quarter_of_day(*weather_stations(), 24, n_splits=10)
+
+
+def weather_stations():
     networks = loadmat(path_of("molene", "gsp_molene_data.mat"), simplify_cells=True)
     network = next(each for each in networks["gsp_molene_graphs"] if each["N"] == 37)
     temperatures = network["data"][list(network["data_name"]).index("temperature")].T
-    graph = gh.graph_from_coordinates(network["coordinates"][:, :2])
-    return _quarter_of_day(temperatures, graph, 24, n_splits=10)
+    return temperatures, gh.graph_from_coordinates(network["coordinates"][:, :2])
 
 
 def traffic_ahead(settings, each_sensor):
     """Speed in half an hour, on the same day: at every twentieth sensor, or the mean of all."""
-    speeds, graph = _road_sensors()
+    speeds, graph = road_sensors()
     day, step = np.divmod(np.arange(len(speeds)), TRAFFIC_STEPS_A_DAY)
     now = np.flatnonzero(step + HALF_AN_HOUR < TRAFFIC_STEPS_A_DAY)
     later = speeds[now + HALF_AN_HOUR]
@@ -36,7 +39,7 @@ def traffic_ahead(settings, each_sensor):
     return _days_held_out(speeds[now], y, graph, day[now], n_splits=7)
 
 
-def _road_sensors():
+def road_sensors():
     speeds = pd.read_csv(path_of("los_loop", "los_speed.csv")).to_numpy()
     return speeds, np.loadtxt(path_of("los_loop", "los_adj.csv"), delimiter=",")
 

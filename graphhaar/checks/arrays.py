@@ -28,7 +28,7 @@ def require_finite(
                 raise ValueError(f"X contains infinity in {where}.")
             raise ValueError(
                 f"X contains NaN in {where}. Only HaarScatteringClassifier and "
-                "HaarScatteringRegressor fill in missing readings."
+                "HaarScatteringRegressor fill in missing readings. Or call graphhaar.fill first."
             )
 
 

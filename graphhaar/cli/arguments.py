@@ -41,12 +41,13 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
             "demo",
             "fit readings.csv --label state --output model.npz",
             "predict model.npz new.csv",
+            "forecast readings.csv --horizon 24 --plot next.png",
             "connectivity readings.csv --graph roads.csv",
         ),
     )
     parser.add_argument("--version", action="version", version=f"graphhaar {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, title="commands")
-    for add_command in _add_demo, _add_fit, _add_predict, _add_connectivity:
+    for add_command in _add_demo, _add_fit, _add_predict, _add_forecast, _add_connectivity:
         add_command(commands)
     options = parser.parse_args(argv)
     if options.command == "fit":
@@ -175,6 +176,30 @@ def _add_predict(commands: Any) -> None:
     _add_text_options(parser)
 
 
+def _add_forecast(commands: Any) -> None:
+    parser = commands.add_parser(
+        "forecast",
+        help="forecast every column of a time-stamped table",
+        description="Print the next rows of a table that has a row for each time and a column\n"
+        "for each sensor, and report the held-out error beside that of the baselines.",
+        epilog=_examples(
+            "forecast speeds.csv --graph roads.csv --plot next.png > next.csv",
+            "forecast sales.xlsx --horizon 28 --coverage 80 --output next.xlsx",
+        ),
+    )
+    parser.add_argument("signals", metavar="SIGNALS", help="in any format that fit reads")
+    parser.add_argument("--graph", help="on the sensors, as for fit")
+    steps: dict[str, Any] = {"metavar": "STEPS", "type": _count}
+    parser.add_argument("--horizon", default=12, help="how far ahead (default: 12)", **steps)
+    parser.add_argument("--period", help="of a cycle (default: found)", **steps)
+    parser.add_argument(
+        "--coverage", metavar="PERCENT", type=_percent, help="add intervals that hold so many"
+    )
+    parser.add_argument("-o", "--output", metavar="FILE", help="write the table to .csv or .xlsx")
+    _add_plot(parser, "the last readings, the forecast and its interval")
+    _add_reading_options(parser)
+
+
 def _add_connectivity(commands: Any) -> None:
     parser = commands.add_parser(
         "connectivity",
@@ -275,6 +300,12 @@ def _rate(text: str) -> float:
     if not re.fullmatch(r"\d*\.?\d+", text) or not float(text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
     return float(text)
+
+
+def _percent(text: str) -> float:
+    if not 1 <= _rate(text.removesuffix("%")) < 100:
+        raise argparse.ArgumentTypeError(f"{text!r} is no percentage from 1 to below 100")
+    return float(text.removesuffix("%"))
 
 
 def _length(text: str) -> str:

@@ -1,11 +1,12 @@
 """Lines up the columns of signals with the nodes of a graph."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 
 from graphhaar.checks.names import as_names, order_by_name, some_of
-from graphhaar.graphs.convert import GraphArrays
+from graphhaar.graphs.convert import GraphArrays, as_arrays
 
 
 def align_with_graph(
@@ -31,3 +32,13 @@ def align_with_graph(
             stacklevel=3,
         )
     return (None if (np.diff(order) == 1).all() else order), graph.with_isolated(extra)
+
+
+def graph_on_columns(
+    graph: Any, signals: np.ndarray, columns: list[str] | None
+) -> GraphArrays | None:
+    """A user's graph, if any, with its nodes in the order of the signals' second axis."""
+    if graph is None:
+        return None
+    order, arrays = align_with_graph(np.atleast_3d(signals), columns, as_arrays(graph))
+    return arrays if order is None else arrays.take(np.argsort(order))

@@ -19,10 +19,12 @@ from graphhaar.geometry.domains import Product, UnitSphere
 from graphhaar.geometry.layout import Layout
 from graphhaar.graphs import GraphArrays
 from graphhaar.inputs.axes import Axes
+from graphhaar.inputs.clock import Clock
 from graphhaar.learners import GaussianSVC, OrthogonalLeastSquares
 from graphhaar.learners.ridge.kernels import Gaussian, KernelRidge, Landmarks, LinearRidge
 from graphhaar.learners.trees.trees import Trees
 from graphhaar.models import (
+    HaarForecaster,
     HaarNodeClassifier,
     HaarNodeRegressor,
     HaarScatteringClassifier,
@@ -33,6 +35,10 @@ from graphhaar.models.blend.gap_drift import GapDrift
 from graphhaar.models.blend.members import Blend, Member
 from graphhaar.models.blend.spread import Spread
 from graphhaar.models.collections import GraphInput
+from graphhaar.models.forecasting.blend import Mix, Validation
+from graphhaar.models.forecasting.clues import Outlook
+from graphhaar.models.forecasting.members import Members
+from graphhaar.models.forecasting.units import Units
 from graphhaar.models.nodes.known import KnownLabels
 from graphhaar.models.summary import Training
 from graphhaar.scattering import (
@@ -70,7 +76,7 @@ from graphhaar.views.view import SignalView
 _ESTIMATORS = (
     *(FreeHaarScattering, HaarScattering, HaarWords, PooledHaarScattering),
     *(GaussianSVC, OrthogonalLeastSquares, HaarScatteringClassifier, HaarScatteringRegressor),
-    *(HaarNodeClassifier, HaarNodeRegressor),
+    *(HaarForecaster, HaarNodeClassifier, HaarNodeRegressor),
 )
 _RECORDS = (
     *(Axes, GraphArrays, Layout, Partition, Product, Pyramid, PyramidScattering, UnitSphere),
@@ -79,6 +85,7 @@ _RECORDS = (
     *(Categories, Channels, Coding, GraphInput, GraphWords, Search, Values, Weighting),
     *(ExactWords, MapMoments, MapTotals, MinMaxKernel, WordCounts),
     *(Columns, Diffusion, Implied, KnownLabels, NodeFeatures, NodeTable, NodeView, Trees),
+    *(Clock, Members, Mix, Outlook, Units, Validation),
     *(Gaussian, KernelRidge, Landmarks, LinearRidge),
     *(Blend, Curve, GapDrift, Member, Spread, Training),
 )

@@ -16,6 +16,7 @@ from sklearn.model_selection import KFold
 
 import graphhaar as gh
 from graphhaar.models.blend import fitting, sizes
+from graphhaar.models.forecasting import members
 from graphhaar.storage.archive import FORMAT_VERSION
 from graphhaar.views import on_edges
 from tests.graph_oracle import random_graph
@@ -70,6 +71,7 @@ def cases():
         "regressor_tree": (gh.HaarScatteringRegressor(nx.balanced_tree(2, 3)), (15, 2)),
         "classifier_nodes": (gh.HaarNodeClassifier(gh.Ring(_N_TRAINING)), (2,)),
         "regressor_nodes": (gh.HaarNodeRegressor(nx.to_numpy_array(gh.Ring(_N_TRAINING))), (2,)),
+        "forecaster": (gh.HaarForecaster(gh.Ring(3), 2, period=4), (3,)),
         "words_graphs": (gh.HaarWords(), None),
         "regressor_graphs": (gh.HaarScatteringRegressor(), None),
     }
@@ -86,6 +88,8 @@ def fitted(name):
     y = np.array(list("ab" if "unequal" in name else "abc") * _N_TRAINING)[:_N_TRAINING]
     if "regressor" in name or "numeric" in name:
         y = random.normal(size=(_N_TRAINING, 2) if "targets" in name else _N_TRAINING)
+    if name == "forecaster":
+        return _fitted_to_history(model, X)
     if "nodes" in name:
         return _fitted_to_nodes(model, X[:_N_TRAINING], y)
     if "unequal" in name:
@@ -99,6 +103,13 @@ def fitted(name):
     few_windows = mock.patch.multiple(on_edges, **dict.fromkeys(_WINDOW_COUNTS, 2))
     with mock.patch.object(fitting, "weigh", _keep_every_candidate), few_windows:
         return model.fit(X[:_N_TRAINING], y), X[_N_TRAINING:]
+
+
+def _fitted_to_history(model, X):
+    """With a clock, and with trees, though the history is short."""
+    history = pd.DataFrame(X, pd.date_range("2024-01-01", periods=len(X), freq="h"))
+    with mock.patch.multiple(members, _FEWEST_TREE_ROWS=0, _ROUNDS=3):
+        return model.fit(history), X[3:]
 
 
 def _fitted_to_nodes(model, X, y):

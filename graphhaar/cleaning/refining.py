@@ -20,25 +20,19 @@ _WIDTH = 7  # steps, of a Haar sum in time
 _DISTANCES = 1, 2, 4, 8, 16, 64  # to the nearest reading in time; each class has its own weights
 _ENOUGH_HIDDEN, _MOST_HIDDEN = 4000, 0.15  # a count, and a share of the known readings
 _FEWEST_HIDDEN = 12
+_ENOUGH_GAPS, _MOST_TRIALS = 30, 4  # one long gap says little, however many readings it hides
 _POOR = 1.5  # times the error of the best guess
 
 
 def filled_in(sensors: np.ndarray, graph: GraphArrays | None) -> np.ndarray:
     """``sensors`` is (samples, sensors, times). Each has a reading somewhere."""
     is_missing = np.isnan(sensors)
-    is_hidden = _like_the_gaps(is_missing)
-    trial, units = _guesses(np.where(is_hidden, np.nan, sensors), graph, is_hidden)
-    errors = (trial - sensors[is_hidden, None]) / units[np.nonzero(is_hidden)[1], None]
-    # Damping the readings that are hard for every guess keeps a few from deciding alone.
-    sizes = abs(errors).mean(axis=1, keepdims=True)
-    errors /= np.sqrt(sizes + sizes.sum() / max(1, len(sizes)) + 1e-12)
-    tried, wanted = _classes(is_missing | is_hidden)[is_hidden], _classes(is_missing)[is_missing]
-
-    guesses = _guesses(sensors, graph, is_missing)[0]
+    errors, tried = _trials(sensors, graph)
+    guesses, wanted = _guesses(sensors, graph, is_missing)[0], _classes(is_missing)[is_missing]
     best = guesses[:, 0].copy()
-    usable = np.flatnonzero(np.bincount(tried) >= _FEWEST_HIDDEN)
-    for kind in np.unique(wanted) if len(usable) else ():
-        own = errors[tried == usable[abs(usable - kind).argmin()]]
+    for kind in np.unique(wanted) if len(tried) >= _FEWEST_HIDDEN else ():
+        apart = abs(tried - kind)  # a class with few trials borrows from the nearest ones
+        own = errors[apart <= np.sort(apart)[_FEWEST_HIDDEN - 1]]
         # A poor guess may cancel a good one's bias in the few gaps tried, but will not elsewhere.
         sizes = np.linalg.norm(own, axis=0)
         is_fair = sizes <= _POOR * sizes.min()
@@ -49,14 +43,33 @@ def filled_in(sensors: np.ndarray, graph: GraphArrays | None) -> np.ndarray:
     return filled
 
 
-def _like_the_gaps(is_missing: np.ndarray) -> np.ndarray:
+def _trials(sensors: np.ndarray, graph: GraphArrays | None) -> tuple[np.ndarray, np.ndarray]:
+    """The errors of each guess at hidden readings, and the classes of those readings."""
+    is_missing, parts, classes, n_gaps = np.isnan(sensors), [], [], 0
+    for number in range(_MOST_TRIALS):
+        is_hidden = _like_the_gaps(is_missing, number)
+        guesses, units = _guesses(np.where(is_hidden, np.nan, sensors), graph, is_hidden)
+        parts.append((guesses - sensors[is_hidden, None]) / units[np.nonzero(is_hidden)[1], None])
+        classes.append(_classes(is_missing | is_hidden)[is_hidden])
+        n_gaps += np.sum(np.diff(is_hidden, prepend=False) & is_hidden)
+        if n_gaps >= _ENOUGH_GAPS:
+            break
+    errors = np.concatenate(parts)
+    # Damping the readings that are hard for every guess keeps a few from deciding alone.
+    sizes = abs(errors).mean(axis=1, keepdims=True)
+    errors /= np.sqrt(sizes + sizes.sum() / max(1, len(sizes)) + 1e-12)
+    return errors, np.concatenate(classes)
+
+
+def _like_the_gaps(is_missing: np.ndarray, number: int) -> np.ndarray:
     """Known readings under shifted copies of the gaps. No sensor loses over half of its own."""
     n_samples, _, n_times = is_missing.shape
-    is_hidden, random = np.zeros_like(is_missing), np.random.default_rng(0)
+    is_hidden, random = np.zeros_like(is_missing), np.random.default_rng(number)
     n_known = np.sum(~is_missing, axis=(0, 2))
     enough = min(_ENOUGH_HIDDEN, _MOST_HIDDEN * n_known[is_missing.any(axis=(0, 2))].sum())
-    # The mirror image comes first, since it takes a gap at one end to the other end.
-    for shifts in (0, 0), *random.integers([n_samples, n_times], size=(32, 2)):
+    # The copies are mirrored, so that the first trial takes a gap at one end to the other end.
+    first = number * np.array([n_samples, n_times]) // (_MOST_TRIALS + 1)
+    for shifts in first, *random.integers([n_samples, n_times], size=(32, 2)):
         more = is_hidden | (np.roll(is_missing[::-1, :, ::-1], shifts, (0, 2)) & ~is_missing)
         is_bearable = 2 * more.sum(axis=(0, 2)) <= n_known
         is_hidden[:, is_bearable] = more[:, is_bearable]
@@ -95,7 +108,8 @@ def _guesses(
     quick = straight.copy()
     if sensors.shape[2] > 1:
         Bridging.learn(quick, is_missing, neighbours).bend(quick, is_missing, neighbours)
-        Profiles.learn(quick, neighbours).adjust(quick, is_missing.all(axis=2), neighbours)
+        if (is_lost := is_missing.all(axis=2)).any():
+            Profiles.learn(quick, neighbours).adjust(quick, is_lost, neighbours)
     scores = (quick - means[:, None]) / units[:, None]
     plain = _regressed(scores, is_missing, others, is_curved=False)
     curved = _regressed(

@@ -1,5 +1,6 @@
 """A table with a row for each time and a column for each sensor, read onto even steps."""
 
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -74,6 +75,9 @@ def stamps_of(index: Any) -> Any:
         has_offset = pd.Timestamp(index[0]).tz is not None  # which may change with summer time
         index = pd.to_datetime(index, format="ISO8601", utc=has_offset)
     if not isinstance(index, pd.DatetimeIndex):
+        if index.inferred_type == "string" and index.str.match(r"\d+([-/.])\w+\1\d+").all():
+            advice = "If they are dates, convert them with pandas.to_datetime."
+            warnings.warn(f"The rows' labels are text, and are no clock. {advice}", stacklevel=4)
         return None
     if index.hasnans:
         raise ValueError(f"Row {index.isna().argmax()} (from 0) has no time stamp.")

@@ -50,3 +50,9 @@ def test_a_sensor_without_readings_takes_its_neighbours_mean():
 def test_what_cannot_be_filled_is_refused(value, cause):
     with pytest.raises(ValueError, match=cause):
         gh.fill(np.full((4, 2), value))
+
+
+def test_a_trend_is_taken_from_the_sensor_that_still_reports():
+    X = np.arange(100.0)[:, None] * [1, 2]
+    X[80:, 0] = np.nan
+    assert_allclose(gh.fill(X)[80:, 0], np.arange(80, 100), atol=2)

@@ -136,3 +136,8 @@ def test_mixing_weights_are_nearly_the_constrained_optimum(random):
         assert weights.min() >= 0
         assert np.isclose(weights.sum(), 1)
         assert np.linalg.norm(each @ weights) < 1.02 * best
+
+
+def test_a_still_sensor_stays_still():
+    X = np.column_stack([TIMES + WAVE, 0 * TIMES - 3])
+    assert_allclose(gh.HaarForecaster().fit(X).predict(X)[:, 1], -3, atol=1e-4)

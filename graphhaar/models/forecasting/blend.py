@@ -158,7 +158,9 @@ def _weights(errors: np.ndarray, is_scored: np.ndarray, n_independent: np.ndarra
     usual = sizes.sum(axis=1, keepdims=True) / np.maximum(1, is_scored.sum(axis=1, keepdims=True))
     damped = (errors / np.sqrt((sizes + usual) * usual + 1e-18)[..., None]).swapaxes(1, 2)
     own = damped.mT @ damped / np.maximum(1, is_scored.sum(axis=1))[..., None, None]
-    trust = (n_independent / (n_independent + _SHARED_ROWS))[..., None, None]
+    trust = n_independent / (n_independent + _SHARED_ROWS)
+    is_still = (own[..., 0, 0] == 0) & (trust > 0)  # it must not take on the drift of others
+    trust = np.where(is_still, 1, trust)[..., None, None]
     return mixing_weights(trust * own + (1 - trust) * own.mean(axis=0))
 
 

@@ -131,10 +131,10 @@ class HaarForecaster(BaseEstimator):
             periods = find_periods(past.held, self.clock_)
         else:
             periods = (check_count("period", self.period, 2),)
-        graphs = (_graph_of(self.neighbours_),) if values.shape[1] > 1 else ()
+        graphs = [_graph_of(self.neighbours_)] if values.shape[1] > 1 else []
         if graph is not None:
-            graphs += (GraphArrays(list(range(graph.n_nodes)), graph.edges, graph.weights),)
-        self.outlook_ = Outlook(int(self.horizon), window, periods, graphs)
+            graphs.append(GraphArrays(list(range(graph.n_nodes)), graph.edges, graph.weights))
+        self.outlook_ = Outlook(int(self.horizon), window, periods, tuple(graphs))
         self.mixes_, self.validation_ = learn_mixes(self.outlook_, past, self.units_, self.n_jobs)
         self.members_ = Members.learn(self.outlook_, past, 1.0, self.n_jobs)
 
@@ -285,8 +285,10 @@ class HaarForecaster(BaseEstimator):
         require_shape(self.memory_, (None, n_sensors), "memory_")
         require(self.mixes_ and self.mixes_[0].reach == outlook.window, "mixes_")
         self.members_.check_reads(outlook, n_sensors)
-        for part in self.validation_, *self.mixes_:
-            part.check_reads((n_sensors, outlook.horizon, len(member_names(outlook.periods))))
+        shape = n_sensors, outlook.horizon, len(member_names(outlook.periods))
+        self.validation_.check_reads(shape)
+        for mix in self.mixes_:
+            mix.check_reads(shape)
 
 
 def _clock_of(history: History) -> Clock:

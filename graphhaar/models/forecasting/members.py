@@ -23,7 +23,7 @@ _SHARED_ROWS = 10  # each sensor's ridge also sees so many rows' worth of all se
 _PENALTY = 1.0  # in rows' worth of each clue
 _FEWEST_TREE_ROWS, _MOST_TREE_ROWS = 1000, 140_000
 _HIDDEN = 0.15  # the share of the trees' rows without a clock, and of those without a season
-_TREES = {"max_leaf_nodes": 48, "min_samples_leaf": 60, "max_bins": 63, "max_features": 0.3}
+_TREES: dict = {"max_leaf_nodes": 48, "min_samples_leaf": 60, "max_bins": 63, "max_features": 0.3}
 # The mean of both forests is close to the best in either error.
 _LOSSES = {"squared_error": 0.15, "absolute_error": 0.25}  # with their learning rates
 _ROUNDS = 60

@@ -131,6 +131,12 @@ def _add_fit(commands: Any) -> None:
         "--folds", metavar="N", type=_count, default=5, help="for validation (default: 5)"
     )
     parser.add_argument(
+        "--scoring", metavar="NAME", help="for validation: a scikit-learn scorer, such as roc_auc"
+    )
+    parser.add_argument(
+        "--permutations", metavar="N", type=_count, default=0, help="of the labels, for a p-value"
+    )
+    parser.add_argument(
         "--no-validation", action="store_true", help="skip validation, which takes a fit a fold"
     )
     _add_plot(parser, "the graph, given or learned, and the nodes that the model relies on")

@@ -6,6 +6,7 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
+from sklearn.metrics import get_scorer_names
 
 from graphhaar.checks.names import places_by_name, some_of
 from graphhaar.cli import collections, nodes
@@ -21,13 +22,18 @@ from graphhaar.models import (
     HaarScatteringClassifier,
     HaarScatteringRegressor,
 )
-from graphhaar.models.validation import Validation, validate
+from graphhaar.models.validation import validate
 
 _FOR_SAMPLES = HaarScatteringClassifier, HaarScatteringRegressor
 
 
 def run(options: Namespace) -> str:
     check_outputs(options)
+    if options.scoring not in (None, *get_scorer_names()):  # before it costs a trained model
+        raise ValueError(
+            f"--scoring {options.scoring} is none of scikit-learn's scorers, such as roc_auc, "
+            "balanced_accuracy or neg_mean_absolute_error."
+        )
     if options.node is not None:
         return _fit_nodes(options)
     if collections.are_given(options):
@@ -46,9 +52,7 @@ def run(options: Namespace) -> str:
             geometry = geometry_to_draw(signals, graph)
         model.fit(*_with_spare_windows(signals))
         if not options.no_validation:
-            report = _describe(
-                validate(model, signals.X, signals.labels, signals.groups, cv=options.folds)
-            )
+            report = _validated(options, model, signals.X, signals.labels, signals.groups)
         for stage in model, model.scattering_:  # whoever loads the model did not ask for bars
             if stage is not None:
                 stage.set_params(verbose=False)
@@ -66,7 +70,7 @@ def _fit_graphs(options: Namespace) -> str:
         samples = as_batch(graphs.X), graphs.labels, graphs.groups
         model.fit(*samples)
         if not options.no_validation:
-            report = _describe(validate(model, *samples, cv=options.folds))
+            report = _validated(options, model, *samples)
         model.set_params(verbose=False)
         if options.plot:
             from graphhaar.cli.pictures import draw_some_graphs
@@ -83,8 +87,7 @@ def _fit_nodes(options: Namespace) -> str:
     with blaming(options.signals):
         model.fit(given.X, given.labels)
         if not options.no_validation:
-            samples = given.X, given.labels, given.groups
-            report = _describe(validate(model, *samples, cv=options.folds))
+            report = _validated(options, model, given.X, given.labels, given.groups)
     return _finish(options, model, notes, report, None)
 
 
@@ -136,7 +139,9 @@ def _with_spare_windows(signals: Signals) -> list[Any]:
     return samples
 
 
-def _describe(validation: Validation | None) -> str:
+def _validated(options: Namespace, model: Any, *given: Any) -> str:
+    test = {"scoring": options.scoring, "n_permutations": options.permutations}
+    validation = validate(model, *given, cv=options.folds, **test)
     if validation is None:
         return "No validation: too few samples or groups to hold some out."
     samples = counted(validation.n_samples, "held-out sample")

@@ -48,6 +48,15 @@ def test_the_last_axis_may_be_time(run, random, shape, option, n_times):
     assert run("predict model.npz trials.npz") == (0, lines(y), "")
 
 
+def test_a_scorer_and_permutations(run, rooms):
+    rooms.to_csv("rooms.csv", index=False)
+    command = "fit rooms.csv --label heating --folds 2 -o model.npz --permutations 99 --scoring"
+    out = run(f"{command} balanced_accuracy").out
+    assert "balanced_accuracy" in out
+    assert "p = 0.01, from 99 " in out
+    assert "none of scikit-learn's scorers" in run(f"{command} auc").err
+
+
 def test_numeric_targets_and_folds(run, rooms):
     X = rooms.drop(columns="heating")
     X.assign(bill=2 * X.a, loss=-X.b).to_csv("rooms.csv", index=False)

@@ -2,9 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.linear_model import RidgeClassifierCV
-from sklearn.metrics import r2_score
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifierCV
+from sklearn.metrics import log_loss, make_scorer, r2_score, roc_auc_score
 from sklearn.model_selection import (
+    KFold,
     LeaveOneGroupOut,
     StratifiedKFold,
     cross_val_predict,
@@ -83,8 +85,12 @@ def test_one_fold_is_printed_without_a_spread():
 
 def test_what_cannot_be_validated():
     assert gh.validate(Classifier(), np.eye(2), ["a", "b"]) is None
-    with pytest.raises(TypeError, match="got a SVC"):
-        gh.validate(SVC(), *table(20))
+    with pytest.raises(TypeError, match="got a StandardScaler"):
+        gh.validate(StandardScaler(), *table(20))
+    with pytest.raises(TypeError, match="make_scorer"):
+        gh.validate(SVC(), *table(20), scoring=r2_score)
+    with pytest.raises(ValueError, match="n_permutations"):
+        gh.validate(SVC(), *table(20), n_permutations=-1)
 
 
 @pytest.mark.parametrize("cv", [None, np.int64(5)])
@@ -97,3 +103,61 @@ def test_copies_stay_together_however_the_folds_are_counted(random, cv):
 def test_groups_of_several_columns_are_refused():
     with pytest.raises(ValueError, match=r"one label for each sample, got shape \(20, 2\)"):
         Classifier().fit(*table(20), groups=np.arange(40).reshape(20, 2) % 3)
+
+
+@pytest.mark.parametrize("scoring", ["roc_auc", make_scorer(roc_auc_score)])
+def test_a_scorer_scores_the_model_and_the_baselines(random, scoring):
+    X = random.normal(size=(60, 3))
+    y = np.where(X[:, 0] + random.normal(size=60) > 0, 7, 3)
+    result = gh.validate(Classifier(scattering=None), X, y, cv=2, scoring=scoring)
+    others = {
+        "graphhaar": Classifier(scattering=None),
+        "plain SVM": make_pipeline(StandardScaler(), SVC()),
+    }
+    for name, model in others.items():
+        expected = cross_val_score(model, X, y, cv=2, scoring=scoring)
+        assert_allclose(result.scores[name], expected, atol=0.01)
+
+
+def test_folds_that_lack_a_class_are_scored_together():
+    (X, y), model, cv = table(40), LogisticRegression(), LeaveOneGroupOut()
+    patients = np.arange(40) % 4
+    result = gh.validate(model, X, y, patients, cv=cv, scoring="roc_auc")
+    scores = cross_val_predict(model, X, y, groups=patients, cv=cv, method="decision_function")
+    assert result.score == result.means["LogisticRegression"] == roc_auc_score(y, scores)
+    assert min(result.means.values()) > 0.8
+    assert result.n_folds == 4
+    assert "scored together" in repr(result)
+
+
+@pytest.mark.filterwarnings("ignore:Number of classes in training")
+def test_a_class_that_a_fold_never_saw_gets_no_probability():
+    (X, y), model = table(30), LogisticRegression()
+    y[0] = -1
+    result = gh.validate(model, X, y, cv=KFold(2), scoring="neg_log_loss")
+    expected = log_loss(y, cross_val_predict(model, X, y, cv=KFold(2), method="predict_proba"))
+    assert result.score == pytest.approx(-expected)
+    assert np.isfinite(list(result.means.values())).all()
+
+
+def test_a_scorer_of_numbers_skips_unknown_targets():
+    X = table(40)[0]
+    y = np.where(np.arange(40) % 8, X[:, 0], np.nan)
+    result = gh.validate(Ridge(1e-9), X, y, cv=2, scoring="neg_mean_absolute_error")
+    assert result.n_samples == 35
+    assert result.means["plain SVM"] < -0.05 < result.means["plain ridge"] < result.score
+
+
+def test_groups_reach_the_end_of_a_pipeline():
+    def scoring(fitted, X, y):
+        return hasattr(fitted, "steps") and fitted[-1][-1].training_.held_out_by == "groups"
+
+    model = make_pipeline(StandardScaler(), make_pipeline(Classifier(scattering=None)))
+    result = gh.validate(model, *table(40), np.arange(40) // 10, cv=2, scoring=scoring)
+    assert result.means["graphhaar"] == 1
+
+
+def test_text_gets_no_baselines():
+    texts = [f"{word} day {number}" for number in range(10) for word in ("good", "bad")]
+    result = gh.validate(make_pipeline(CountVectorizer(), SVC()), texts, [1, 0] * 10, cv=2)
+    assert result.means == {"SVC": 1}

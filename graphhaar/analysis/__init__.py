@@ -2,7 +2,7 @@
 
 from graphhaar.analysis.connected_sets import connectivity, count_connected
 from graphhaar.analysis.geometry import edge_scores, position_error
-from graphhaar.analysis.importance import node_importance, time_importance
+from graphhaar.analysis.importance import frequency_importance, node_importance, time_importance
 from graphhaar.analysis.orders import energy_by_order, variance_by_order
 from graphhaar.analysis.plots.charts import (
     plot_connectivity,
@@ -19,6 +19,7 @@ __all__ = [
     "count_connected",
     "edge_scores",
     "energy_by_order",
+    "frequency_importance",
     "node_importance",
     "plot_connectivity",
     "plot_error_by_transforms",

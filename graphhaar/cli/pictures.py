@@ -33,7 +33,7 @@ def draw_model(model: Any, inputs: Signals, graph: GraphArrays, signals: np.ndar
     """The graph with its sets of like nodes; and each node's importance."""
     partition = learn_partition(signals, graph=graph)
     level = min(partition.depth, 2 if graph.n_nodes < 100 else 3)
-    importance = np.asarray(analysis.node_importance(model, inputs.X, inputs.labels))
+    importance = np.asarray(analysis.node_importance(model, inputs.X, inputs.labels, n_draws=4000))
 
     figure = Figure((12, 5.5), layout="constrained")
     left, right = figure.subplots(1, 2)

@@ -5,7 +5,7 @@ import pytest
 from sklearn.svm import SVC
 
 import graphhaar as gh
-from graphhaar.analysis import node_importance, time_importance
+from graphhaar.analysis import frequency_importance, node_importance, time_importance
 from tests.simulated import ball, padded, recordings, shortened, with_gaps
 
 Classifier = gh.HaarScatteringClassifier
@@ -19,7 +19,7 @@ def test_on_a_mesh_a_faint_patch_stands_out(random):
     mesh, y = ball(600), np.arange(80) % 2
     is_inside = mesh[0][:, 0] > 0.9
     X = random.normal(size=(80, 600)) + 0.7 * np.outer(y, is_inside)
-    importance = node_importance(plain(X[:40], y[:40], mesh), X[40:], y[40:])
+    importance = node_importance(plain(X[:40], y[:40], mesh), X[40:], y[40:], n_draws=4000)
     assert importance[is_inside].min() > importance[mesh[0][:, 0] < 0.5].max()
 
 
@@ -154,3 +154,42 @@ def test_images_have_no_time(random):
     X, y = random.normal(size=(20, 3, 3)), np.arange(20) % 2
     with pytest.raises(ValueError, match="no time steps"):
         time_importance(plain(X, y, gh.Grid(3, 3)), X, y)
+
+
+@pytest.mark.parametrize(
+    ("kind", "spoil", "sensors"),
+    [(Classifier, np.copy, ()), (gh.HaarScatteringRegressor, ragged, (2,))],
+)
+def test_frequency_importance_finds_a_rhythm_under_a_drift(random, kind, spoil, sensors):
+    X, y, seconds = random.normal(size=(80, *sensors, 50)), np.arange(80) % 2, np.arange(50) / 100
+    phases, slopes = random.random((2, 80, *sensors, 1))
+    X[y == 1] += 2 * np.sin(2 * np.pi * (30 * seconds + phases[y == 1]))
+    X = spoil(X + 10 * slopes * seconds)
+    model = kind(time=True, sampling_rate=100).fit(X[:50], y[:50])
+    importance = frequency_importance(model, X[50:], y[50:], n_draws=500)
+    assert importance.index.tolist() == pytest.approx(range(0, 51, 2))
+    assert importance.idxmax() == pytest.approx(30)
+    assert importance.max() > 4 * abs(importance.loc[:22]).max()
+
+
+def test_the_standard_error_is_the_spread_over_new_samples(random):
+    def draw():
+        y = random.permutation(60) % 2
+        return random.normal(size=(60, 2)) + y[:, None] * [1, 2], y
+
+    model = Classifier(scattering=None).fit(*draw())
+    found = [node_importance(model, *draw(), n_draws=600, return_std=True) for _ in range(30)]
+    values, errors = np.swapaxes(found, 0, 1)
+    assert errors.mean(axis=0) == pytest.approx(values.std(axis=0), rel=0.4)
+
+
+def test_draws_go_on_until_two_seeds_agree(random):
+    X, y = random.normal(size=(400, 32)), np.arange(400) % 2
+    X += np.outer(y, np.linspace(0.2, 0.3, 32))
+    model = Classifier(scattering=None, time=False).fit(X, y)
+
+    def agreement(**options):
+        maps = [node_importance(model, X, y, random_state=seed, **options) for seed in (0, 1)]
+        return np.corrcoef(maps)[0, 1]
+
+    assert agreement(n_draws=4000) < 0.9 < agreement()

@@ -12,10 +12,10 @@ from tests.simulated import recordings, table, waves
 PLAIN = gh.HaarScatteringClassifier(scattering=None, time=False)
 
 
-def p_of(model, X, y, groups=None, n_permutations=39):
+def p_of(model, X, y, groups=None, n_permutations=39, seed=0):
     """Without the folds of ``validate``, on which the test does not depend."""
     task = _Task.read(model, X, y, groups, 2, None)
-    return task.permute(n_permutations, np.random.default_rng(0))[0]
+    return task.permute(n_permutations, np.random.default_rng(seed))[0]
 
 
 def unrelated(design, random):
@@ -35,7 +35,7 @@ def unrelated(design, random):
     "design", ["a label for each group", "groups that lean to a label", "copies", "drift"]
 )
 def test_without_an_effect_small_p_values_are_rare(design, random):
-    found = np.array([p_of(PLAIN, *unrelated(design, random)) for _ in range(20)])
+    found = np.array([p_of(PLAIN, *unrelated(design, random), seed=seed) for seed in range(20)])
     assert np.sum(found <= 0.05) <= 4
     assert 0.3 < found.mean() < 0.8
 
@@ -61,10 +61,10 @@ def test_any_other_model_is_refitted(random):
 
 def test_targets_move_only_as_the_design_allows(random):
     groups = random.permutation(np.repeat(np.arange(4), [3, 5, 8, 9]))
-    for shifts in False, True:
-        order = Exchange(groups, False, shifts).draw(random)
-        assert sorted(order) == list(range(25)) != list(order)
-        assert (groups[order] == groups).all()
-    assert np.sum(np.diff(order[groups == 3]) < 0) <= 1
+    shuffled, shifted = (Exchange(groups, False, shifts).draw(random) for shifts in (False, True))
+    assert sorted(shuffled) == list(range(25)) != list(shuffled)
+    assert list(groups[shuffled]) == list(groups[shifted]) == list(groups)
+    places = np.searchsorted(np.flatnonzero(groups == 3), shifted[groups == 3])
+    assert abs(np.diff(places)).max() == 1
     pairs = set(zip(groups, groups[Exchange(groups, True, False).draw(random)], strict=True))
     assert sorted(given for _, given in pairs) == [0, 1, 2, 3]

@@ -32,7 +32,7 @@ class Exchange(NamedTuple):
 
     groups: np.ndarray  # numbered from 0
     moves_groups: bool  # whether each has one target, so that whole groups trade theirs
-    shifts: bool  # whether neighbours are alike, so that targets keep their order and only turn
+    shifts: bool  # whether neighbours are alike, so that targets must keep their neighbours
 
     def draw(self, random: np.random.Generator) -> np.ndarray:
         """For each sample, the one whose target it takes."""
@@ -42,13 +42,15 @@ class Exchange(NamedTuple):
             return random.permutation(members[starts])[groups]
         places = np.argsort(members) - starts[groups]
         if self.shifts:
-            places = (places + random.integers(sizes)[groups]) % sizes[groups]
-            return members[starts[groups] + places]
+            # Targets bounce off the end. Were they to wrap round, only shifted ones would jump.
+            periods = 2 * sizes[groups]
+            places = (places + random.integers(2 * sizes)[groups]) % periods
+            return members[starts[groups] + np.minimum(places, periods - 1 - places)]
         return np.lexsort((random.random(len(groups)), groups))[starts[groups] + places]
 
     def describe(self, n_permutations: int) -> str:
         n_groups = self.groups.max() + 1
-        moves = "circular shifts" if self.shifts and not self.moves_groups else "permutations"
+        moves = "shifts" if self.shifts and not self.moves_groups else "permutations"
         words = f"{n_permutations:,} {moves} of the targets of {len(self.groups):,} samples"
         if n_groups == 1:
             return words

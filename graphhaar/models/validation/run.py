@@ -77,7 +77,7 @@ def validate(
     -----
     Targets are permuted within ``groups``, or between whole groups if each has only one target.
     Where consecutive samples resemble each other, as windows of a recording do, targets are shifted
-    round in place of being shuffled. Repeated samples count as one.
+    in time and mirrored at the end; only then is the test approximate. Repeats count as one sample.
 
     For graphhaar's classifier and regressor the statistic is not the score, and depends on neither
     ``scoring`` nor ``cv``. Every view and kernel that the model tries is made without the targets,

@@ -7,7 +7,8 @@ import numpy as np
 
 from graphhaar.checks.require import require_count
 
-MOST_DILATIONS = 10
+_SERIES_DILATIONS, _SENSOR_DILATIONS = 5, 10  # of each family; more also draw more sensors
+_STAGGER = 0.382  # the golden section, whose multiples spread most evenly
 _FEWEST_POSITIONS = 256  # before any is skipped
 _POSITIONS_PER_DILATION = 2
 _SIGNALS_PER_GROUP = 8
@@ -73,20 +74,26 @@ class Group(NamedTuple):
 def word_groups(shape: tuple[int, ...], n_signals: int) -> list[Group]:
     """The groups for a lattice, in an order in which each source is smoothed step by step."""
     families = LATTICES if len(shape) > 1 else SENSORS if n_signals > 1 else SERIES
-    groups = [group for each in enumerate(families) for group in _groups(*each, shape)]
+    n_dilations = _SENSOR_DILATIONS if n_signals > 1 else _SERIES_DILATIONS
+    groups = [group for each in enumerate(families) for group in _groups(*each, shape, n_dilations)]
     if n_signals > _SIGNALS_PER_GROUP:
         groups = [part for group in groups for part in _split(group)]
     return sorted(groups, key=lambda group: (group.source, group.scale, group.width))
 
 
-def _groups(number: int, family: Family, shape: tuple[int, ...]) -> Iterator[Group]:
+def _groups(
+    number: int, family: Family, shape: tuple[int, ...], n_dilations: int
+) -> Iterator[Group]:
     dimension, side = len(shape), max(shape)
     depth = max(dimension, family.depth - family.depth % dimension)
     largest = max(1, (side - 1) // max(3, 2 ** (depth // dimension) - 1))
-    n_dilations = MOST_DILATIONS if dimension == 1 else largest.bit_length()
-    dilations = np.geomspace(1, largest, n_dilations).round().astype(int)
-    if family.source == "envelope":
-        dilations = 1 << np.arange(largest.bit_length())
+    dilations = 1 << np.arange(largest.bit_length())
+    if dimension > 1:
+        dilations = np.geomspace(1, largest, len(dilations)).round().astype(int)
+    elif family.source != "envelope":
+        # Near dilations of one family say much the same, so each fills the others' gaps.
+        places = np.arange(n_dilations) + (0.5 + number * _STAGGER) % 1
+        dilations = ((largest + 1) ** (places / n_dilations)).astype(int)
     most_stride = max(1, int((np.prod(shape) / _FEWEST_POSITIONS) ** (1 / dimension)))
     for dilation in sorted(set(dilations.tolist())):
         stride = _power_below(min(most_stride, dilation / _POSITIONS_PER_DILATION))

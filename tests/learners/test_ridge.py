@@ -12,6 +12,7 @@ from sklearn.model_selection import LeaveOneGroupOut, ShuffleSplit, TimeSeriesSp
 from graphhaar.learners.ridge.algebra import inner_products, invert_root, product
 from graphhaar.learners.ridge.held_out import Blocks, RidgeProblem
 from graphhaar.learners.ridge.kernels import LINEAR, Gaussian, Kernels
+from graphhaar.learners.ridge.narrow import NarrowRidge
 from graphhaar.learners.ridge.penalty import search
 from graphhaar.learners.ridge.streamed import ridge_sums, solve_sums
 
@@ -48,6 +49,12 @@ def check_held_out(X, Y, weights, held_out, folds, gamma, tolerance):
 
     assert_array_equal(np.sort(held_out.rows), np.sort(rows))
     assert_allclose(in_order(held_out.rows, found.held_out), in_order(rows, expected), 0, tolerance)
+    if gamma is None:
+        narrow = NarrowRidge(RidgeProblem(Y, weights, held_out, 2), X).solve(0.7)
+        assert_allclose(narrow.held_out, found.held_out, 0, tolerance)
+        assert_allclose(narrow.freedom, found.freedom, 1e-2)
+        fitted = X @ narrow.coefficients + narrow.intercept
+        assert_allclose(fitted, refitted(X, Y, weights, X, None, 0.7), 0, tolerance)
 
 
 @pytest.mark.parametrize("gamma", [None, 0.5])

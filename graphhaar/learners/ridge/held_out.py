@@ -5,8 +5,9 @@ c = P Y, and the residuals of any block b of samples, left out together, are ``P
 So one factorisation gives every held-out prediction, and nothing is refitted.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from typing import Self
 
@@ -15,6 +16,8 @@ from numpy.typing import NDArray
 
 from graphhaar.learners.ridge.algebra import inner_products, invert_root, product
 from graphhaar.learners.ridge.penalty import STEP, Solution, score_solution
+
+LEAST_PENALTY = 1e-8
 
 _ROUNDING = 30  # how far the penalty stays above the rounding of the kernel's largest eigenvalue
 _ALWAYS_PRECISE = 400  # samples, up to which float64 costs nothing
@@ -107,14 +110,27 @@ class RidgeProblem:
         coefficients = solved - np.outer(level, intercept)
         level /= np.sqrt(level.sum())
         diagonal = np.einsum("ij,ij->j", root, root) - level**2
+        residuals = partial(self._residuals, root, level, diagonal, coefficients)
+        freedom = len(root) - diagonal @ (penalty / self.weights)
+        return self.scored(penalty, coefficients, intercept, residuals, freedom)
+
+    def scored(
+        self,
+        penalty: float,
+        coefficients: NDArray,
+        intercept: NDArray,
+        residuals_of: Callable[[NDArray[np.intp]], NDArray],
+        freedom: float,
+    ) -> Solution:
+        """``residuals_of`` gives the errors of some blocks of one size, each left out in turn."""
         residuals = [
-            self._residuals(root, level, diagonal, coefficients, block)[mask]
+            residuals_of(block)[mask]
             for block, mask in zip(self._held_out.blocks, self._held_out.is_scored, strict=True)
         ]
         held_out = self.targets[self.rows] - np.concatenate([self.targets[:0], *residuals])
         scoring = self.targets, self.weights, self.rows, self._shares_penalty
         solution = score_solution(penalty, coefficients, intercept, held_out, *scoring)
-        solution.freedom[:] = len(root) - diagonal @ (penalty / self.weights)
+        solution.freedom[:] = freedom
         return solution
 
     def _residuals(
@@ -138,4 +154,4 @@ class RidgeProblem:
 
 
 def _least_penalty(kernel: NDArray, dtype: np.dtype) -> float:
-    return max(1e-8, _ROUNDING * float(np.finfo(dtype).eps) * np.sqrt(len(kernel)))
+    return max(LEAST_PENALTY, _ROUNDING * float(np.finfo(dtype).eps) * np.sqrt(len(kernel)))

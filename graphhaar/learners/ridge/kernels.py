@@ -146,18 +146,18 @@ class Kernels:
         is_small = n_rows**2 * n_columns <= _PRECISE_MULTIPLICATIONS
         is_precise = (is_small or n_columns < _NARROW) and n_rows <= _PRECISE_SAMPLES
         is_precise &= isinstance(table, np.ndarray)
-        self._table, self._n_jobs = table.astype(np.float64) if is_precise else table, n_jobs
+        self.table, self._n_jobs = table.astype(np.float64) if is_precise else table, n_jobs
         self._means: dict[Kernel, NDArray] = {}
 
     @cached_property
     def products(self) -> NDArray:
-        return inner_products(self._table, self._n_jobs)
+        return inner_products(self.table, self._n_jobs)
 
     def centred(self, kernel: Kernel) -> NDArray:
         """For the linear kernel, the table itself must be centred."""
         if kernel == LINEAR:
             return self.products
-        table, n_rows = self._table, self._table.shape[0]
+        table, n_rows = self.table, self.table.shape[0]
         products = self.products if isinstance(kernel, Gaussian) else np.empty((0, 0))
         matrix, norms = np.empty((n_rows, n_rows), products.dtype), products.diagonal()
         means = self._means[kernel] = np.empty(n_rows, matrix.dtype)
@@ -183,9 +183,9 @@ class Kernels:
     ) -> LinearRidge | KernelRidge:
         """What predicts with coefficients that were solved on ``centred(kernel)``."""
         if kernel == LINEAR:
-            weights = product(self._table.T, coefficients.astype(self._table.dtype), self._n_jobs)
+            weights = product(self.table.T, coefficients.astype(self.table.dtype), self._n_jobs)
             return LinearRidge(weights.astype(np.float32), intercept)
         # The coefficients add up to zero, so centring the kernel only moved the intercept.
         means = self._means[kernel]
         linear = LinearRidge(coefficients.astype(means.dtype), intercept - means @ coefficients)
-        return KernelRidge(Landmarks(self._table, kernel), linear)
+        return KernelRidge(Landmarks(self.table, kernel), linear)

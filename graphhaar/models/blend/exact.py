@@ -1,15 +1,24 @@
 """Ridge in closed form: one factorisation gives the fit and every held-out score."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
 
 import numpy as np
 
 from graphhaar.learners.ridge.held_out import Blocks, RidgeProblem
-from graphhaar.learners.ridge.kernels import NARROW, Gaussian, Kernel, Kernels, is_scaled
-from graphhaar.learners.ridge.penalty import Solution, joined, search, solve_at
-from graphhaar.models.blend.members import Member, Outcome
+from graphhaar.learners.ridge.kernels import (
+    LINEAR,
+    NARROW,
+    Gaussian,
+    Kernel,
+    Kernels,
+    LinearRidge,
+    is_scaled,
+)
+from graphhaar.learners.ridge.narrow import NarrowRidge, is_narrow
+from graphhaar.learners.ridge.penalty import Solution, Solve, joined, search, solve_at
+from graphhaar.models.blend.members import Learner, Member, Outcome
 from graphhaar.models.blend.spread import Spread
 from graphhaar.models.blend.training_set import TrainingSet
 from graphhaar.runtime.parallel import progress_bar
@@ -19,9 +28,6 @@ _FIRST_PENALTY = 0.05
 _DOUBTFUL_PENALTY = 5  # from a subsample, which may just have been too small
 _NARROWING = 4.0  # of gamma, from one try to the next
 _NARROWING_GAIN = 0.02  # the share of the error that it must save
-
-# The solution for a kernel matrix, given each target's penalty or else searching from one.
-Solver = Callable[[np.ndarray, np.ndarray | float], Solution]
 
 
 def fit_exact(
@@ -48,7 +54,7 @@ def fit_exact(
     plain = [each.view for each in candidates if each.kernel == NARROW]
     ready = {view: prepare(view, True) for view in dict.fromkeys(usual[:1] + plain[:1])}
     blocks, name = held_out or data.hold_out.blocks(each.products for _, each in ready.values())
-    solver, order = _solver(data, blocks), np.argsort(blocks.rows, stable=True)
+    solver, order = _Solver(data, blocks), np.argsort(blocks.rows, stable=True)
 
     outcomes: list[Outcome] = []
     with progress_bar(data.progress("Weighing views"), len(candidates)) as advance:
@@ -57,10 +63,17 @@ def fit_exact(
             for candidate in alike:
                 kernel = candidate.kernel
                 start = _FIRST_PENALTY if penalties is None else _start(penalties[len(outcomes)])
-                solution = solver(kernels.centred(kernel), start)
-                if kernel == NARROW and penalties is None:
-                    kernel, solution = _narrowed(kernels, solver, solution)
-                ridge = kernels.learner(kernel, solution.coefficients, solution.intercept)
+                ridge: Learner
+                if kernel == LINEAR and is_narrow(kernels.table):
+                    solution = solver.on_columns(kernels.table, start)
+                    ridge = LinearRidge(
+                        solution.coefficients.astype(np.float32), solution.intercept
+                    )
+                else:
+                    solution = solver.on_kernel(kernels.centred(kernel), start)
+                    if kernel == NARROW and penalties is None:
+                        kernel, solution = _narrowed(kernels, solver, solution)
+                    ridge = kernels.learner(kernel, solution.coefficients, solution.intercept)
                 outcomes.append(
                     Outcome(
                         candidate._replace(kernel=kernel),
@@ -80,32 +93,34 @@ def _start(penalties: np.ndarray) -> np.ndarray | float:
     return penalties if penalties.min() < _DOUBTFUL_PENALTY else float(_DOUBTFUL_PENALTY)
 
 
-def _solver(data: TrainingSet, blocks: Blocks) -> Solver:
-    shares_penalty, mean_weight = data.targets.classes is not None, data.targets.weights.mean()
-    problems = [
-        (
-            columns,
-            RidgeProblem(
-                part.matrix(), part.weights / mean_weight, blocks, data.n_jobs, shares_penalty
-            ),
-        )
-        for columns, part in data.targets.parts()
-    ]
+class _Solver:
+    """Solves for all targets, given each one's penalty or else searching from a single one."""
 
-    def solver(matrix: np.ndarray, start: np.ndarray | float) -> Solution:
-        solutions = []
-        for columns, problem in problems:
-            solve = partial(problem.solve, matrix)
-            if isinstance(start, np.ndarray):
-                solutions.append(solve_at(solve, start[columns]))
-            else:
-                solutions.append(search(solve, start))
-        return joined(solutions, [columns for columns, _ in problems])
+    def __init__(self, data: TrainingSet, blocks: Blocks) -> None:
+        shares_penalty, mean_weight = data.targets.classes is not None, data.targets.weights.mean()
+        self._columns, self._problems = [], []
+        for columns, part in data.targets.parts():
+            weights = part.weights / mean_weight
+            self._columns.append(columns)
+            self._problems.append(
+                RidgeProblem(part.matrix(), weights, blocks, data.n_jobs, shares_penalty)
+            )
 
-    return solver
+    def on_kernel(self, matrix: np.ndarray, start: np.ndarray | float) -> Solution:
+        return self._best([partial(each.solve, matrix) for each in self._problems], start)
+
+    def on_columns(self, table: np.ndarray, start: np.ndarray | float) -> Solution:
+        return self._best([NarrowRidge(each, table).solve for each in self._problems], start)
+
+    def _best(self, solves: list[Solve], start: np.ndarray | float) -> Solution:
+        solutions = [
+            solve_at(solve, start[own]) if isinstance(start, np.ndarray) else search(solve, start)
+            for solve, own in zip(solves, self._columns, strict=True)
+        ]
+        return joined(solutions, self._columns)
 
 
-def _narrowed(kernels: Kernels, solver: Solver, solution: Solution) -> tuple[Kernel, Solution]:
+def _narrowed(kernels: Kernels, solver: _Solver, solution: Solution) -> tuple[Kernel, Solution]:
     """Where samples lie close together, a narrower kernel may see a pattern that this one blurs.
 
     Widths between can look no better, so the walk starts at the narrowest that makes sense.
@@ -116,7 +131,7 @@ def _narrowed(kernels: Kernels, solver: Solver, solution: Solution) -> tuple[Ker
     nearest = np.where(distances > 1e-5, distances, np.inf).min(axis=1)
     gamma, kernel, last = 0.4 / np.sort(nearest)[len(nearest) // 10], NARROW, np.inf
     while gamma >= 2 * NARROW.gamma:
-        found = solver(kernels.centred(Gaussian(float(gamma))), _FIRST_PENALTY)
+        found = solver.on_kernel(kernels.centred(Gaussian(float(gamma))), _FIRST_PENALTY)
         error = found.errors.sum()
         if error < (1 - _NARROWING_GAIN) * solution.errors.sum():
             kernel, solution = Gaussian(float(gamma)), found

@@ -20,7 +20,7 @@ from graphhaar.learners.ridge.penalty import STEP, Solution, score_solution
 LEAST_PENALTY = 1e-8
 
 _ROUNDING = 30  # how far the penalty stays above the rounding of the kernel's largest eigenvalue
-_ALWAYS_PRECISE = 400  # samples, up to which float64 costs nothing
+_ALWAYS_PRECISE = 200  # samples, up to which float64 costs nothing
 _SAFETY = 10  # times the least penalty that float32 allows, before float32 is used
 _LEAST_WEIGHT = 1e-9  # stands for none
 _LARGE_BLOCK = 100  # samples; a larger block is multiplied on its own, on threads

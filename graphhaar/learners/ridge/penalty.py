@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 STEP = 6.0  # between the penalties that are tried
 _LARGEST = 1e4
 _GAIN = 1e-3  # the share by which a step must lower the error
+_GAIN_TO_GO_ON = 0.01  # after a step that gains less, the next would gain next to nothing
 
 
 class Solution(NamedTuple):
@@ -56,12 +57,13 @@ def search(solve: Solve, start: float) -> Solution:
     """
     best = solve(start)
     start, is_settled = best.penalties[0], np.zeros(len(best.errors), bool)
-    for step in 1 / STEP, STEP:
+    for step in STEP, 1 / STEP:
         penalty, is_walking = start * step, ~is_settled
         while is_walking.any() and penalty <= _LARGEST:
             trial = solve(penalty)
-            is_walking &= trial.errors < (1 - _GAIN) * best.errors
-            best, is_settled = best.with_columns(trial, is_walking), is_settled | is_walking
+            is_better = is_walking & (trial.errors < (1 - _GAIN) * best.errors)
+            is_walking &= trial.errors < (1 - _GAIN_TO_GO_ON) * best.errors
+            best, is_settled = best.with_columns(trial, is_better), is_settled | is_better
             if trial.penalties[0] > penalty:
                 break
             penalty *= step

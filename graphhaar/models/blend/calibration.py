@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from graphhaar.checks.require import require, require_floats
 from graphhaar.models.blend.targets import Targets
@@ -41,15 +41,20 @@ class Curve:
         rows, targets = targets.spread(_ENOUGH)
         scores = scores[rows]
         logarithms = _logarithms(scores, cls.least_share)
-        terms = np.stack(np.broadcast_arrays(scores, logarithms, log_shares), axis=-1, dtype=float)
+        terms = np.array(np.broadcast_arrays(scores, logarithms, log_shares), np.float64)
         doubt = 1 / (len(scores) + 2)
         labels = np.where(targets.matrix() > 0, 1 - doubt, doubt / (scores.shape[1] - 1))
-        weights = targets.weights[:, None] / targets.weights.mean()
+        weights = targets.weights / targets.weights.mean()
+
+        observed = np.einsum("tij,ij->t", terms, weights[:, None] * labels)
 
         def loss(factors: np.ndarray) -> tuple[float, np.ndarray]:
-            logs = log_softmax(terms @ factors, axis=1)
-            gradient = np.tensordot(weights * (np.exp(logs) - labels), terms)
-            return -np.sum(weights * labels * logs), gradient
+            logits = np.einsum("t,tij->ij", factors, terms)
+            peaks = logits.max(axis=1)
+            odds = np.exp(logits - peaks[:, None])
+            totals = odds.sum(axis=1)
+            expected = np.vecdot(terms, odds) @ (weights / totals)
+            return weights @ (np.log(totals) + peaks) - factors @ observed, expected - observed
 
         bounds = (1e-3, 1e3), (0, 1e3), (-1, 1)
         slope, bend, leaning = minimize(loss, [1.0, 0, 0], jac=True, bounds=bounds, tol=1e-6).x

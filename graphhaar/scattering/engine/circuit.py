@@ -70,6 +70,7 @@ class Sums(NamedTuple):
 
     @classmethod
     def join(cls, parts: Sequence["Sums"]) -> "Sums":
+        parts = [part for part in parts if part.n_sums] or parts
         lengths = np.concatenate([[0], *(part.starts[1:] - part.starts[:-1] for part in parts)])
         terms = np.concatenate([part.terms for part in parts]).astype(np.uint32)
         return cls(lengths.cumsum(), terms, np.concatenate([part.weights for part in parts]))
@@ -84,7 +85,7 @@ class Sums(NamedTuple):
 
 
 _NONE = np.empty(0, np.int64)
-_NO_READS, _ONE_CELL = Sums.picking(_NONE), Sums.picking(np.zeros(1, np.int64))
+_NO_READS, ONE_CELL = Sums.picking(_NONE), Sums.picking(np.zeros(1, np.int64))
 _NO_BUTTERFLIES = Butterflies.join([])
 
 
@@ -97,7 +98,7 @@ class Stage(NamedTuple):
     reads: Sums = _NO_READS
     butterflies: Butterflies = _NO_BUTTERFLIES
     taps: np.ndarray = _NONE
-    windows: Sums = _ONE_CELL  # for words, all the weights of one window are equal
+    windows: Sums = ONE_CELL  # for words, all the weights of one window are equal
     rooted: bool = False  # the output goes through a signed square root
     carried: bool = False  # the output is added to the next stage's, and gets no columns itself
     signed: bool = False  # differences keep their sign

@@ -1,5 +1,6 @@
 """Which words are counted: their sources, sizes and dilations, by the shape of the signals."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ _STAGGER = 0.382  # the golden section, whose multiples spread most evenly
 _FEWEST_POSITIONS = 256  # before any is skipped
 _POSITIONS_PER_DILATION = 2
 _SIGNALS_PER_GROUP = 8
-_MOST_ENVELOPES = 4  # at one dilation: those of the coarsest wavelets that fit in it
+_MOST_ENVELOPES = 2  # at one dilation: those of the coarsest wavelets that fit in it
 _TO_NEAREST_POWER = 1.4  # about √2, so that rounding down gives the nearest power of two
 
 
@@ -37,7 +38,7 @@ SERIES = (
     Family("signal", 1, 3, 16, 4),
     Family("slope", 0.5, 3, 12, 4),
     Family("activity", 1, 3, 16, 3),
-    Family("envelope", 1, 3, 6, 3),
+    Family("envelope", 1, 3, 10, 3),
 )
 SENSORS = (
     Family("signal", 0.5, 3, 64, 4),
@@ -94,7 +95,7 @@ def _groups(
         # Near dilations of one family say much the same, so each fills the others' gaps.
         places = np.arange(n_dilations) + (0.5 + number * _STAGGER) % 1
         dilations = ((largest + 1) ** (places / n_dilations)).astype(int)
-    most_stride = max(1, int((np.prod(shape) / _FEWEST_POSITIONS) ** (1 / dimension)))
+    most_stride = max(1, int((math.prod(shape) / _FEWEST_POSITIONS) ** (1 / dimension)))
     for dilation in sorted(set(dilations.tolist())):
         stride = _power_below(min(most_stride, dilation / _POSITIONS_PER_DILATION))
         width = _power_below(_TO_NEAREST_POWER * family.smoothing * dilation)

@@ -1,5 +1,6 @@
 """Sign words as a scikit-learn transformer."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -18,7 +19,7 @@ from graphhaar.inputs.order import column_order
 from graphhaar.inputs.signals import by_sensor, sensors_and_steps, spread_sample
 from graphhaar.inputs.time_axis import is_path
 from graphhaar.runtime.parallel import single_threaded_blas
-from graphhaar.scattering.engine.circuit import Circuit, Stage, Sums
+from graphhaar.scattering.engine.circuit import ONE_CELL, Circuit, Stage, Sums
 from graphhaar.scattering.engine.lone import run_alone
 from graphhaar.scattering.engine.run import run_circuit
 from graphhaar.scattering.transforms.collections.words import GraphWords
@@ -53,7 +54,7 @@ class Words:
 
     @property
     def n_columns(self) -> int:
-        return int(np.prod(self.windows)) * self.group.n_words << self.group.n_letters
+        return math.prod(self.windows) * self.group.n_words << self.group.n_letters
 
     def check(self) -> None:
         require(type(self.group) is Group and min(self.windows) > 0, "a group of words")
@@ -320,8 +321,7 @@ def _clear_of_ties(levels: np.ndarray, values: np.ndarray, sizes: list[int]) -> 
 def _probing(tile: Stage, taps: np.ndarray, random: np.random.Generator) -> Stage:
     """The stage that outputs each letter's map at one random position."""
     positions = tile.windows.terms[random.integers(len(tile.windows.terms), size=len(taps))]
-    one_cell = Stage().windows
-    return tile._replace(taps=taps + positions, windows=one_cell, rooted=False, carried=False)
+    return tile._replace(taps=taps + positions, windows=ONE_CELL, rooted=False, carried=False)
 
 
 def _counting(stage: Stage, taps: np.ndarray, limits: np.ndarray) -> Stage:

@@ -56,7 +56,7 @@ def test_who_moves_with_whom_is_seen_though_each_sensor_is_noise(random):
 
 def test_more_sensors_than_steps_work():
     sets = [recordings(130, 300, 16, seed, carriers=range(100)) for seed in range(6)]
-    assert np.mean([(scores(X, y) > 0) == y[30:] for X, y in sets]) > 0.8
+    assert np.mean([(scores(X, y) > 0) == y[30:] for X, y in sets]) > 0.9
 
 
 @pytest.mark.parametrize("n_steps", range(1, 9))

@@ -14,6 +14,7 @@ from graphhaar.inputs.signals import by_sensor, sensors_and_steps
 
 _SAME_UNITS = 3  # sensors whose deviations are within this factor of the median keep their ratio
 _MOST_TO_DECOMPOSE = 256  # sensors, exactly; of more, only the leading components are found
+_CLEAR_OF_NOISE = 1.25  # the largest components of noise scatter about their expected variance
 _LARGEST = 1e12  # in deviations; sums of the squares of such values still fit in float32
 
 
@@ -98,5 +99,6 @@ def whitening(sample: np.ndarray, n_most: int, shrinkage: float = 1e-5) -> np.nd
         return (axes @ rows).astype(np.float32)
     # Noise alone reaches this far (Marchenko and Pastur), and would be weaker in new samples.
     rest = (np.vdot(readings, readings) - variances.sum()) / (n_sensors - len(rows))
-    rows[1:][variances[1:] < rest * (1 + np.sqrt(n_sensors / readings.shape[1])) ** 2] = 0
+    noise = rest * (1 + np.sqrt(n_sensors / readings.shape[1])) ** 2
+    rows[1:][variances[1:] < _CLEAR_OF_NOISE * noise] = 0
     return rows.astype(np.float32)

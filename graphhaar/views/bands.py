@@ -84,7 +84,8 @@ def _haar_bands(sums: np.ndarray, bands: tuple[int, ...]) -> Iterator[np.ndarray
         first, second = sums[:, :, : -(2 ** (band - 1))], sums[:, :, 2 ** (band - 1) :]
         if band in bands:
             yield first - second
-        sums = first + second
+        if band < max(bands):
+            sums = first + second
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,11 +148,16 @@ class Spectra:
 
 
 def _fourier(scaled: np.ndarray, fading: float) -> np.ndarray:
-    """Without the mean, and with ends that fade, so that no offset leaks into other bands."""
+    """Without the mean, and with ends that fade, so that no offset leaks into other bands.
+
+    ``scaled`` is overwritten.
+    """
     n_times = scaled.shape[2]
     from_end = np.minimum(np.arange(n_times), np.arange(n_times)[::-1]) + 1
     taper = np.sin(np.pi / 2 * np.minimum(1, from_end / (fading * n_times))) ** 2
-    return fft.rfft((scaled - scaled.mean(axis=2, keepdims=True)) * taper.astype(np.float32))
+    scaled -= scaled.mean(axis=2, keepdims=True)
+    scaled *= taper.astype(np.float32)
+    return fft.rfft(scaled)
 
 
 def _band_powers(

@@ -14,6 +14,7 @@ from tests.storage.write_models import answers, noted_input
 
 # These number things or are fixed by the hardware. They are no settings.
 CODES = {
+    "graphhaar.cleaning.bridging",
     "graphhaar.cleaning.readings",
     "graphhaar.inputs.time_axis",
     "graphhaar.runtime.vectors",

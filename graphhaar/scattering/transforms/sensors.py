@@ -11,6 +11,7 @@ from graphhaar.checks.arrays import float_type
 from graphhaar.checks.require import require, require_floats
 from graphhaar.inputs.moments import Moments
 from graphhaar.inputs.signals import by_sensor, sensors_and_steps
+from graphhaar.runtime.kernel import kernel, kernel_input
 
 _SAME_UNITS = 3  # sensors whose deviations are within this factor of the median keep their ratio
 _MOST_TO_DECOMPOSE = 256  # sensors, exactly; of more, only the leading components are found
@@ -38,10 +39,11 @@ class Sensors:
 
     def __call__(self, signals: np.ndarray) -> np.ndarray:
         sensors, dtype = by_sensor(signals), float_type(signals)
+        scaled = np.empty(sensors.shape, np.float32)
         with np.errstate(over="ignore"):
-            scaled = np.subtract(sensors, self.offset[:, None], dtype=dtype, order="C")
-            scaled *= self.factor[:, None].astype(dtype)
-        return scaled.clip(-_LARGEST, _LARGEST, out=scaled).astype(np.float32, copy=False)
+            offset, factor = self.offset.astype(dtype), self.factor.astype(dtype)
+        _scale(kernel_input(sensors, dtype), offset, factor, offset.dtype.type(_LARGEST), scaled)
+        return scaled
 
     def behind(
         self, rows: Sequence[int] | np.ndarray, n_rows: int
@@ -64,6 +66,18 @@ class Sensors:
         n_sensors, n_steps = sensors_and_steps(shape)
         require(len(self.offset) == n_sensors, "the number of sensors")
         require(self.n_channels == shape[1] and self.n_steps in (0, n_steps), "the sensors' shape")
+
+
+@kernel(allocates=False)
+def _scale(
+    sensors: np.ndarray, offsets: np.ndarray, factors: np.ndarray, most: float, scaled: np.ndarray
+) -> None:
+    for sample in range(len(sensors)):
+        for sensor in range(len(offsets)):
+            offset, factor = offsets[sensor], factors[sensor]
+            for step in range(sensors.shape[2]):
+                value = (sensors[sample, sensor, step] - offset) * factor
+                scaled[sample, sensor, step] = np.minimum(np.maximum(value, -most), most)
 
 
 def unit_factors(deviations: np.ndarray) -> np.ndarray:

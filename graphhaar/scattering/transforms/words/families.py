@@ -8,7 +8,7 @@ import numpy as np
 
 from graphhaar.checks.require import require_count
 
-_SERIES_DILATIONS, _SENSOR_DILATIONS = 5, 10  # of each family; more also draw more sensors
+_SERIES_DILATIONS, _SENSOR_DILATIONS = 5, 7  # of each family; more also draw more sensors
 _STAGGER = 0.382  # the golden section, whose multiples spread most evenly
 _FEWEST_POSITIONS = 256  # before any is skipped
 _POSITIONS_PER_DILATION = 2

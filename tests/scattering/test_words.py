@@ -108,7 +108,7 @@ def test_faint_noise_on_level_stretches_changes_hardly_any_word(seed):
     X = (random.random((30, 120)) < 0.05).cumsum(axis=1) % 3
     words = gh.HaarWords(gh.Path(120)).fit(X)
     clean, noisy = words.transform(X), words.transform(X + random.normal(0, 1e-4, X.shape))
-    assert np.linalg.norm(noisy - clean) < 0.25 * np.linalg.norm(clean - clean.mean(axis=0))
+    assert np.linalg.norm(noisy - clean) < 0.2 * np.linalg.norm(clean - clean.mean(axis=0))
 
 
 def test_constant_series_spell_one_value_of_each_word():

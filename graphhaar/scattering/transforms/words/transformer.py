@@ -39,6 +39,7 @@ from graphhaar.scattering.transforms.words.stages import Workspace
 _MOST_ALONE = 3  # series; more are quicker side by side
 _THRESHOLD_SAMPLES = 16  # one pass of the circuit
 _VALUES_TO_MIX_FROM = 1 << 19
+_PART_OF_A_STEP = 0.382  # no simple fraction, which would be one of the recurring values again
 _ROUNDING = 4e-6  # in deviations: rounding must not decide which of two equal values is larger
 
 
@@ -300,22 +301,19 @@ class HaarWords(CircuitTransformer):
 
 
 def _clear_of_ties(levels: np.ndarray, values: np.ndarray, sizes: list[int]) -> list[np.ndarray]:
-    """Each group's thresholds: the ``levels``, or halfway to the next value where they tie.
+    """Each group's thresholds: the ``levels``, moved off any value that they equal.
 
     ``values`` has a column for each letter. A level stretch or a coarse converter gives one value
     again and again. With a threshold on it, the faintest noise would flip half of those letters.
     """
-    above = values - levels
-    is_tied = np.count_nonzero(abs(above) <= _ROUNDING, axis=0) > 1
-    steps = np.where(abs(above) > _ROUNDING, abs(above), np.inf).min(axis=0)
-    thresholds = np.split(levels + _ROUNDING, np.cumsum(sizes)[:-1])
-    for own, start in zip(thresholds, np.cumsum([0, *sizes]), strict=False):
-        tied = np.flatnonzero(is_tied[start : start + len(own)])
-        own_steps = steps[start + tied]
-        if len(tied):
-            usual = np.median(own_steps[own_steps < np.inf]) if own_steps.min() < np.inf else 1.0
-            own[tied] += np.minimum(own_steps, usual) / 2
-    return thresholds
+    distances = abs(values - levels)
+    is_tied = (distances <= _ROUNDING).any(axis=0)
+    steps = np.where(distances > _ROUNDING, distances, np.inf).min(axis=0)
+    ends = np.cumsum(sizes)[:-1]
+    for own in np.split(steps, ends):  # a letter that saw one value alone takes the usual step
+        seen = np.sort(own[own < np.inf])
+        own.clip(None, seen[len(seen) // 2] if len(seen) else 1.0, out=own)
+    return np.split(levels + _ROUNDING + is_tied * _PART_OF_A_STEP * steps, ends)
 
 
 def _probing(tile: Stage, taps: np.ndarray, random: np.random.Generator) -> Stage:

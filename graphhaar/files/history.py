@@ -14,7 +14,9 @@ from graphhaar.files.tables.opening import open_table
 from graphhaar.files.tables.table import Table
 from graphhaar.files.timeline.clock import read_clock
 
-_YEAR = 365 * 86400  # seconds; a clock that stays below it counts from a start, and has no dates
+_DAY = 86400  # seconds
+_YEAR = 365 * _DAY  # a clock that stays below it counts from a start, and has no dates
+_DAYS_TO_1970 = 25_569, 719_529  # in spreadsheets and in MATLAB
 
 
 def read_history_file(
@@ -51,6 +53,9 @@ def _on_clock(frame: Any, table: Table, roles: dict[str, list]) -> Any:
     import pandas as pd
 
     times, is_in_seconds = read_clock(table, roles["time"], may_wrap=not roles["pivot"])
+    if np.allclose(times, table.numbers_or_nan(roles["time"][0]) * _DAY, equal_nan=True):  # days
+        passed = [days for days in (0, *_DAYS_TO_1970) if days * _DAY <= np.nanmax(times)]
+        times = (times - max(passed, default=0) * _DAY).round()
     if (is_lost := np.isnan(times) & frame.notna().any(axis=1).to_numpy()).any():
         raise table.error("the time is missing.", int(is_lost.argmax()), roles["time"][0])
     frame, times = frame[~np.isnan(times)], times[~np.isnan(times)]

@@ -12,11 +12,14 @@ def meters():
     return pd.DataFrame({"a": hours % 4 * 1.5, "b": hours % 4 + 0.5, "c": 7 - hours % 2}, stamps)
 
 
-@pytest.mark.parametrize("form", ["plain", "newest first", "long", "semicolons"])
+@pytest.mark.parametrize("form", ["plain", "newest first", "long", "semicolons", "serial days"])
 def test_the_next_rows_are_printed(run, meters, form):
     history = meters[:-4].drop(meters.index[9])
     if form == "long":
         history = history.melt(ignore_index=False, var_name="meter")
+    if form == "serial days":
+        days = (history.index - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)
+        history = history.set_axis(days.rename("date"))
     if form == "semicolons":
         history.to_csv("in.csv", sep=";", decimal=",", date_format="%d.%m.%Y %H:%M")
     else:
@@ -25,7 +28,7 @@ def test_the_next_rows_are_printed(run, meters, form):
     assert status == 0
     assert "the last reading" in err
     assert "left out" not in err
-    found = pd.read_csv(io.StringIO(out), index_col="when", parse_dates=True)
+    found = pd.read_csv(io.StringIO(out), index_col=0, parse_dates=True)
     assert list(found.index) == list(meters.index[-4:])
     np.testing.assert_allclose(found[list("abc")], meters[-4:], atol=0.1)
 

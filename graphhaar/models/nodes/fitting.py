@@ -20,7 +20,7 @@ from graphhaar.models.blend.hold_out import HoldOut
 from graphhaar.models.blend.members import Member, Outcome
 from graphhaar.models.blend.targets import Targets
 from graphhaar.models.blend.training_set import TrainingSet
-from graphhaar.runtime.parallel import run_blocks
+from graphhaar.runtime.parallel import run_blocks, slices
 from graphhaar.scattering.neighbors.step import Neighbors
 from graphhaar.views.nodes.implied import Implied
 from graphhaar.views.nodes.labels import RANGES, Diffusion
@@ -35,6 +35,7 @@ _FEWEST_FOR_A_FOREST = 200  # labelled nodes
 _RATE_TIMES_ROUNDS = 7.0
 _TELLING_NOISE, _TELLING_SHARE = 0.25, 0.1
 _LABELLED_TO_TELL = 0.25  # of the nodes; among fewer, that noise cannot be measured
+_SIDE_BY_SIDE = 16  # columns that descend at once, which fill a vector
 _PENALTIES = np.logspace(-2, 4, 7)
 
 
@@ -108,11 +109,14 @@ def _implied_columns(data: Labelled, parts: np.ndarray, fold: int) -> np.ndarray
     implied = Implied.learn(graph, data.channels, data.nodes[is_in], labels[is_in])
     columns = np.empty((len(parts), implied.width), np.float32)
 
-    def fill(is_own: np.ndarray) -> None:
-        shown = data.nodes[is_in & ~is_own], labels[is_in & ~is_own]
-        columns[is_own] = implied(graph, data.channels, *shown)[data.nodes[is_own]]
+    sets = [parts == part for part in np.unique(parts[is_in])] + [~is_in]
 
-    run_blocks(fill, [~is_in, *(parts == part for part in np.unique(parts[is_in]))], data.n_jobs)
+    def fill(some: slice) -> None:
+        shown = [(data.nodes[is_in & ~own], labels[is_in & ~own]) for own in sets[some]]
+        for own, table in zip(sets[some], implied(graph, data.channels, shown), strict=True):
+            columns[own] = table[data.nodes[own]]
+
+    run_blocks(fill, slices(len(sets), max(1, _SIDE_BY_SIDE // labels.shape[1])), data.n_jobs)
     return columns
 
 

@@ -116,7 +116,7 @@ class NodeModel(BaseEstimator, ABC):
         totals = diffusion.totals(neighbors, nodes, labels, self.n_jobs)
         implied = rows[:, :0]
         if self.implied_ is not None:
-            implied = self.implied_(neighbors, channels, nodes, labels - diffusion.mean)
+            (implied,) = self.implied_(neighbors, channels, [(nodes, labels - diffusion.mean)])
         scores = np.empty((len(rows), len(diffusion.mean)))
 
         def fill(some: slice) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from graphhaar.checks.require import require, require_floats, require_indices
 from graphhaar.learners.ridge.kernels import LinearRidge
-from graphhaar.scattering.neighbors.step import Neighbors, neighbor_mean
+from graphhaar.scattering.neighbors.step import Neighbors, neighbor_mean, whole_vectors
 
 _ROWS_TO_LEARN = 20_000
 
@@ -48,20 +48,33 @@ class Implied:
         return len(self.times) * self.bounds.shape[1]
 
     def __call__(
-        self, graph: Neighbors, channels: np.ndarray, nodes: np.ndarray, labels: np.ndarray
+        self, graph: Neighbors, channels: np.ndarray, shown: list[tuple[np.ndarray, np.ndarray]]
     ) -> np.ndarray:
-        totals, known = _seen(graph, nodes, labels)
-        unexplained = (self.expected.scores(channels) - totals).astype(np.float32)
+        """A table for each set of nodes and labels that is ``shown``. They descend side by side."""
+        seen = [_seen(graph, *each) for each in shown]
+        totals, known = (np.hstack(each) for each in zip(*seen, strict=True))
+        n_sets, size = len(shown), self.bounds.shape[1]
         noise = np.maximum(self.noise.scores(channels), self.least_noise)
-        trust = (self.rate / (1 - known + self.caution * noise)).astype(np.float32)
+        is_open = np.ones_like(known)
+        for column, (nodes, _) in enumerate(shown):
+            is_open[nodes, column] = 0
+        unexplained, trust, is_open, (low, high) = (
+            whole_vectors(each.astype(np.float32))
+            for each in (
+                np.tile(self.expected.scores(channels), n_sets) - totals,
+                np.repeat(self.rate / (1 - known + self.caution * noise), size, axis=1),
+                np.repeat(is_open, size, axis=1),
+                np.tile(self.bounds, n_sets),
+            )
+        )
         estimate, kept = np.zeros_like(unexplained), []
         for time in range(1, max(self.times) + 1):
-            residuals = trust * (unexplained - neighbor_mean(graph, estimate))
-            estimate = (estimate + neighbor_mean(graph, residuals)).clip(*self.bounds, dtype="f")
+            estimate += neighbor_mean(graph, trust * (unexplained - neighbor_mean(graph, estimate)))
+            estimate = np.minimum(np.maximum(estimate, low), high)
             if time in self.times:
-                kept.append(estimate.copy())
-            estimate[nodes] = 0
-        return np.hstack(kept)
+                kept.append(estimate[:, : n_sets * size].reshape(-1, n_sets, size).copy())
+            estimate *= is_open
+        return np.concatenate(kept, axis=2).swapaxes(0, 1)
 
     def check(self) -> None:
         require_floats(self.bounds, (2, self.expected.shape[1]), "bounds")

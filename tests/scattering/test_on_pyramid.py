@@ -9,6 +9,7 @@ import graphhaar as gh
 from graphhaar.graphs import as_arrays
 from graphhaar.scattering.neighbors.directions import direction_fields
 from graphhaar.scattering.neighbors.pyramid import Pyramid
+from graphhaar.scattering.transforms import on_pyramid
 from graphhaar.scattering.transforms.on_pyramid import PyramidScattering
 
 GRAPHS = {
@@ -107,6 +108,14 @@ def test_blocks_threads_and_precision_change_nothing(random):
     assert_allclose(single, whole, atol=2e-3)
     mixed = X @ pooled.channel_mix_.T
     assert_allclose(gh.PooledHaarScattering(GRAPHS["random"]).fit_transform(mixed), whole)
+
+
+def test_maps_that_are_kept_apart_give_the_same_columns(random, monkeypatch):
+    X = random.normal(size=(3, 300))
+    pooled = gh.PooledHaarScattering(GRAPHS["random"], max_order=3).fit(X)
+    expected = pooled.transform(X)
+    monkeypatch.setattr(on_pyramid, "_VALUES_PER_STEP", 1)
+    assert_array_equal(pooled.transform(X), expected)
 
 
 def test_depth_and_window_set_the_scales_and_the_windows():

@@ -34,6 +34,7 @@ FIRST_MAPS = {
 USUAL_WINDOWS = 40  # a few dozen, as on a lattice
 _LANES = 16  # columns come in whole vectors
 _VALUES_PER_MAP = 1 << 17  # so that the maps of a small graph stay in the cache
+_VALUES_PER_STEP = 1 << 22  # a step holds eight times as many, on each thread
 _MOST_BLUR = 16  # in a saved model
 _MOST_MAPS = 100_000  # their number grows as the depth to the power of the order
 
@@ -141,21 +142,24 @@ class PyramidScattering:
         return table.reshape(n_samples, self.n_columns)
 
     def _pool(self, signal: np.ndarray) -> np.ndarray:
-        """A row for each window. The maps of one order lie side by side on the way."""
-        by_order = [signal]
+        """A row for each window. On the way, each order is a list of arrays of maps."""
+        by_order = [[signal]]
         for level in range(self.level + 1):
             parts: list[list[np.ndarray]] = [[] for _ in range(self._top_order + 1)]
             for order, maps in self._visit(level, by_order):
                 is_last = level == self.level
                 parts[order].append(maps if is_last else self.pyramid.averages[level] @ maps)
-            by_order = [np.hstack(each) for each in parts if each]
-        graph, maps = self.pyramid.neighbors[self.level], np.hstack(by_order[self.orders.start :])
-        return smooth(graph, maps, self.blur)
+            by_order = [_side_by_side(each) for each in parts if each]
+        maps = np.hstack([each for arrays in by_order[self.orders.start :] for each in arrays])
+        return smooth(self.pyramid.neighbors[self.level], maps, self.blur)
 
-    def _visit(self, level: int, by_order: list[np.ndarray]) -> Iterator[tuple[int, np.ndarray]]:
+    def _visit(
+        self, level: int, by_order: list[list[np.ndarray]]
+    ) -> Iterator[tuple[int, np.ndarray]]:
         """Yield each order's maps, smoothed, and the new ones of the order above."""
-        graph = self.pyramid.neighbors[level]
-        for order, maps in reversed(list(enumerate(by_order))):  # so old maps precede new ones
+        graph, orders = self.pyramid.neighbors[level], reversed(range(len(by_order)))
+        # From the highest order down, so that old maps precede new ones.
+        for order, maps in ((order, each) for order in orders for each in by_order[order]):
             if order == self._top_order or level >= self.depth:
                 yield order, smooth(graph, maps)
             elif order == 0 and self.first_maps != "differences":
@@ -230,6 +234,12 @@ class PyramidScattering:
     def check_reads(self, shape: tuple[int, ...]) -> None:
         expected = self.pyramid.n_sets[0], self.n_channels
         require((shape[0], math.prod(shape[1:])) == expected, "the number of nodes")
+
+
+def _side_by_side(arrays: list[np.ndarray]) -> list[np.ndarray]:
+    """Join neighbouring arrays, since a wide step is quicker, as far as memory allows."""
+    n_joined = max(1, _VALUES_PER_STEP // max(each.size for each in arrays))
+    return [np.hstack(arrays[some]) for some in slices(len(arrays), n_joined)]
 
 
 def _by_sign(maps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -157,9 +157,9 @@ class PyramidScattering:
         self, level: int, by_order: list[list[np.ndarray]]
     ) -> Iterator[tuple[int, np.ndarray]]:
         """Yield each order's maps, smoothed, and the new ones of the order above."""
-        graph, orders = self.pyramid.neighbors[level], reversed(range(len(by_order)))
-        # From the highest order down, so that old maps precede new ones.
-        for order, maps in ((order, each) for order in orders for each in by_order[order]):
+        graph = self.pyramid.neighbors[level]
+        orders = reversed(range(len(by_order)))  # so that old maps precede new ones
+        for order, maps in [(own, each) for own in orders for each in by_order[own]]:
             if order == self._top_order or level >= self.depth:
                 yield order, smooth(graph, maps)
             elif order == 0 and self.first_maps != "differences":

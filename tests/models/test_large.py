@@ -98,3 +98,13 @@ def test_groups_that_each_hold_one_class_are_learned(regime):
     X, y = table(1200)
     subjects = 5 * y + np.arange(1200) // 2 % 5
     assert Classifier().fit(X, y, subjects).score(*table(300, seed=1)) > 0.92
+
+
+def test_very_many_classes_are_tried_on_some_and_all_are_learned(random, monkeypatch):
+    monkeypatch.setattr(sizes, "TRIED", 100)
+    monkeypatch.setattr(sizes, "SVM_CLASSES", 50)
+    y = np.arange(800) % 100
+    X = random.normal(size=(100, 16))[y] + random.normal(0, 0.3, (800, 16))
+    model = Classifier().fit(X[:600], y[:600])
+    assert model.svm_ is None
+    assert model.score(X[600:], y[600:]) > 0.97

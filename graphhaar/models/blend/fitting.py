@@ -75,7 +75,7 @@ def fit_blend(
     if svm_settings and len({each.view for each in candidates}) == 1:
         trial = last = _refit_by_svm(data, candidates[:1], [0], svm_settings)
     else:
-        some = data.spread(sizes.n_to_try(data.targets))
+        some = sizes.for_trial(data)
         outcomes, held_out_by = fit_exact(some, candidates)
         trial = last = Round(outcomes, list(range(len(outcomes))), some.hold_out, held_out_by)
         if svm_settings:

@@ -4,9 +4,10 @@ Every candidate is first tried by exact ridge on up to `TRIED` samples. If there
 survivor gets the learner of the first row that fits it:
 
     Candidate                                   Samples                 Learner
-    Wide, or needs half as many landmarks       Up to EXACT             Exact ridge
-      or columns as there are samples           (twice that if linear)
-    Gaussian and wide or flexible, for classes  Up to SVM               The SVM, after OLS if wide
+    Wide, or needs half as many landmarks       Up to 2 EXACT; EXACT    Exact ridge
+      or columns as there are samples             if the SVM can go on
+    Gaussian and wide or flexible, for up to    Up to SVM               The SVM, after OLS if wide
+      SVM_CLASSES classes
     The same                                    More                    That, and ridge from sums
     Any other                                   Any number              Ridge from sums
 
@@ -14,6 +15,7 @@ No learner has less capacity than the one that took fewer samples, so more sampl
 worse model.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -33,6 +35,7 @@ from graphhaar.views.view import row_size
 TRIED = 1200  # samples on which every candidate is tried; the closed form is cubic in them
 EXACT = 6000  # samples, and so also the most landmarks
 SVM = 80_000  # samples; its time is quadratic in them
+SVM_CLASSES = 200  # its time is quadratic in them too, where that of ridge is linear
 WIDE = 2048  # columns; the time of sums is quadratic in them
 SCORED = 2000  # held-out samples that are enough to weigh and calibrate
 
@@ -52,36 +55,48 @@ class Plan(NamedTuple):
     is_sure: bool = False  # whether it is fitted whatever the trial showed
 
 
-def n_to_try(targets: Targets) -> int:
-    """A subsample is smaller than the largest whole trial, since the survivors are fitted again."""
-    for_classes = min(2 * TRIED, _TRIED_OF_A_CLASS * (targets.strata.max() + 1))
-    is_few = len(targets) <= max(TRIED, for_classes)
-    return len(targets) if is_few else max(TRIED * 5 // 6, for_classes)
+def for_trial(data: TrainingSet) -> TrainingSet:
+    """A subsample is smaller than the largest whole trial, since the survivors are fitted again.
+
+    Of very many classes it takes some, so that each still has samples enough.
+    """
+    strata = data.targets.strata
+    quotas = np.minimum(np.bincount(strata), _TRIED_OF_A_CLASS)
+    if len(data) <= np.clip(_TRIED_OF_A_CLASS * len(quotas), TRIED, 2 * TRIED):
+        return data
+    if quotas.sum() <= 2 * TRIED:
+        return data.spread(int(np.clip(_TRIED_OF_A_CLASS * len(quotas), TRIED * 5 // 6, 2 * TRIED)))
+    is_taken = np.arange(len(quotas)) % math.ceil(quotas.sum() / TRIED) == 0
+    return data.at(np.flatnonzero(is_taken[strata])).spread(TRIED)
 
 
 def plan(data: TrainingSet, tried: Outcome) -> Plan:
     """The table's row for a candidate, by what the trial showed of it."""
     (view, kernel, prior), n_samples = tried.candidate, len(data)
     is_wide = view.n_columns > WIDE
+    has_few_classes = data.targets.classes is not None and data.targets.n_columns <= SVM_CLASSES
+    suits_svm = has_few_classes and isinstance(kernel, Gaussian)
     if kernel == LINEAR:
-        size, most_exact = min(view.n_columns, WIDE), 2 * EXACT
+        size = min(view.n_columns, WIDE)
     else:
         # More samples bear a more flexible fit than the trial's, and each degree takes landmarks.
         needed = 4 * tried.freedom * (n_samples / TRIED) ** 0.25
-        size, most_exact = int(np.clip(needed, TRIED * 5 // 6, EXACT)), EXACT
+        size = int(np.clip(needed, TRIED * 5 // 6, EXACT))
     # A small trial cannot tell what a plain linear fit will be worth, and that costs little.
     is_sure = kernel == LINEAR and not is_wide and prior > 0
+    is_sparse = row_size(view) < view.n_columns
+    most_exact = EXACT if suits_svm or is_sparse else 2 * EXACT
     is_held = n_samples <= most_exact and n_samples * row_size(view) <= _MOST_VALUES
     if is_held and (is_wide or n_samples <= 2 * size):
         return Plan(is_sure=is_sure or (prior > 0 and getattr(view, "is_staple", False)))
-    if row_size(view) < view.n_columns:
+    if is_sparse:
         # A sparse kernel is cheap, and its rare columns pay only with more samples than a trial's.
         fit = partial(fit_summed, data, tried, size=min(size, _SPARSE_LANDMARKS))
         return Plan((fit,), is_sure=prior > 0)
     is_demanding = is_wide or size > WIDE
     is_costly = is_demanding or view.column_groups() is not None  # as any circuit is to run
     least_gain = COSTLY_GAIN if is_costly else _REFIT_GAIN
-    if not (is_demanding and isinstance(kernel, Gaussian) and data.targets.classes is not None):
+    if not (is_demanding and suits_svm):
         return Plan((partial(fit_summed, data, tried, size=size),), least_gain, is_sure)
     fits: tuple[Any, ...] = (partial(_fit_usual_svm, data, tried),)
     if n_samples > SVM:

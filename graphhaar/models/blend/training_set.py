@@ -45,7 +45,11 @@ class TrainingSet:
         """A subsample that stands for all."""
         if n_rows >= len(self):
             return self
-        rows, targets = self.targets.spread(n_rows)
+        return self.at(*self.targets.spread(n_rows))
+
+    def at(self, rows: np.ndarray, targets: Targets | None = None) -> Self:
+        """Some of the samples, whose ``targets`` may have other weights."""
+        targets = self.targets.at(rows) if targets is None else targets
         return replace(self, samples=self.take(rows), hold_out=self.hold_out.at(rows, targets))
 
     def take(self, rows: np.ndarray | slice) -> Any:

@@ -1,9 +1,13 @@
 """Small data sets in which the truth is known."""
 
 import numpy as np
+import pytest
 from scipy.spatial import ConvexHull
 
 import graphhaar as gh
+
+# For a test that gives a model strange readings on purpose, and is not about its warning.
+ignores_doubts = pytest.mark.filterwarnings("ignore:.*samples .the first is")
 
 
 def textures(n_samples, n_nodes=32):

@@ -33,7 +33,7 @@ class Doubts(NamedTuple):
         if is_faulty.any():
             yield (
                 f"{_some(is_faulty)} have readings that are stuck or far outside the training "
-                f"range. These {int(self.n_faults.sum()):,} readings were treated as missing."
+                f"range. Those, {int(self.n_faults.sum()):,} in all, were treated as missing."
             )
         if is_long.any():
             yield (

@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 
 import graphhaar as gh
 from graphhaar.learners.ols import estimator as ols
-from tests.simulated import recordings, table, textures, waves
+from tests.simulated import ignores_doubts, recordings, table, textures, waves
 
 Classifier = gh.HaarScatteringClassifier
 
@@ -96,6 +96,7 @@ def test_offsets_and_scales_keep_the_labels(dtype, offset, scale):
 
 
 @pytest.mark.parametrize("n_components", ["auto", 3])
+@ignores_doubts
 def test_degenerate_data_gives_finite_scores(random, n_components):
     X, y = textures(40)
     X[:, 0], X[:5] = 1, 0

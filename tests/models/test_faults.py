@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import graphhaar as gh
-from tests.simulated import recordings, shortened, table, waves, with_gaps
+from tests.simulated import ignores_doubts, recordings, shortened, table, waves, with_gaps
 
 Classifier = gh.HaarScatteringClassifier
 KINDS = [table, waves, recordings]
@@ -93,6 +93,7 @@ def test_a_lost_sensor_gets_the_loudness_that_goes_with_the_others(random):
     assert max(losses) < 0.04
 
 
+@ignores_doubts
 def test_many_gaps_at_prediction_do_not_favour_the_smoother_class(random):
     y = np.arange(500) % 2
     X = np.sin(0.2 * np.arange(128) + random.uniform(0, 7, (500, 1)))
@@ -112,6 +113,7 @@ def test_a_gap_among_equal_readings_gets_their_value(random):
 
 @pytest.mark.parametrize("make", KINDS)
 @pytest.mark.parametrize(("offset", "scale"), [(273.15, 1), (30, 1), (0, 1000), (np.nan, 1)])
+@ignores_doubts
 def test_input_far_outside_the_training_range_is_never_certain(make, offset, scale):
     model, X = Classifier().fit(*make(100)), offset + scale * make(30, seed=1)[0]
     with pytest.warns(UserWarning, match="guesses"):

@@ -7,7 +7,17 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import graphhaar as gh
-from tests.simulated import lower_limits, padded, recordings, shortened, table, waves, with_gaps
+from graphhaar.models.blend import sizes
+from tests.simulated import (
+    ignores_doubts,
+    lower_limits,
+    padded,
+    recordings,
+    shortened,
+    table,
+    waves,
+    with_gaps,
+)
 
 Classifier = gh.HaarScatteringClassifier
 
@@ -49,6 +59,7 @@ def test_numbers_are_learned(regime, random):
     assert gh.HaarScatteringRegressor().fit(X[:600], y[:600]).score(X[600:], y[600:]) > 0.9
 
 
+@ignores_doubts
 def test_a_class_of_one_sample_and_a_glitch_outside_the_subsample_do_no_harm(regime):
     X, y = table(600)
     X[301, 4], X[302, 0], y[302] = -99999, -8, 2

@@ -7,7 +7,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 import graphhaar as gh
 from graphhaar.models.blend import sizes
-from tests.simulated import recordings
+from tests.simulated import ignores_doubts, recordings
 
 Classifier = gh.HaarScatteringClassifier
 
@@ -89,6 +89,7 @@ def sensors(random, y):
 
 @pytest.mark.parametrize("make", [plane, rhythms, switches, sensors])
 @pytest.mark.parametrize("n_samples", [200, 600])
+@ignores_doubts
 def test_a_tiny_change_of_the_input_makes_a_tiny_change(small_limits, random, make, n_samples):
     (X, y), (unseen, truth) = draw(make, n_samples, 0.5, 1), draw(make, 600, 0.5, 2)
 

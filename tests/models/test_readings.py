@@ -7,7 +7,16 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import graphhaar as gh
-from tests.simulated import padded, recordings, shortened, table, textures, waves, with_gaps
+from tests.simulated import (
+    ignores_doubts,
+    padded,
+    recordings,
+    shortened,
+    table,
+    textures,
+    waves,
+    with_gaps,
+)
 
 Classifier = gh.HaarScatteringClassifier
 KINDS = [table, waves, recordings]
@@ -44,6 +53,7 @@ def test_a_rare_class_far_from_the_rest_is_no_glitch(random):
 
 
 @pytest.mark.parametrize("settings", [{}, {"scattering": None}])
+@ignores_doubts
 def test_a_column_that_varied_only_by_rounding_may_change_later(settings):
     (X, y), (unseen, truth) = table(200), table(200, seed=1)
     X[:, 5], unseen[:, 5] = np.where(np.arange(200) % 3, 0.3, 0.1 + 0.2), 0.31
@@ -72,6 +82,7 @@ def test_a_tenth_of_the_readings_may_be_missing(make):
 
 
 @pytest.mark.parametrize("make", KINDS)
+@ignores_doubts
 def test_gaps_may_first_appear_at_prediction_and_spoil_no_other_sample(make):
     model, (unseen, truth) = Classifier().fit(*make(100)), make(200, seed=1)
     expected = model.predict_proba(unseen)
@@ -85,6 +96,7 @@ def test_gaps_may_first_appear_at_prediction_and_spoil_no_other_sample(make):
 @pytest.mark.parametrize("graph", [None, nx.cycle_graph(6)], ids=["no graph", "graph"])
 @pytest.mark.parametrize("reading", [np.nan, 0.0])
 @pytest.mark.parametrize("when", ["training", "prediction", "both"])
+@ignores_doubts
 def test_a_sensor_may_die(graph, reading, when):
     (X, y), (unseen, truth) = recordings(40), recordings(60, seed=1)
     for each in {"training": [X], "prediction": [unseen], "both": [X, unseen]}[when]:

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import graphhaar as gh
-from tests.simulated import recordings, shortened, waves
+from tests.simulated import ignores_doubts, recordings, shortened, waves
 
 Classifier = gh.HaarScatteringClassifier
 
@@ -140,6 +140,7 @@ def test_the_papers_pipeline_reads_sensors_with_channels_in_time():
     assert (model.n_channels_, model.n_times_) == (2, 48)
 
 
+@ignores_doubts
 def test_a_wrong_shape_at_prediction_gets_its_remedy(random):
     X, y = recordings(12)
     with pytest.raises(ValueError, match=r"one recording.*X\[None\]"):

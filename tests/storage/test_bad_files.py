@@ -12,6 +12,7 @@ from graphhaar.scattering.engine.circuit import Butterflies, Stage, Sums
 from graphhaar.storage import load_with_notes
 from graphhaar.storage.circuits import checked_circuit
 from graphhaar.storage.encoding import Decoder
+from tests.simulated import ignores_doubts
 from tests.storage.write_models import folder, output
 
 FOLDER = folder(1)
@@ -203,6 +204,7 @@ def test_a_mix_with_fewer_signals_than_the_circuit_reads_is_refused(path):
 
 
 @pytest.mark.parametrize("name", ["classifier_table", "regressor_recordings"])
+@ignores_doubts
 def test_an_edited_array_of_a_blend_is_refused_or_leaves_a_model_that_runs(name):
     header, arrays = contents(folder() / f"{name}.npz")
     header, X = json.loads(header), load_with_notes(folder() / f"{name}.npz")[1]["input"]

@@ -5,10 +5,10 @@ import pkgutil
 import sys
 
 import numpy as np
-import pytest
 
 import graphhaar as gh
 from graphhaar.storage import load_with_notes
+from tests.simulated import ignores_doubts
 from tests.storage.test_released_files import PATHS
 from tests.storage.write_models import answers, noted_input
 
@@ -47,7 +47,7 @@ def inputs(model, notes):
         yield damaged
 
 
-@pytest.mark.filterwarnings("ignore:.*samples .the first is")
+@ignores_doubts
 def test_doubling_every_constant_moves_no_saved_model(monkeypatch):
     def all_answers():
         for path in PATHS:

@@ -7,12 +7,14 @@ import graphhaar as gh
 from graphhaar.storage import load_with_notes
 from graphhaar.storage.archive import FORMAT_VERSION
 from graphhaar.storage.schema import SCHEMA
+from tests.simulated import ignores_doubts
 from tests.storage.write_models import answers, cases, folder, noted_input, output
 
 PATHS = [path for n in range(FORMAT_VERSION) for path in sorted(folder(n + 1).glob("*.npz"))]
 
 
 @pytest.mark.parametrize("path", PATHS, ids=lambda path: f"{path.parent.name}-{path.stem}")
+@ignores_doubts
 def test_a_file_gives_the_answers_that_it_gave_when_written(path, tmp_path):
     model, notes = load_with_notes(path)
     X = noted_input(notes)

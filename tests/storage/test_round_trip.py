@@ -21,6 +21,7 @@ from graphhaar.scattering.engine.circuit import Circuit, Stage, Sums
 from graphhaar.scattering.transforms import patches, pooled
 from graphhaar.storage.circuits import circuit_from, circuit_parts
 from graphhaar.storage.encoding import Decoder, Encoder
+from tests.simulated import ignores_doubts
 from tests.storage.write_models import answers, cases, fitted, output
 
 X = np.random.default_rng(0).normal(size=(24, 6)).astype(np.float32)
@@ -41,6 +42,7 @@ def plain_classifier(**parameters):
 
 
 @pytest.mark.parametrize("name", cases())
+@ignores_doubts
 def test_a_loaded_model_is_the_saved_one(name, reloaded):
     model, signals = fitted(name)
     loaded = reloaded(model)

@@ -28,7 +28,6 @@ from graphhaar.learners.ridge.kernels import LINEAR, Gaussian
 from graphhaar.models.blend.members import Outcome
 from graphhaar.models.blend.summed import fit_summed
 from graphhaar.models.blend.svm import SvmSettings, fit_svm
-from graphhaar.models.blend.targets import Targets
 from graphhaar.models.blend.training_set import TrainingSet
 from graphhaar.views.view import row_size
 

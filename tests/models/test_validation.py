@@ -148,13 +148,15 @@ def test_a_scorer_of_numbers_skips_unknown_targets():
     assert result.means["plain SVM"] < -0.05 < result.means["plain ridge"] < result.score
 
 
-def test_groups_reach_the_end_of_a_pipeline():
+def test_groups_reach_every_step_of_a_pipeline():
     def scoring(fitted, X, y):
-        return hasattr(fitted, "steps") and fitted[-1][-1].training_.held_out_by == "groups"
+        steps = (fitted[1], fitted[2][-1]) if hasattr(fitted, "steps") else ()
+        return sum(step.training_.held_out_by == "groups" for step in steps)
 
-    model = make_pipeline(StandardScaler(), make_pipeline(Classifier(scattering=None)))
+    first, last = Classifier(scattering=None), Classifier(scattering=None)
+    model = make_pipeline("passthrough", first, make_pipeline(last))
     result = gh.validate(model, *table(40), np.arange(40) // 10, cv=2, scoring=scoring)
-    assert result.means["graphhaar"] == 1
+    assert result.means["graphhaar"] == 2
 
 
 def test_text_gets_no_baselines():

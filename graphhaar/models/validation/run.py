@@ -1,5 +1,6 @@
 """Fitting a model anew without each fold."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
@@ -52,7 +53,7 @@ def validate(
     Parameters
     ----------
     model : classifier or regressor
-        Any of scikit-learn's kind, or a ``Pipeline``. A last step that takes ``groups`` gets them.
+        Any of scikit-learn's kind, or a ``Pipeline``. Each step that takes ``groups`` gets them.
         For a model of nodes, the labels of a shuffled fold are hidden. The baselines are then the
         neighbours' mean label and ridge on a node's own features, and the score is the default.
     X, y, groups
@@ -195,15 +196,15 @@ class _Task:
     def _fit(self, train: np.ndarray, test: np.ndarray, with_baselines: bool) -> dict[str, tuple]:
         """By name, each fitted model and the held-out samples as it takes them."""
         fitted, groups = clone(self.model), self.hold_out.groups
-        last, prefix = _last_step(fitted)
-        if isinstance(last, BlendModel) and not isinstance(last.cv, Integral):
-            last.set_params(cv=None)  # splits of all the samples do not fit some of them
-        extras = {}
-        if groups is not None and _takes_groups(last) and len(np.unique(groups[train])) > 1:
-            extras[prefix + "groups"] = groups[train]
+        groups, extras = None if groups is None else groups[train], {}
+        for prefix, step in _steps(fitted):
+            if isinstance(step, BlendModel) and not isinstance(step.cv, Integral):
+                step.set_params(cv=None)  # splits of all the samples do not fit some of them
+            if groups is not None and np.ptp(groups) and _takes_groups(step):
+                extras[prefix + "groups"] = groups
         with config_context(enable_metadata_routing=False):
             fitted.fit(take_samples(self.X, train), self.y[train], **extras)
-        name = "graphhaar" if isinstance(last, BlendModel) else type(last).__name__
+        name = "graphhaar" if isinstance(step, BlendModel) else type(step).__name__  # the last
         models = {name: (fitted, take_samples(self.X, test))}
         if with_baselines:
             # Imported here, so that loading a model does not wait for them.
@@ -269,13 +270,13 @@ def _flat(readings: Any) -> np.ndarray:
     return readings.signals.reshape(len(readings), -1)
 
 
-def _last_step(model: Any) -> tuple[Any, str]:
-    """And the prefix by which arguments of ``fit`` reach it."""
-    prefix = ""
-    while hasattr(model, "steps"):
-        name, model = model.steps[-1]
-        prefix += f"{name}__"
-    return model, prefix
+def _steps(model: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Those of a pipeline, each after the prefix by which arguments of ``fit`` reach it."""
+    if hasattr(model, "steps"):
+        for name, step in model.steps:
+            yield from _steps(step, f"{prefix}{name}__")
+    elif hasattr(model, "fit"):  # not "passthrough"
+        yield prefix, model
 
 
 def _takes_groups(model: Any) -> bool:

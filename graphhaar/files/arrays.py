@@ -10,39 +10,37 @@ from scipy import sparse
 from graphhaar.files.matlab import CHANNEL_NAMES, SAMPLING_RATE, read_matlab
 from graphhaar.files.sources import FilePath, ending, file_error, opened
 from graphhaar.files.tables.table import Table
-from graphhaar.files.ts import read_ts
+from graphhaar.files.ts import STEP, read_ts
 
 
 class ArrayTable(Table):
     """A table of the signals ``X`` at their first moment, and then of the file's other vectors.
 
-    A matrix that is ``asked`` for has the columns ``name(1)``, ``name(2)`` and so on. At prediction
-    ``n_sensors`` is known.
+    A matrix that is ``asked`` for has the columns ``name(1)``, ``name(2)`` and so on. ``cutting``
+    says how to read the file, and afterwards how it was read. At prediction ``n_sensors`` is known.
     """
 
     def __init__(
-        self,
-        path: FilePath,
-        array: str | None,
-        asked: Collection[str],
-        n_sensors: int = 0,
-        has_trials_last: bool = False,
+        self, path: FilePath, cutting: dict, asked: Collection[str] = (), n_sensors: int = 0
     ) -> None:
         import pandas as pd
 
-        arrays = read_arrays(path)
+        arrays = read_arrays(path, cutting.get("stamp_step"))
+        if STEP in arrays:
+            cutting["stamp_step"] = arrays.pop(STEP)
         sensors, rate = np.ravel(arrays.pop(CHANNEL_NAMES, [])), arrays.pop(SAMPLING_RATE, None)
         if rate is not None and rate.dtype.kind in "iuf" and 0 < rate.flat[0] < np.inf:
             self.rate = float(f"{rate.flat[0]:.6g}")
         asked = [name.split("(")[0] for name in asked]
-        X = _pop_signals(path, arrays, array, asked)
+        X = _pop_signals(path, arrays, cutting.get("array"), asked)
         # MATLAB's users keep trials on the last axis, as the labels or the sensors' count show.
         sizes = {arrays[name].size for name in asked if name in arrays}
         by_labels = X.ndim == 3 and X.shape[2] in sizes and len(X) not in sizes
         is_unfit = X.ndim == 3 and X.shape[1] != n_sensors
-        by_sensors = len(X) == n_sensors and (has_trials_last or is_unfit)
-        self.has_trials_last = ending(path) == ".mat" and (by_labels or by_sensors)
-        self.X = X = np.moveaxis(np.atleast_3d(X), 2, 0) if self.has_trials_last else X
+        by_sensors = len(X) == n_sensors and (cutting.get("trials_last") or is_unfit)
+        if ending(path) == ".mat" and (by_labels or by_sensors):
+            X, cutting["trials_last"] = np.moveaxis(np.atleast_3d(X), 2, 0), True
+        self.X = X
         others = {}
         for name, values in arrays.items():
             values = values.astype(str) if values.dtype.kind == "S" else values
@@ -79,12 +77,12 @@ def is_array_file(path: FilePath) -> bool:
     return ending(path) in (".npy", ".npz", ".mat", ".set", ".mtx", ".ts")
 
 
-def read_arrays(path: FilePath) -> dict[str, Any]:
+def read_arrays(path: FilePath, stamp_step: float | None = None) -> dict[str, Any]:
     """The arrays of a file by name, dense or sparse. ``X`` is the signals, if the format says."""
     from scipy.io import mmread
 
     if ending(path) in (".ts", ".mat", ".set"):
-        return read_ts(path) if ending(path) == ".ts" else read_matlab(path)
+        return read_ts(path, stamp_step) if ending(path) == ".ts" else read_matlab(path)
     with opened(path) as file:
         content = mmread(file) if ending(path) == ".mtx" else np.load(file)
         if not isinstance(content, np.lib.npyio.NpzFile):

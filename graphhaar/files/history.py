@@ -31,7 +31,7 @@ def read_history_file(
     import pandas as pd
 
     is_array = is_array_file(path)
-    table = ArrayTable(path, array, []) if is_array else open_table(path, decimal, encoding)
+    table = ArrayTable(path, {"array": array}) if is_array else open_table(path, decimal, encoding)
     roles: dict[str, list] = {role: [] for role in ("label", "group", "trial", "targets")}
     roles = assign_roles(table, roles | asked, header, False)
     if not roles["time"]:

@@ -12,12 +12,12 @@ from graphhaar.files.columns import Kind, find_clock, kinds_of, places_of
 from graphhaar.files.header import has_header
 from graphhaar.files.labels import event_starts, labels_in_table
 from graphhaar.files.long_tables import widen
-from graphhaar.files.readings import has_readings, readings, runs_in, with_names
+from graphhaar.files.readings import drop_notes, has_readings, readings, runs_in, with_names
 from graphhaar.files.sources import FilePath
 from graphhaar.files.tables.opening import open_table
 from graphhaar.files.tables.table import Table
 from graphhaar.files.timeline.recordings import Cuts, cut
-from graphhaar.files.timeline.runs import SAME_RATE
+from graphhaar.files.timeline.runs import SAME_RATE, refuse_slower
 
 
 class NewSignals(NamedTuple):
@@ -54,7 +54,7 @@ def open_new(path: FilePath, columns: Sequence[str] | int, cutting: dict, *optio
     if not is_array_file(path):
         return open_table(path, *options)
     count = columns if isinstance(columns, int) else len(columns)
-    return ArrayTable(path, cutting.get("array"), [], count, cutting.get("trials_last", False))
+    return ArrayTable(path, dict(cutting), [], count)
 
 
 def new_signals(
@@ -97,6 +97,8 @@ def new_signals(
             for column, kind in kinds_of(table, sensors, [], False).items():
                 if kind != Kind.DOUBT:
                     raise table.error("it is no signal, but one stood here.", column=column)
+    if "window" in cutting:
+        drop_notes(table, sensors)
     X = readings(table, sensors, words)
     aside = sorted(set(table.frame).difference(sensors, words, roles["pivot"], roles["values"]))
     if table.n_empty_rows:
@@ -173,11 +175,8 @@ def _cut(
         interval = 1 / cutting["rate"] if is_in_seconds and cutting.get("rate") else None
     if cutting.get("interval") and not (interval and roles["time"]):
         table.warn("it has no clock like that of training, so its rate is taken to be the same.")
-    if interval and own and own > 1.5 * interval and (runs.rows_per_step(interval) < 1).any():
-        raise table.error(
-            f"its rows are {own:.4g} apart in time, and those of training were {interval:.4g}. "
-            "What was not sampled cannot be restored: record at the training rate."
-        )
+    if interval and own and (runs.rows_per_step(interval) < 1).any():
+        refuse_slower(table.path, own, interval)
     events = None
     if roles["events"]:
         events = event_starts(labels_in_table(table, *roles["events"])[runs.order])

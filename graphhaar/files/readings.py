@@ -32,6 +32,26 @@ def readings(table: Table, columns: list[int], words: dict[int, list[str]]) -> n
     return np.hstack(parts) if words else parts[0]
 
 
+def drop_notes(table: Table, sensors: list[int]) -> list[int]:
+    """Remove the rows that hold only a note, such as "blink", and return the columns of notes.
+
+    Such a row is no time step. Its note passes to the next row, where it may mark an event.
+    """
+    frame = table.frame
+    if isinstance(table, ArrayTable) or not sensors or not frame[sensors[0]].hasnans:
+        return []
+    has_reading = frame[sensors].notna().any(axis=1)
+    texts = frame.select_dtypes(exclude="number").notna()
+    notes = [c for c in texts if texts[c].any() and not (texts[c] & has_reading).any()]
+    if not notes or not has_reading.any():
+        return []
+    is_step = has_reading | ~texts[notes].any(axis=1)
+    table.warn(f"{np.sum(~is_step)} row(s) hold only a note, and are no time steps.")
+    frame[notes] = frame[notes].groupby(is_step.cumsum() - is_step).ffill()
+    table.take(frame[is_step])
+    return notes
+
+
 def with_names(X: np.ndarray, columns: Sequence[str] | int) -> Any:
     import pandas as pd
 
@@ -56,7 +76,7 @@ def runs_in(table: Table, X: np.ndarray, roles: dict, window: float | None) -> t
     times, is_in_seconds = None, False
     if roles["time"]:
         times, is_in_seconds = read_clock(table, roles["time"], may_wrap=not roles["pivot"])
-    return find_runs(table.path, X, keys, times, window), is_in_seconds
+    return find_runs(table.path, X, keys, times, is_in_seconds, window), is_in_seconds
 
 
 def _indicators(table: Table, column: int, known: list[str]) -> np.ndarray:

@@ -12,6 +12,7 @@ from graphhaar.files.columns import (
 )
 from graphhaar.files.header import has_header
 from graphhaar.files.long_tables import find_names, widen
+from graphhaar.files.readings import drop_notes
 from graphhaar.files.tables.table import Table
 
 
@@ -24,6 +25,9 @@ def assign_roles(
         texts = asked["label"] + asked["group"] + asked["trial"] + asked["pivot"]
         table.parse(header, places_of(texts, table.head[0] if header else [], table.width))
     roles, kinds = _sort_out(table, asked, 0, is_cut)
+    if notes := [column for column in drop_notes(table, roles["sensors"]) if column in kinds]:
+        kinds |= dict.fromkeys(notes, Kind.TEXT)
+        roles["categories"] = [column for column in roles["categories"] if column not in notes]
     roles["values"] = roles["sensors"]
     if not roles["time"] and (is_cut or roles["pivot"] or len(roles["values"]) <= 2):
         roles["time"] = find_clock(table, kinds, is_cut)

@@ -113,9 +113,8 @@ def read_signals(
     cutting: dict[str, Any] = {"last_window": True} if last_window and window else {}
     table: Table
     if is_array_file(path):
-        table = ArrayTable(path, array, [str(name) for name in (label, group, *targets)])
-        if array or table.has_trials_last:
-            cutting |= {"array": array, "trials_last": table.has_trials_last}
+        cutting |= {"array": array} if array else {}
+        table = ArrayTable(path, cutting, [str(name) for name in (label, group, *targets)])
         label, targets = table.answers(label, targets)
     else:
         table = open_table(path, decimal, encoding)

@@ -10,12 +10,17 @@ from graphhaar.files.sources import FilePath, file_error, read_text, warn_about
 from graphhaar.files.tables.cells import DATE_OR_TIME
 from graphhaar.files.timeline.dates import as_seconds
 from graphhaar.files.timeline.recordings import pad
+from graphhaar.files.timeline.runs import SAME_RATE, refuse_slower
 
+STEP = "time step"  # among the arrays, in the unit of the stamps
 _MOST_STEPS_A_READING = 100
 
 
-def read_ts(path: FilePath) -> dict[str, Any]:
-    """``y`` is numbers if the header declares targets, and else text."""
+def read_ts(path: FilePath, step: float | None = None) -> dict[str, Any]:
+    """``y`` is numbers if the header declares targets, and else text.
+
+    Readings with time stamps come a ``step`` apart, which by default is the file's usual one.
+    """
     lines = enumerate(map(str.strip, read_text(path).split("\n")), 1)
     remaining = ((number, line) for number, line in lines if line and line[0] not in "#%")
     tags = {}
@@ -49,9 +54,10 @@ def read_ts(path: FilePath) -> dict[str, Any]:
                 raise ValueError("it is not as long as the first sample, as @equalLength says")
         except ValueError as error:
             raise file_error(path, f"{error}.", f"line {number}") from None
+    arrays: dict[str, Any] = {"y": np.array(y)} if set(y) - {"", np.nan} else {}
     if is_stamped:
-        recordings = _evenly_spaced(path, recordings)
-    return {"X": pad(recordings)} | ({"y": np.array(y)} if set(y) - {"", np.nan} else {})
+        recordings, arrays[STEP] = _evenly_spaced(path, recordings, step)
+    return {"X": pad(recordings)} | arrays
 
 
 def _label(cell: str, declared: set[str], is_number: bool) -> str | float:
@@ -77,14 +83,18 @@ def _stamped(field: str) -> np.ndarray:
     return np.array([times, np.array(values, float)])[:, order]
 
 
-def _evenly_spaced(path: FilePath, samples: list[np.ndarray]) -> list[np.ndarray]:
-    """Samples of sensors x (times, readings) x steps, as readings at the file's usual step."""
+def _evenly_spaced(path: FilePath, samples: list, step: float | None) -> tuple[list, float]:
+    """Samples of sensors x (times, readings) x steps, as readings a step apart; and that step."""
     steps = np.concatenate([np.diff(sample[:, 0]).ravel() for sample in samples])
-    step = np.nanmedian(steps) if np.isfinite(steps).any() else 1
-    is_even = not (np.abs(steps - step) > 0.15 * step).any()  # as even as months
-    if is_even and all(np.ptp(sample[:, 0, 0]) < step / 2 for sample in samples):
-        return [sample[:, 1] for sample in samples]
-    warn_about(path, f"its time stamps are uneven, so it is interpolated at steps of {step:.4g}.")
+    own = float(np.nanmedian(steps)) if np.isfinite(steps).any() else step or 1
+    step = step or own
+    refuse_slower(path, own, step)
+    is_even = not (np.abs(steps - own) > 0.15 * own).any()  # as even as months
+    is_even &= all(np.ptp(sample[:, 0, 0]) < own / 2 for sample in samples)
+    if is_even and np.isclose(own, step, SAME_RATE + np.nanstd([*steps, own]) / own, 0):
+        return [sample[:, 1] for sample in samples], step
+    cause = "are not as far apart as in training" if is_even else "are uneven"
+    warn_about(path, f"its time stamps {cause}, so it is interpolated at steps of {step:.4g}.")
     recordings = []
     for sample in samples:
         first, last = np.nanmin(sample[:, 0]), np.nanmax(sample[:, 0])
@@ -93,7 +103,7 @@ def _evenly_spaced(path: FilePath, samples: list[np.ndarray]) -> list[np.ndarray
         grid = first + step * np.arange(round((last - first) / step) + 1)
         series = (each[:, ~np.isnan(each[0])] for each in sample)
         recordings.append(np.array([_interpolated(t, x, grid, step) for t, x in series]))
-    return recordings
+    return recordings, step
 
 
 def _interpolated(times: np.ndarray, values: np.ndarray, grid: np.ndarray, step: float) -> Any:

@@ -190,3 +190,16 @@ def test_event_markers_start_trials(steps, quiet, options, rows):
         signals = read_signals(path, "y", **options)
     assert (rows_of(signals.X), signals.labels.tolist()) == (rows, ["2", "1", "2"])
     assert rows_of(read_matching_signals(path, signals.columns, [2], signals.cutting)) == rows
+
+
+def test_a_new_ts_file_is_brought_to_the_step_of_training(write):
+    def stamped(times):
+        return write("@timeStamps true\n@data\n" + ",".join(f"({t},{t})" for t in times), "t.ts")
+
+    signals = read_signals(stamped([0, 10, 20, 30]))
+    for times in range(0, 31, 5), [0, 4, 9, 12, 19, 24, 30], [0, 14, 20, 34]:
+        with pytest.warns(UserWarning, match="interpolated at steps of 10"):
+            X = read_matching_signals(stamped(times), 1, [], signals.cutting)
+        assert_array_equal(X, signals.X)
+    with pytest.raises(ValueError, match="20 apart in time, and those of training were 10"):
+        read_matching_signals(stamped([0, 20, 40]), 1, [], signals.cutting)

@@ -323,3 +323,39 @@ def test_a_logger_with_a_long_title_two_rows_of_units_and_a_failed_reading(write
     X = read_signals(write(top + table.to_csv(index=False, header=False)), keep=["a"], window=50).X
     assert_array_equal(X[:, 0].ravel(), STEPS)
     assert np.argwhere(np.isnan(X)).tolist() == [[1, 1, 20]]
+
+
+@pytest.mark.parametrize("packet", [12, 32, 73])
+@pytest.mark.parametrize("spacing", [0, 1e-5, 5e-4])
+@pytest.mark.parametrize("window", [16, 128])
+def test_packets_are_no_pauses_but_an_outage_among_them_is(read, match, packet, spacing, window):
+    steps = np.arange(128 * packet)
+    delays = np.random.default_rng(0).uniform(0, packet / 512, 128)[steps // packet]
+    times = 1.7e9 + steps // packet * packet / 256 + steps % packet * spacing + delays
+    table = log(steps, time=times + 60 * (steps >= 64 * packet))
+    signals = read(table, window=window)
+    half = steps[: 64 * packet // window * window]
+    assert_array_equal(signals.X[:, 0].ravel(), np.r_[half, half + 64 * packet])
+    assert signals.sampling_rate == pytest.approx(256, rel=0.01)
+    assert_array_equal(match(table, signals), signals.X)
+
+
+def test_epochs_with_brief_pauses_are_no_packets(read):
+    signals = read(log(time=STEPS / 250 + STEPS // 100 * 0.5), window=80)
+    assert (signals.X[:, 0, 0].tolist(), signals.sampling_rate) == ([0, 100, 200, 300], 250)
+
+
+@pytest.mark.parametrize("end", [",\n", "\n"], ids=["padded", "short"])
+def test_rows_that_hold_only_a_note_are_no_time_steps(write, end):
+    table = log(time=dates(STEPS), y=np.repeat(["u", "v"], 200))[["time", *"abcdy"]]
+    notes = table.iloc[::110, :1].assign(Elements=["blink", "jaw"] * 2)
+    text = pd.concat([notes, table])[[*table, "Elements"]].sort_index(kind="stable")
+    path = write(text.to_csv(index=False, lineterminator="\n").replace(",\n", end))
+    with pytest.warns(UserWarning, match=r"4 row\(s\) hold only a note"):
+        signals = read_signals(path, "y", keep=["a"], window="1s")
+    assert (signals.columns, "".join(signals.labels)) == (list("abcd"), "uuuuvvvv")
+    assert_array_equal(signals.X[:, 0].ravel(), STEPS)
+    assert_array_equal(read_matching_signals(path, signals.columns, [], signals.cutting), signals.X)
+    marked = read_signals(path, "Elements", keep=["a"], ignore=["y"], window="1s")
+    assert marked.X[:, 0, 0].tolist() == [0, 110, 220, 330]
+    assert marked.labels.tolist() == ["blink", "jaw"] * 2

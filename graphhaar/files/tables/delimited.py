@@ -58,7 +58,12 @@ class TextTable(Table):
             raise self.error("there are no rows under the header.")
         frame, first = self._read_cells(set(text_columns)), self.lines[0]
         is_doubtful = self._doubtful_rows(frame)
-        blank = self._check_lines(is_doubtful.tolist()) if is_doubtful.any() else {}
+        blank = {}
+        if is_doubtful.any():
+            # A last column of notes, on rows of their own, may be left off the other rows.
+            noted = frame.loc[frame[self.width - 1].notna(), 1 : self.width - 2]
+            has_notes = noted.size > len(noted) and noted.isna().all(axis=None)
+            blank = self._check_lines(is_doubtful.tolist(), self.width - int(has_notes))
         self.lines = range(first, first + len(frame))
         if blank:
             self.lines = np.delete(self.lines, list(blank))
@@ -170,7 +175,7 @@ class TextTable(Table):
                     **options,
                 )
         except ValueError as error:
-            self._check_lines(repeat(True))
+            self._check_lines(repeat(True), self.width)
             raise self.error(error) from None
 
     def _doubtful_rows(self, frame: Any) -> np.ndarray:
@@ -185,7 +190,7 @@ class TextTable(Table):
             is_doubtful |= frame[column].notna()
         return is_doubtful.to_numpy()
 
-    def _check_lines(self, is_doubtful: Iterable[bool]) -> dict[int, str]:
+    def _check_lines(self, is_doubtful: Iterable[bool], shortest: int) -> dict[int, str]:
         """Refuse a row of another length. Return the blank rows, with any separators in them."""
         blank = {}
         for place, line in compress(self._lines(self.lines[0]), is_doubtful):
@@ -193,7 +198,10 @@ class TextTable(Table):
                 blank[place - self.lines[0]] = line.strip(" \n")
             elif '"' in line or line.count(self._separator) != self.width - 1 or " " in line:
                 found = self._cells(place, line)
-                if not filled_length(found) <= self.width <= len(found) <= self.padded_width:
+                if (
+                    filled_length(found) > self.width
+                    or not shortest <= len(found) <= self.padded_width
+                ):
                     raise self._line_error(
                         f"the row has {len(found)} cell(s), but the first row has {self.width}. "
                         "Look for a title, a note, a missing name or a stray separator.",

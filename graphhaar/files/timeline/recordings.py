@@ -90,7 +90,8 @@ def cut(
         raise file_error(path, "most trials have one row. Sort the rows, or give them a clock.")
     if not len(cuts.starts):
         longest = "the longest run with no gap and one label, trial and group"
-        raise file_error(path, f"a window has {window} rows; {longest} has {max(np.diff(bounds))}.")
+        cause = f"a window has {window} rows; {longest} has {max(np.diff(bounds))}."
+        raise file_error(path, f"{cause} If the clock's gaps are no pauses, --ignore it.")
     if n_unused:
         unused = "run(s) of rows" if anchors is None else "marked row(s)"
         warn_about(path, f"{n_unused} {unused} have no room for a window, and are left out.")

@@ -6,11 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from graphhaar.files.sources import FilePath, warn_about
+from graphhaar.files.sources import FilePath, file_error, warn_about
 
 _PAUSE = 5  # a longer step than so many usual ones
 SAME_RATE = 0.03  # as 250 and 256 Hz are
-_BUNCH = 16  # rows that may share a packet, and so arrive at nearly one time
+_SLOWEST = 1.5  # times the step of training; a longer one is not resampled
+_FEW_ROWS = 16  # the longest step among them is a usual one
+_PACKET_ROWS, _LONGEST_DELAY = 64, 1.5  # a radio holds back up to twice the rows, for these seconds
+_BUNCHED = 3  # the rows of a packet are stamped over so many times as fast as they were sampled
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,16 @@ class Runs:
         return np.where(differs, wanted / self.intervals, 1.0)
 
 
+def refuse_slower(path: FilePath, own: float, training: float) -> None:
+    """Both are the times from one reading to the next."""
+    if own > _SLOWEST * training:
+        raise file_error(
+            path,
+            f"its readings are {own:.4g} apart in time, and those of training were {training:.4g}. "
+            "What was not sampled cannot be restored: record at the training rate.",
+        )
+
+
 def in_order(rows: np.ndarray, order: np.ndarray) -> np.ndarray:
     """``rows[order]``, with no copy of a table that is in order already."""
     return rows if len(rows) == len(order) and (order[1:] > order[:-1]).all() else rows[order]
@@ -59,6 +72,7 @@ def find_runs(
     X: np.ndarray,
     keys: list[np.ndarray],
     times: np.ndarray | None,
+    is_in_seconds: bool,
     window: float | None,
 ) -> Runs:
     """Rows with equal ``keys`` belong together. With a ``window``, a pause ends a run."""
@@ -78,7 +92,7 @@ def find_runs(
         order, is_start = _sort(series, times, X)
         steps = np.diff(in_order(times, order))
         steps[is_start] = np.nan
-        usual = _usual_step(steps, window)
+        usual = _usual_step(steps, is_in_seconds, window)
         seams = steps[_changes(in_order(stretches, order)) & ~_changes(in_order(series, order))]
         if 2 * np.sum(seams <= _PAUSE * usual) >= len(seams):
             break
@@ -135,24 +149,37 @@ def _without_copies(series: np.ndarray, times: np.ndarray, X: np.ndarray) -> np.
     return np.delete(np.arange(len(X)), copies if are_copies else [])
 
 
-def _usual_step(steps: np.ndarray, window: float | None) -> float:
-    """The longest step in a typical few rows, as a clock may be coarse or stamp rows in bunches."""
+def _usual_step(steps: np.ndarray, is_in_seconds: bool, window: float | None) -> float:
+    """The longest step in a typical few rows, as a clock may be coarse or stamp rows in packets."""
     steps = steps[steps > 0]
     if not len(steps):
         return np.nan
+
+    def longest_among(n_rows: float) -> float:
+        longest = np.maximum.reduceat(steps, np.arange(0, len(steps), int(n_rows)))
+        return np.quantile(longest, 0.5, method="lower")
+
+    median, delay = np.median(steps), longest_among(_PACKET_ROWS)
+    is_brief = is_in_seconds and delay <= _LONGEST_DELAY
+    if is_brief and _BUNCHED * median < steps.mean(where=steps <= _PAUSE * delay):
+        return delay
     # A window in seconds comes as a float. What recurs within half a window is no pause.
-    n_rows = window / np.median(steps) if isinstance(window, float) else window or len(steps)
-    starts = np.arange(0, len(steps), int(np.clip(n_rows / 2, 1, _BUNCH)))
-    return np.quantile(np.maximum.reduceat(steps, starts), 0.5, method="lower")
+    n_rows = window / median if isinstance(window, float) else window or len(steps)
+    return longest_among(np.clip(n_rows / 2, 1, _FEW_ROWS))
 
 
 def _pace(steps: np.ndarray, usual: float) -> tuple[float, float]:
-    """The mean step of a run, without those over lost rows, and its standard error."""
+    """The time that a row of a run takes, and its standard error.
+
+    It is measured from tick to tick, where a packet starts or a coarse clock moves on.
+    """
     steps = steps[steps <= _PAUSE * usual]
-    if len(ticks := np.flatnonzero(steps)) < 2:
+    ticks = np.flatnonzero(2 * len(steps) * steps > steps.sum())
+    if len(ticks) < 2:
         return np.nan, np.nan
-    steps = steps[ticks[0] + 1 : ticks[-1] + 1]  # a coarse clock tells nothing outside its ticks
-    if np.mean(steps == 0) < 0.25:  # rows that came twice, as the clock is not coarse
-        steps = steps[steps > 0]
-    steps = steps[steps <= 1.5 * max(usual, np.median(steps))]
-    return steps.mean() or np.nan, steps.std() / np.sqrt(len(steps))
+    spans, n_rows = np.diff(steps.cumsum()[ticks]), np.diff(ticks)
+    has_all_rows = spans <= 1.5 * max(usual, np.quantile(spans, 0.9))
+    spans, n_rows = spans[has_all_rows], n_rows[has_all_rows]
+    pace = spans.sum() / n_rows.sum()
+    rounding = pace if n_rows.max() > 1 else 0  # a tick may fall anywhere between two rows
+    return pace, (np.linalg.norm(spans - pace * n_rows) + rounding) / n_rows.sum()

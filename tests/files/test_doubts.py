@@ -93,7 +93,7 @@ def test_whole_numbers_in_runs_or_in_equal_shares_are_asked_about(write, cages):
 @pytest.mark.parametrize("separator", ";\t")
 def test_points_that_may_mark_thousands_are_asked_about(write, separator):
     text = "a;b\n1.099;999\n989;1.263\n".replace(";", separator)
-    with pytest.raises(ValueError, match="line 2: '1.099' is ambiguous.*--decimal"):
+    with pytest.raises(ValueError, match="line 2, column 'a': '1.099' is ambiguous.*--decimal"):
         read_signals(write(text))
     assert read_signals(write(text), decimal=",").X["a"].tolist() == [1099, 989]
     assert read_signals(write(text), decimal=".").X["a"].tolist() == [1.099, 989]

@@ -253,3 +253,10 @@ def test_a_study_brings_its_channel_names_and_its_rate(tmp_path, tool):
 def test_a_continuous_study_is_cut_by_its_own_rate(tmp_path):
     savemat(path := tmp_path / "t.mat", {"data": TRIALS[0], "nbchan": 3, "srate": 4})
     assert_array_equal(read_signals(path, window="1s").X, np.split(TRIALS[0], 2, axis=1))
+
+
+def test_a_sheet_with_numbers_typed_as_text_in_decimal_commas(tmp_path):
+    pytest.importorskip("openpyxl")
+    table = pd.DataFrame({"a": ["0,5", "12,25"], "b": [1.099, 999]})
+    table.to_excel(path := tmp_path / "t.xlsx", index=False)
+    assert_array_equal(read_signals(path).X, [[0.5, 1.099], [12.25, 999]])

@@ -284,3 +284,32 @@ def test_an_adjacency_table_may_have_its_names_last(write, header):
     text = header + "0,1,0,0,a\n1,0,1,0,b\n0,1,0,1,c\n0,0,1,0,d\n"
     graph = read_graph(write(text), signals(list("dbca")))
     assert sorted(map(sorted, graph.edges)) == [["a", "b"], ["b", "c"], ["c", "d"]]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda table: table.assign(note=["new", "", "old door", ""]),
+        lambda table: table.replace(0, np.nan),
+        lambda table: table.replace(0, np.nan).where(np.tri(4) > 0),
+    ],
+    ids=["notes", "no zeros", "a triangle"],
+)
+def test_adjacency_tables_as_people_keep_them(write, change):
+    path = write(change(pd.DataFrame(ADJACENCY, NAMES, NAMES)).to_csv())
+    with pytest.warns(UserWarning, match="read as no edge|'note': it is left out"):
+        assert_array_equal(nx.to_numpy_array(read_graph(path, signals(NAMES))), ADJACENCY)
+
+
+def test_an_adjacency_table_may_lack_its_diagonal_but_not_a_number_among_zeros(write):
+    table = pd.DataFrame(ADJACENCY, NAMES, NAMES)
+    graph = read_graph(write(table.mask(np.eye(4) > 0)[::-1].to_csv()), signals(NAMES))
+    assert_array_equal(nx.to_numpy_array(graph), ADJACENCY)
+    with pytest.raises(ValueError, match="line 2, column 'y': the cell is empty"):
+        read_graph(write(table.replace(2, np.nan).to_csv()), signals(NAMES))
+
+
+def test_totals_are_no_part_of_an_adjacency_table(write):
+    text = pd.DataFrame(ADJACENCY, NAMES, NAMES).to_csv() + "Total,2,2.5,1,1.5\n"
+    with pytest.raises(ValueError, match="is square, not 6 by 5. Has it totals"):
+        read_graph(write(text), signals(NAMES))

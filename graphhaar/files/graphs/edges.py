@@ -11,7 +11,7 @@ from scipy import sparse
 from graphhaar.checks.names import first_repeated
 from graphhaar.files.graphs.node_names import NodeMatcher
 from graphhaar.files.sources import blaming, file_error
-from graphhaar.files.tables.cells import is_word
+from graphhaar.files.tables.cells import is_numeral, is_word
 from graphhaar.files.tables.table import Table
 from graphhaar.graphs.convert import order_of_rows
 from graphhaar.graphs.weights import Meaning, find_edge_values, meaning_of
@@ -60,7 +60,8 @@ def read_networkx_edge_list(text: str, nodes: NodeMatcher, meaning: Meaning | No
 
 def is_adjacency(table: Table, nodes: NodeMatcher) -> bool:
     n_rows, width = table.n_rows, table.width
-    if abs(n_rows - width) > 1 or 2 * sum(map(table.is_number, table.head[-1])) <= width:
+    n_entries = sum(is_numeral(cell) or cell in ("", "-") for cell in table.head[-1])
+    if abs(n_rows - width) > 1 or 2 * n_entries <= width:
         return False
     # Two or three edges make a square too, but hardly a symmetric one of the right size.
     size = len(nodes.labels)
@@ -69,29 +70,38 @@ def is_adjacency(table: Table, nodes: NodeMatcher) -> bool:
 
 
 def read_adjacency(table: Table, nodes: NodeMatcher, meaning: Meaning | None) -> nx.Graph:
-    """Names make the table one row longer, one column wider, or both."""
-    n_rows, last = table.n_rows, table.head[-1]
-    are_names_last = table.is_number(last[0]) and is_word(last[-1])
-    name_column = table.width - 1 if are_names_last else 0
-    top = list(table.head[0])
-    corner = top.pop(name_column)
-    could_be_ids = not table.is_number(corner) or len(top) == len(nodes.labels)
-    are_names = not any(map(table.is_number, top)) or (could_be_ids and not first_repeated(top))
-    has_both = n_rows == table.width and are_names
-    has_row_names = has_both or n_rows < table.width
-    texts = [name_column] if has_row_names else []
-    table.parse(has_both or n_rows > table.width, texts)
-    columns = [column for column in range(table.width) if column not in texts]
+    """Names may stand above the numbers and beside them. Other columns of words are notes."""
+    (first, *rest), shape = table.head, f"{table.n_rows} by {table.width}"
+    below = list(zip(*rest, strict=True))
+    texts = [c for c, cells in enumerate(below) if any(map(is_word, cells))]
+    texts = [c for c in texts if not any(map(is_numeral, below[c]))]
+    name_column = max(texts, key=lambda c: sum(map(nodes.is_name, below[c])), default=0)
+    aside = {name_column, *texts}
+    corner, top = first[name_column], [cell for c, cell in enumerate(first) if c not in aside]
+    # Names that are numbers show by the shape: they make the table a row longer or a column wider.
+    n_more_rows = table.n_rows - len(top)
+    could_be_ids = not is_numeral(corner) or len(top) == len(nodes.labels)
+    are_names = not any(map(is_numeral, top)) or (could_be_ids and not first_repeated(top))
+    has_header = n_more_rows > 1 or (n_more_rows == 1 and are_names) or all(map(is_word, top))
+    has_row_names = bool(texts) or n_more_rows < 1 + has_header
+    table.parse(has_header, aside if has_row_names else [])
+    columns = [c for c in range(table.width) if not (has_row_names and c in aside)]
     row_names = table.text(name_column).tolist() if has_row_names else []
-    names = [table.names[column] for column in columns] if table.names else row_names
-    if first_repeated(names) and all(map(table.is_number, names)):
-        raise table.error(f"an adjacency table is square, not {n_rows} by {table.width}.")
-    matrix = _not_negative(table, columns)
-    if has_both:
-        meaning = meaning or meaning_of(corner)
-        with blaming(table.path):
-            matrix = matrix[order_of_rows(row_names, names) or slice(None)]
-    return from_matrix(matrix, names, nodes, meaning)
+    names = [first[column] for column in columns] if has_header else row_names
+    if table.n_rows != len(columns) or (first_repeated(names) and all(map(is_numeral, names))):
+        raise table.error(f"an adjacency table is square, not {shape}. Has it totals?")
+    for column in aside - {name_column}:
+        table.warn("it is left out, as it holds text.", column=column)
+    with blaming(table.path):
+        order = order_of_rows(row_names, names) if has_header and has_row_names else None
+    matrix = _not_negative(table, columns, gaps=True)[order or slice(None)]
+    is_gap, is_between = np.isnan(matrix), ~np.eye(len(matrix), dtype=bool)
+    if is_gap.any() and (is_gap == is_between).any():  # other than on the whole diagonal
+        if (matrix[is_between] == 0).any():  # where 0 says no edge, a gap is a lost number
+            table.numbers(columns)  # which raises the error
+        table.warn("its empty cells are read as no edge.")
+    meaning = meaning or (meaning_of(corner) if has_header and has_row_names else None)
+    return from_matrix(np.nan_to_num(matrix), names, nodes, meaning)
 
 
 def from_matrix(
@@ -105,9 +115,9 @@ def from_matrix(
     return nodes.graph(places[np.column_stack([first, second])], values, meaning)
 
 
-def _not_negative(table: Table, columns: list[int]) -> np.ndarray:
-    values = table.numbers(columns)
-    if values.min() < 0:
+def _not_negative(table: Table, columns: list[int], gaps: bool = False) -> np.ndarray:
+    values = table.numbers(columns, gaps=gaps)
+    if (values < 0).any():
         row, column = np.argwhere(values < 0)[0]
         raise table.error("a weight or a distance cannot be negative.", row, columns[column])
     return values

@@ -3,8 +3,8 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+from collections.abc import Sequence
+from itertools import islice, zip_longest
 
 MISSING = {"", "na", "nan", "n/a", "#n/a", "null", "none", "?", "-"}
 MISSING_SPELLINGS = ["NaN", *MISSING, *map(str.upper, MISSING), *map(str.title, MISSING)]
@@ -52,25 +52,26 @@ def is_word(cell: str) -> bool:
     return not (stand_in or cell.lower() in MISSING or is_numeral(cell))
 
 
-def decimal_mark(
-    rows: Sequence[Sequence[str]], cells_with: Callable[[str], Iterable[str]], separator: str
-) -> str | None:
-    """The decimal mark of a table with these first ``rows``; None if it may mark thousands."""
-    cells = [cell for row in rows for cell in row]
+def decimal_mark(rows: Sequence[Sequence[str]], separator: str) -> str:
+    """The decimal mark of a table with these first rows.
+
+    A mark that may separate thousands is not chosen, so such a cell is refused where it is read.
+    """
+    cells = [cell for row in rows for cell in row if "." in cell or "," in cell]
     # A label such as 1.5 or 1,5 may have the other mark, so the majority decides.
-    n_commas = sum("," in cell and not math.isnan(as_number(cell, ",")) for cell in cells)
+    commas = [cell for cell in cells if "," in cell and not math.isnan(as_number(cell, ","))]
     points = (cell for cell in cells if _is_fraction(cell, "."))
-    if any(islice(points, n_commas, None)):
+    if not cells or any(islice(points, len(commas), None)):
         return "."
-    if any(_is_fraction(cell, ",") for cell in cells_with(",")):
-        return ","
+    if commas:
+        return "," if any(_is_fraction(cell, ",") for cell in commas) else "."
     # 1.099 is a fraction, unless it stands above 999 or in a file of the decimal comma's lands.
     is_doubtful = any(
         any(_may_be_thousands(cell, ".") for cell in column)
         and (separator == ";" or any(re.fullmatch(r"-?\d{3}", cell) for cell in column))
-        for column in zip(*rows, strict=True)
+        for column in zip_longest(*rows, fillvalue="")
     )
-    return None if is_doubtful and not any(_is_fraction(c, ".") for c in cells_with(".")) else "."
+    return "," if is_doubtful else "."
 
 
 def why_no_number(cell: str, advice: str = "") -> str:

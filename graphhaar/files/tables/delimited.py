@@ -46,7 +46,9 @@ class TextTable(Table):
             self.width = max(self.width, filled_length(self._cells(*fullest)[: len(first)]))
         self.head = [(row + [""] * self.width)[: self.width] for row in self.head]
         self.is_decimal_given = decimal is not None
-        self.decimal = decimal or self._find_decimal_mark(self._start[self.lines[0] :])
+        top = self._start[self.lines[0] :][: len(self.head) + _BLOCK // len(self._start[-1])]
+        sample = [layout.split(line, self._separator) or [] for line in top[1:] or top]
+        self.decimal = decimal or cells.decimal_mark(sample, self._separator)
 
     def parse(self, has_header: bool, text_columns: Collection[int] = ()) -> None:
         self.names = self.head[0] if has_header else None
@@ -124,19 +126,8 @@ class TextTable(Table):
                     place = next(place for place, line in self._lines(0) if "\0" in line)
                     raise self._line_error("a NUL byte is no text. Save the file as CSV.", place)
 
-    def _find_decimal_mark(self, lines: list[str]) -> str:
-        def cells_with(mark: str) -> Iterable[str]:
-            rows = (layout.split(line, self._separator) or [] for line in lines if mark in line)
-            return (cell for row in rows for cell in row if mark in cell)
-
-        if mark := cells.decimal_mark(self.head[1:] or self.head, cells_with, self._separator):
-            return mark
-        found = ((row, cell) for row, texts in enumerate(self.head) for cell in texts)
-        row, cell = next((row, cell) for row, cell in found if "." in cell and is_numeral(cell))
-        raise self.error(cells.why_no_number(cell), row)
-
     def _read_cells(self, texts: set[int]) -> Any:
-        """``texts`` stay as written. Telling pandas so costs a third more, which words spare us."""
+        """``texts`` stay as written. Telling pandas so costs a tenth more, which words spare us."""
         from pandas.api.types import infer_dtype
 
         tops = enumerate(zip(*self.head, strict=True))
@@ -158,7 +149,7 @@ class TextTable(Table):
         options: dict[str, Any] = {"na_values": cells.MISSING_SPELLINGS}
         if self.width < _MANY_COLUMNS:
             gaps = {c: [""] if c in texts else cells.MISSING_SPELLINGS for c in columns}
-            options = {"dtype": dict.fromkeys(declared, object) or None, "na_values": gaps}
+            options = {"dtype": dict.fromkeys(declared, str) or None, "na_values": gaps}
         else:  # the space keeps NA from being missing
             options["converters"] = dict.fromkeys(texts, lambda cell: f" {cell}" if cell else None)
         try:

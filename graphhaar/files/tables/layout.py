@@ -35,7 +35,9 @@ def split(line: str, separator: str) -> list[str] | None:
         found = next(csv.reader([line + "\n"], delimiter=separator, skipinitialspace=True))
     except csv.Error:  # a cell of over 128 kB
         return None
-    return None if found[-1].endswith("\n") else [cell.strip().rstrip(";") for cell in found]
+    return (
+        None if found and found[-1].endswith("\n") else [cell.strip().rstrip(";") for cell in found]
+    )
 
 
 def filled_length(row: list[str]) -> int:

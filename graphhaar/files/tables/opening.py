@@ -6,6 +6,7 @@ from typing import Any
 
 from graphhaar.files import sources
 from graphhaar.files.sources import FilePath, ending, file_error, opened, require_extra
+from graphhaar.files.tables.cells import decimal_mark
 from graphhaar.files.tables.delimited import TextTable
 from graphhaar.files.tables.table import Table
 
@@ -65,9 +66,13 @@ def _open_sheet(path: FilePath, decimal: str | None) -> Table:
             cause = "the formula has no value yet. Open the file in a spreadsheet, and save it."
             raise file_error(path, cause, f"cell {place}")
 
+    # Numbers that are stored as text have a mark of their own, which the others then take.
+    typed = [[cell if isinstance(cell, str) else "" for cell in row] for row in sheet.values]
+    mark = decimal or decimal_mark(typed, "\t")
+
     def as_text(cell: Any) -> str:
         text = "" if cell.value is None or cell.data_type == "e" else str(cell.value)
-        text = text.replace(".", decimal or ".") if cell.data_type == "n" else text
+        text = text.replace(".", mark) if cell.data_type == "n" else text
         return " ".join(text.split()).replace('"', '""')
 
     rows = [[as_text(cell) for cell in row] for row in sheet.iter_rows()]
@@ -76,6 +81,6 @@ def _open_sheet(path: FilePath, decimal: str | None) -> Table:
         for row, column in merged.cells if sum(map(bool, top)) > 1 else ():  # or it is a title
             rows[row - 1][column - 1] = top[merged.min_col - 1]
     text = "\n".join("\t".join(f'"{cell}"' for cell in row) for row in rows)
-    table = TextTable(path, text, decimal or ".")
+    table = TextTable(path, text, mark)
     table.is_decimal_given = decimal is not None
     return table

@@ -19,8 +19,7 @@ def run(options: Namespace) -> str:
     check_outputs(options)
     if options.output and ending(options.output) == ".xlsx" and find_spec("openpyxl") is None:
         raise ValueError("writing .xlsx needs openpyxl: pip install 'graphhaar[excel]'.")
-    lone = {"time": options.time_column, "pivot": options.pivot}
-    asked = {role: [] if column is None else [column] for role, column in lone.items()}
+    asked = {"time": options.time_column, "pivot": options.pivot}
     asked |= {"ignore": options.ignore, "keep": options.keep}
     text = {"decimal": options.decimal, "encoding": options.encoding}
     with warnings.catch_warnings():

@@ -52,11 +52,11 @@ class ArrayTable(Table):
                 cause = f"{name!r} has shape {values.shape}, but there are {len(X)} samples."
                 raise file_error(path, f"{cause} Are the signals transposed?")
         first_moment = pd.DataFrame(X.reshape(*X.shape[:2], -1)[..., 0], copy=False)
-        self.has_header = sensors.dtype.kind == "U" and len(set(sensors) - {""}) == X.shape[
-            1
-        ] == len(sensors)
-        self.head = [sensors.tolist() if self.has_header else [""] * X.shape[1]]
-        self.path, self.names = path, self.head[0] + list(others)
+        n_names = len(set(sensors) - {""}) if sensors.dtype.kind == "U" else 0
+        self.head = [
+            sensors.tolist() if n_names == X.shape[1] == len(sensors) else [""] * X.shape[1]
+        ]
+        self.path, self.has_header, self.names = path, True, self.head[0] + list(others)
         self.take(pd.concat([first_moment, pd.DataFrame(others)], axis=1))
         self.width = X.shape[1]  # positions count among the signals
 

@@ -1,13 +1,14 @@
 """Which column is which: those that options name, and what the values of the others show."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any
 
 import numpy as np
 
-from graphhaar.checks.names import places_by_name, plain_spelling, some_of
+from graphhaar.checks.names import places_by_name, some_of
 from graphhaar.files.arrays import ArrayTable
 from graphhaar.files.header import FEWEST_FOR_A_PATTERN
 from graphhaar.files.tables.cells import DATE_OR_TIME, MISSING, is_numeral, is_word
@@ -15,7 +16,7 @@ from graphhaar.files.tables.table import Table
 from graphhaar.files.timeline.clock import TIME_OF_DAY, read_clock
 
 Column = str | int
-Roles = dict[str, list[int]]  # the places of the label, the group, the sensors and so on
+Roles = dict[str, list[int]]  # the places of the label, the sensors and so on; by default none
 
 # A name only lowers the evidence that the values have to give.
 COUNTED = (
@@ -59,6 +60,15 @@ def place_of(column: Column, names: Sequence[str], width: int) -> int | None:
 def places_of(columns: Sequence[Column], names: Sequence[str], width: int) -> list[int]:
     places = (place_of(column, names, width) for column in columns)
     return [place for place in places if place is not None]
+
+
+def listed(given: Any) -> list[Column]:
+    """An option gives one column, several, or None."""
+    return [] if given is None else np.ravel(np.array(given, object)).tolist()
+
+
+def roles_of(asked: dict[str, Any], names: Sequence[str], width: int) -> Roles:
+    return defaultdict(list, {role: places_of(listed(asked[role]), names, width) for role in asked})
 
 
 def find_column(table: Table, column: Column) -> int:
@@ -131,13 +141,6 @@ def find_clock(table: Table, kinds: dict[int, Kind], may_ask: bool) -> list[int]
             cause = f"it orders the rows otherwise than {table.name(columns[-1])!r}."
             raise table.error(f"{cause} Say which is the clock (--time-column).", column=other)
     return columns[-1:]
-
-
-def words_of(table: Table, column: int) -> list[str]:
-    """The categories of a column, each in its commonest spelling."""
-    cells, codes = table.distinct(column)
-    by_count = [cells[place] for place in np.argsort(np.bincount(codes), kind="stable")]
-    return sorted({plain_spelling(cell): cell for cell in by_count if not is_gap(cell)}.values())
 
 
 def is_gap(cell: str) -> bool:

@@ -17,6 +17,8 @@ def has_header(
     table: Table, asked: Sequence[str | int], training: Sequence[str] | None = None
 ) -> bool:
     """``asked`` are columns that options give. At prediction, the ``training`` names are known."""
+    if table.has_header:
+        return True
     first, *rest = table.head
     places = places_by_name([c for c in map(str, asked) if is_word(c)], first)
     if any(p is not None and all(row[p] != first[p] for row in rest) for p in places):
@@ -46,7 +48,7 @@ def _first_row(table: Table) -> Literal["names", "ids", "scale", "unusual", "sam
         elif top.isalpha() and top not in below and 4 * len(set(below)) <= len(below):
             has_lone_label = True
     n_words, n_numbers = sum(map(is_word, over_numbers)), sum(map(is_numeral, over_numbers))
-    if table.has_header or not over_numbers or n_words >= max(1, n_numbers):
+    if not over_numbers or n_words >= max(1, n_numbers):
         return "names"
 
     numbers = np.array([list(map(table.number, row)) for row in table.head])

@@ -1,4 +1,4 @@
-"""Labels, groups and event markers."""
+"""Labels and groups."""
 
 import re
 import reprlib
@@ -7,10 +7,8 @@ import numpy as np
 
 from graphhaar.checks.names import first_repeated, plain_spelling
 from graphhaar.files.arrays import ArrayTable
-from graphhaar.files.columns import NEARLY_ALL, is_gap
-from graphhaar.files.tables.cells import as_number
+from graphhaar.files.columns import is_gap
 from graphhaar.files.tables.table import Table
-from graphhaar.files.timeline.runs import run_bounds
 
 _MANY_CLASSES = 10, 100  # between these, it takes a new one in every other row
 
@@ -52,26 +50,3 @@ def is_known(labels: np.ndarray) -> np.ndarray:
     if labels.dtype.kind == "f":
         return ~np.isnan(labels.reshape(len(labels), -1)).all(axis=1)
     return labels != "" if labels.dtype.kind == "U" else np.ones(len(labels), bool)
-
-
-def event_starts(labels: np.ndarray) -> np.ndarray:
-    """The places at which a marker begins. It may be held for some rows."""
-    is_new = np.r_[True, labels[1:] != labels[:-1]]
-    return np.flatnonzero(is_new & _is_marked(labels))
-
-
-def are_events(labels: np.ndarray, window: int) -> bool:
-    """Whether labels of several kinds are too brief to fill a window, and have none between."""
-    bounds = run_bounds(len(labels), [labels])
-    is_marked = _is_marked(labels)[bounds[:-1]]
-    is_event = (np.diff(bounds) < window) & ~np.r_[is_marked[1:], False]
-    n_kinds = len(np.unique(labels[bounds[:-1]][is_marked]))
-    return bool(n_kinds > 1 and is_event[is_marked].mean() > NEARLY_ALL)
-
-
-def _is_marked(labels: np.ndarray) -> np.ndarray:
-    """Devices write no marker as an empty cell, or as the 0 or -1 that most rows have."""
-    bounds = run_bounds(len(labels), [labels])
-    cells = labels[bounds[:-1]].astype(str).tolist()
-    is_idle = np.repeat([as_number(cell) in (0, -1) for cell in cells], np.diff(bounds))
-    return is_known(labels) & ~is_idle if is_idle.mean() > 0.5 else is_known(labels)

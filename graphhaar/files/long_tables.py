@@ -14,7 +14,7 @@ from graphhaar.files.timeline.clock import read_clock
 
 def find_names(table: Table, roles: Roles, kinds: dict[int, Kind], may_ask: bool) -> list[int]:
     """The column that tells apart the rows of one moment, if they are readings of one quantity."""
-    values = roles["values"]
+    values = roles["sensors"]
     unkept = [c for c in kinds if c not in roles["keep"] and kinds[c] != Kind.TIMES]
     words = [c for c in unkept if table.frame[c].dtype.kind == "O"]
     numbers = [c for c in unkept if c not in words and kinds[c] in (Kind.IDS, Kind.DOUBT)]
@@ -63,8 +63,10 @@ def widen(table: Table, roles: Roles, wanted: Sequence[str] = ()) -> None:
     """
     import pandas as pd
 
+    if not roles["time"] or not roles["values"]:
+        raise table.error("a long table needs a column of values, and of times (--time-column).")
     (naming,), values, moments = roles["pivot"], roles["values"], _moments(table, roles)
-    for column in roles.get("label", []) + roles.get("targets", []):
+    for column in roles["label"] + roles["targets"]:
         cells = pd.Series(table.text(column, may_be_empty=True)).replace("", None)
         if (cells.groupby(moments).nunique() > 1).any():
             cause = "rows of one time differ in their label. If it names no sensors, use --group."
@@ -87,7 +89,5 @@ def widen(table: Table, roles: Roles, wanted: Sequence[str] = ()) -> None:
 
 def _moments(table: Table, roles: Roles) -> np.ndarray:
     """A number for each row, the same for rows of one group, trial and time."""
-    if not roles["time"] or not roles["values"]:
-        raise table.error("a long table needs a column of values, and of times (--time-column).")
     keys = roles["group"] + roles["trial"] + roles["time"]
     return table.frame.groupby(keys, sort=False, dropna=False).ngroup().to_numpy()

@@ -8,16 +8,16 @@ import numpy as np
 
 from graphhaar.checks.names import places_by_name, some_of
 from graphhaar.files.arrays import ArrayTable, is_array_file
-from graphhaar.files.columns import Kind, find_clock, kinds_of, places_of
+from graphhaar.files.columns import Kind, kinds_of, roles_of
+from graphhaar.files.cutting import cut_as_in_training
 from graphhaar.files.header import has_header
-from graphhaar.files.labels import event_starts, labels_in_table
 from graphhaar.files.long_tables import widen
-from graphhaar.files.readings import drop_notes, has_readings, readings, runs_in, with_names
+from graphhaar.files.readings import drop_notes, has_readings, readings, with_names
 from graphhaar.files.sources import FilePath
 from graphhaar.files.tables.opening import open_table
 from graphhaar.files.tables.table import Table
-from graphhaar.files.timeline.recordings import Cuts, cut
-from graphhaar.files.timeline.runs import SAME_RATE, refuse_slower
+from graphhaar.files.timeline.recordings import Cuts
+from graphhaar.files.timeline.runs import SAME_RATE
 
 
 class NewSignals(NamedTuple):
@@ -54,7 +54,10 @@ def open_new(path: FilePath, columns: Sequence[str] | int, cutting: dict, *optio
     if not is_array_file(path):
         return open_table(path, *options)
     count = columns if isinstance(columns, int) else len(columns)
-    return ArrayTable(path, dict(cutting), [], count)
+    table, rate = ArrayTable(path, dict(cutting), [], count), cutting.get("rate")
+    if table.rate and rate and abs(table.rate - rate) > SAME_RATE * rate:
+        raise table.error(f"it has {table.rate} Hz, but training had {rate} Hz. Resample it.")
+    return table
 
 
 def new_signals(
@@ -67,28 +70,18 @@ def new_signals(
 ) -> NewSignals:
     """If the table ``is_live``, more rows will follow, and it need not hold a sample yet."""
     names = [] if isinstance(columns, int) else list(columns)
-    if isinstance(table, ArrayTable):
-        header = table.has_header
-        rate = cutting.get("rate")
-        if table.rate and rate and abs(table.rate - rate) > SAME_RATE * rate:
-            raise table.error(f"it has {table.rate} Hz, but training had {rate} Hz. Resample it.")
-    elif header is None:
-        header = has_header(table, [], names)
+    header = has_header(table, [], names) if header is None else header
     first = table.head[0] if header else []
     labels = [first[c] if first and first[c] else f"column {c}" for c in range(table.width)]
     labels += (table.names or [])[table.width :]
-    roles = {}
-    for role in "trial", "group", "events", "time", "pivot", "values", "ignore":
-        given = cutting.get(role)
-        if not isinstance(given, list):  # as models of version 0.2 have it
-            given = [] if given is None else [given]
-        roles[role] = places_of(given, labels, table.width)
+    saved = "trial", "group", "events", "time", "pivot", "values", "ignore"
+    roles = roles_of({role: cutting.get(role) for role in saved}, labels, table.width)
     if roles["pivot"] and roles["values"] and roles["time"]:
         table.parse(header, set(range(table.width)).difference(roles["values"]))
         widen(table, roles, names)
         sensors, words = _by_name(table, names, table.names or [])
     else:
-        is_by_name = header and names
+        is_by_name = names and any(first)
         sensors, words = (
             _by_name(table, names, first) if is_by_name else _by_position(table, columns, set_aside)
         )
@@ -105,7 +98,7 @@ def new_signals(
         table.warn(f"{table.n_empty_rows} row(s) of empty cells are left out, and get no answer.")
     cuts = None
     if "window" in cutting and X.ndim == 2:  # recordings are cut already
-        cuts = _cut(table, X, roles, aside, cutting, is_live)
+        cuts = cut_as_in_training(table, X, roles, aside, cutting, is_live)
         X = cuts.recordings(X)
     is_answered = has_readings(table, X, len(sensors), "get no answer")
     n_groups = table.frame[roles["group"][0]].nunique() if is_live and roles["group"] else 1
@@ -155,29 +148,3 @@ def _by_position(
         cause = f"it has {table.width} columns, but the training signals have {count}."
         raise table.error(f"{cause} Is it transposed?")
     return [column for column in kept if column not in words], words
-
-
-def _cut(
-    table: Table, X: np.ndarray, roles: dict, aside: list[int], cutting: dict, is_live: bool
-) -> Cuts:
-    if roles["events"]:
-        roles["trial"] = [column for column in roles["trial"] if column not in roles["events"]]
-    elif not roles["trial"] and not cutting["window"]:
-        raise table.error(f"it lacks the column {cutting['trial']}, which marks the trials.")
-    if not roles["time"]:
-        taken = roles["trial"] + roles["group"] + roles["ignore"]
-        kinds = kinds_of(table, [column for column in aside if column not in taken], [], True)
-        times = {column: kinds[column] for column in kinds if kinds[column] == Kind.TIMES}
-        roles["time"] = find_clock(table, times, True)
-    runs, is_in_seconds = runs_in(table, X, roles, cutting["window"])
-    interval, own = cutting.get("interval"), runs.usual_interval()
-    if is_in_seconds != cutting.get("in_seconds"):
-        interval = 1 / cutting["rate"] if is_in_seconds and cutting.get("rate") else None
-    if cutting.get("interval") and not (interval and roles["time"]):
-        table.warn("it has no clock like that of training, so its rate is taken to be the same.")
-    if interval and own and (runs.rows_per_step(interval) < 1).any():
-        refuse_slower(table.path, own, interval)
-    events = None
-    if roles["events"]:
-        events = event_starts(labels_in_table(table, *roles["events"])[runs.order])
-    return cut(table.path, runs, interval, cutting, None, events, is_live)

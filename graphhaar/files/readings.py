@@ -9,10 +9,7 @@ import numpy as np
 from graphhaar.checks.names import first_repeated, plain_spelling, some_of
 from graphhaar.files.arrays import ArrayTable
 from graphhaar.files.columns import is_gap
-from graphhaar.files.labels import groups_in_table
 from graphhaar.files.tables.table import Table
-from graphhaar.files.timeline.clock import read_clock
-from graphhaar.files.timeline.runs import Runs, find_runs
 
 
 def readings(table: Table, columns: list[int], words: dict[int, list[str]]) -> np.ndarray:
@@ -30,6 +27,20 @@ def readings(table: Table, columns: list[int], words: dict[int, list[str]]) -> n
         _refuse_totals(table, parts[0])
     parts += [_indicators(table, column, known) for column, known in words.items()]
     return np.hstack(parts) if words else parts[0]
+
+
+def names_of(table: Table, columns: list[int], words: dict[int, list[str]]) -> list[str] | int:
+    """The names of the columns of :func:`readings`, or their count if they have none."""
+    names = [table.name(c) if table.has_names else str(i) for i, c in enumerate(columns)]
+    names += [f"{table.name(column)}={word}" for column in words for word in words[column]]
+    return names if table.has_names or words else len(names)
+
+
+def words_of(table: Table, column: int) -> list[str]:
+    """The categories of a column, each in its commonest spelling."""
+    cells, codes = table.distinct(column)
+    by_count = [cells[place] for place in np.argsort(np.bincount(codes), kind="stable")]
+    return sorted({plain_spelling(cell): cell for cell in by_count if not is_gap(cell)}.values())
 
 
 def drop_notes(table: Table, sensors: list[int]) -> list[int]:
@@ -66,17 +77,6 @@ def has_readings(table: Table, X: np.ndarray, n_sensors: int, fate: str) -> np.n
     if not has_any.all():
         table.warn(f"{np.sum(~has_any)} sample(s) have no reading at all, and {fate}.")
     return has_any
-
-
-def runs_in(table: Table, X: np.ndarray, roles: dict, window: float | None) -> tuple[Runs, bool]:
-    """The rows in the order of time, and whether their clock is in seconds."""
-    if X.ndim != 2:
-        raise table.error(f"only a table can be cut, but this has shape {X.shape}.")
-    keys = [groups_in_table(table, column) for column in roles["group"] + roles["trial"]]
-    times, is_in_seconds = None, False
-    if roles["time"]:
-        times, is_in_seconds = read_clock(table, roles["time"], may_wrap=not roles["pivot"])
-    return find_runs(table.path, X, keys, times, is_in_seconds, window), is_in_seconds
 
 
 def _indicators(table: Table, column: int, known: list[str]) -> np.ndarray:

@@ -51,6 +51,10 @@ class Table:
         """With the header, until ``parse`` takes it off."""
         return len(self.frame) + (self.names is None)
 
+    @property
+    def has_names(self) -> bool:
+        return any((self.names or [])[: self.width])
+
     def name(self, column: int) -> str:
         return (self.names and self.names[column]) or f"column {column}"
 

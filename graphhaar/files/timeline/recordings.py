@@ -98,14 +98,15 @@ def cut(
     return cuts
 
 
-def group_windows(cuts: Cuts, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def group_windows(cuts: Cuts, classes: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     """Groups that can be held out, and the windows that reach into the next group.
 
     A run is a group. Where a class has too few runs to give each fold one, they are split into
     blocks. ``classes`` are the windows'.
     """
     firsts = run_bounds(len(cuts.runs), [cuts.runs])
-    _, kinds, n_runs = np.unique(classes[firsts[:-1]], return_inverse=True, return_counts=True)
+    run_classes = np.zeros(len(firsts) - 1) if classes is None else classes[firsts[:-1]]
+    _, kinds, n_runs = np.unique(run_classes, return_inverse=True, return_counts=True)
     blocks = []
     for (first, stop), n_alike in zip(pairwise(firsts), n_runs[kinds], strict=True):
         room = (cuts.stops[stop - 1] - cuts.starts[first]) // (2 * cuts.n_steps[first])

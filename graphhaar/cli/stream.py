@@ -32,7 +32,7 @@ def follow_input(
     header, decimal = options.header, options.decimal
     n_lines_dropped = n_rows_dropped = 0
     answered: set[int] = set()  # the rows in hand that are in an answered sample
-    is_in_order = True
+    is_in_order, has_notes = True, False
     # A trial, a moment of a long table or a run may go on in the next row.
     may_grow = cutting.get("pivot") or cutting.get("last_window") or not cutting.get("window", 1)
     for arrived, is_live in _batches(options.encoding):
@@ -42,7 +42,9 @@ def follow_input(
         try:
             table = TextTable(STANDARD_INPUT, "".join(lines), decimal)
             table.n_lines_dropped, table.n_rows_dropped = n_lines_dropped, n_rows_dropped
+            table.has_notes = has_notes
             new = read(table, header=header, is_live=is_live)
+            has_notes = table.has_notes
         except ValueError:
             if is_live and not answered and len(lines) < HEAD_ROWS:
                 continue  # all that has come may be a title or a header

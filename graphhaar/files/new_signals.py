@@ -90,8 +90,8 @@ def new_signals(
             for column, kind in kinds_of(table, sensors, [], False).items():
                 if kind != Kind.DOUBT:
                     raise table.error("it is no signal, but one stood here.", column=column)
-    if "window" in cutting:
-        drop_notes(table, sensors)
+        if "window" in cutting and not cutting.get("pivot"):
+            drop_notes(table, sensors)
     X = readings(table, sensors, words)
     aside = sorted(set(table.frame).difference(sensors, words, roles["pivot"], roles["values"]))
     if table.n_empty_rows:

@@ -57,7 +57,7 @@ def drop_notes(table: Table, sensors: list[int]) -> list[int]:
     if not notes or not has_reading.any():
         return []
     is_step = has_reading | ~texts[notes].any(axis=1)
-    table.warn(f"{np.sum(~is_step)} row(s) hold only a note, and are no time steps.")
+    table.warn("rows that hold only a note are left out, as they are no time steps.")
     frame[notes] = frame[notes].groupby(is_step.cumsum() - is_step).ffill()
     table.take(frame[is_step])
     return notes

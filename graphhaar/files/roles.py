@@ -27,6 +27,10 @@ def assign_roles(
         widen(table, roles | long)
         roles, kinds = _sort_out(table, asked, first_added, is_cut)
         roles |= long
+    elif is_cut:
+        notes = set(drop_notes(table, roles["sensors"])).difference(roles["keep"])
+        kinds |= dict.fromkeys(notes.intersection(kinds), Kind.TEXT)
+    roles["categories"] = [column for column in kinds if kinds[column] == Kind.WORDS]
     for column in named:
         find_column(table, column)  # which must be there
 
@@ -54,6 +58,4 @@ def _sort_out(table: Table, asked: dict, first: int, is_cut: bool) -> tuple[Role
     free = [column for column in range(first, table.width) if column not in taken]
     kinds = kinds_of(table, free, roles["keep"], is_cut)
     roles["sensors"] = [column for column in free if column not in kinds]
-    kinds |= {c: Kind.TEXT for c in drop_notes(table, roles["sensors"]) if c in kinds}
-    roles["categories"] = [column for column in kinds if kinds[column] == Kind.WORDS]
     return roles, kinds

@@ -96,6 +96,17 @@ def test_rows_that_arrive_in_pieces_get_the_answers_of_a_file(run, log, monkeypa
     assert run("predict model.npz - --table").out == run("predict model.npz log.csv --table").out
 
 
+def test_a_pipe_may_have_rows_of_notes_and_leave_their_cell_off_the_others(run, log, monkeypatch):
+    run(f"{FIT} --label state --window 32")
+    header, *rows = log[["time", *"abc"]][:128].to_csv(index=False).splitlines(keepends=True)
+    note = f"{log.time[0]},,,,connected\n"
+    pieces = [header.rstrip() + ",note\n", note, *rows[:40]], rows[40:100], rows[100:]
+    batches = [*((piece, True) for piece in pieces), ([], False)]
+    monkeypatch.setattr(stream, "_batches", lambda encoding: iter(batches))
+    monkeypatch.setattr(sys, "stdin", io.TextIOBase())
+    assert run("predict model.npz -").out.split() == ["rest", "move"] * 2
+
+
 def test_a_late_row_holds_up_no_answer(run, log, monkeypatch, capsys):
     run(f"{FIT} --label state --window 32")
     header, *rows = log[:128].to_csv(index=False).splitlines(keepends=True)

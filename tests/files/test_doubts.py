@@ -207,3 +207,7 @@ def test_a_row_without_a_label_is_left_out_and_counted(write, gap):
         signals = read_signals(write(csv(NOISE, NAMES, y=[gap, gap, *LABELS[2:]])), "y")
     assert signals.labels.tolist() == LABELS[2:]
     assert_array_equal(signals.X, NOISE[2:])
+
+
+def test_a_decimal_comma_may_show_only_in_the_first_row(write):
+    assert read_signals(write("0,5;1\n2;3\n")).X.tolist() == [[0.5, 1], [2, 3]]

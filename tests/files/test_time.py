@@ -351,7 +351,7 @@ def test_rows_that_hold_only_a_note_are_no_time_steps(write, end):
     notes = table.iloc[::110, :1].assign(Elements=["blink", "jaw"] * 2)
     text = pd.concat([notes, table])[[*table, "Elements"]].sort_index(kind="stable")
     path = write(text.to_csv(index=False, lineterminator="\n").replace(",\n", end))
-    with pytest.warns(UserWarning, match=r"4 row\(s\) hold only a note"):
+    with pytest.warns(UserWarning, match="hold only a note"):
         signals = read_signals(path, "y", keep=["a"], window="1s")
     assert (signals.columns, "".join(signals.labels)) == (list("abcd"), "uuuuvvvv")
     assert_array_equal(signals.X[:, 0].ravel(), STEPS)
@@ -359,3 +359,17 @@ def test_rows_that_hold_only_a_note_are_no_time_steps(write, end):
     marked = read_signals(path, "Elements", keep=["a"], ignore=["y"], window="1s")
     assert marked.X[:, 0, 0].tolist() == [0, 110, 220, 330]
     assert marked.labels.tolist() == ["blink", "jaw"] * 2
+    kept = read_signals(path, "y", keep=["a", "Elements"], window="1s")
+    assert np.argwhere(kept.X[:, kept.columns.index("Elements=jaw")] == 1).tolist() == [
+        [2, 10],
+        [6, 30],
+    ]
+
+
+def test_a_valve_with_times_of_its_own_in_a_long_table_is_no_note(write, match):
+    wide = log(time=STEPS / 10, valve=np.array(["on", "off"])[STEPS // 7 % 2]).drop(columns="a")
+    table = long_table(wide, ["time"]).rename(columns={"reading": "value"})
+    table["time"] += table.index // 400 / 100
+    signals = read_signals(write(table.to_csv(index=False)), window=40)
+    assert np.nansum(signals.X[:, signals.columns.index("valve=on")]) == sum(wide.valve == "on")
+    assert_array_equal(match(table, signals), signals.X)

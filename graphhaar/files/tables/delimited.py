@@ -28,6 +28,7 @@ class TextTable(Table):
     """
 
     lines: Any
+    has_notes = False  # in a last column, on rows of their own; other rows may then leave it off
     n_lines_dropped = 0  # of a stream, between its header and the rows in hand
 
     def __init__(self, path: FilePath, text: str | None = None, decimal: str | None = None) -> None:
@@ -47,7 +48,7 @@ class TextTable(Table):
         self.head = [(row + [""] * self.width)[: self.width] for row in self.head]
         self.is_decimal_given = decimal is not None
         top = self._start[self.lines[0] :][: len(self.head) + _BLOCK // len(self._start[-1])]
-        sample = [layout.split(line, self._separator) or [] for line in top[1:] or top]
+        sample = [layout.split(line, self._separator) or [] for line in top]
         self.decimal = decimal or cells.decimal_mark(sample, self._separator)
 
     def parse(self, has_header: bool, text_columns: Collection[int] = ()) -> None:
@@ -62,10 +63,9 @@ class TextTable(Table):
         is_doubtful = self._doubtful_rows(frame)
         blank = {}
         if is_doubtful.any():
-            # A last column of notes, on rows of their own, may be left off the other rows.
             noted = frame.loc[frame[self.width - 1].notna(), 1 : self.width - 2]
-            has_notes = noted.size > len(noted) and noted.isna().all(axis=None)
-            blank = self._check_lines(is_doubtful.tolist(), self.width - int(has_notes))
+            self.has_notes |= bool(noted.size > len(noted) and noted.isna().all(axis=None))
+            blank = self._check_lines(is_doubtful.tolist())
         self.lines = range(first, first + len(frame))
         if blank:
             self.lines = np.delete(self.lines, list(blank))
@@ -166,7 +166,7 @@ class TextTable(Table):
                     **options,
                 )
         except ValueError as error:
-            self._check_lines(repeat(True), self.width)
+            self._check_lines(repeat(True))
             raise self.error(error) from None
 
     def _doubtful_rows(self, frame: Any) -> np.ndarray:
@@ -181,13 +181,15 @@ class TextTable(Table):
             is_doubtful |= frame[column].notna()
         return is_doubtful.to_numpy()
 
-    def _check_lines(self, is_doubtful: Iterable[bool], shortest: int) -> dict[int, str]:
+    def _check_lines(self, is_doubtful: Iterable[bool]) -> dict[int, str]:
         """Refuse a row of another length. Return the blank rows, with any separators in them."""
-        blank = {}
+        blank, shortest = {}, self.width - 1 if self.has_notes else self.width
         for place, line in compress(self._lines(self.lines[0]), is_doubtful):
             if not line.lstrip(_BLANK):
                 blank[place - self.lines[0]] = line.strip(" \n")
-            elif '"' in line or line.count(self._separator) != self.width - 1 or " " in line:
+            elif (
+                '"' in line or self._separator == " " or line.count(self._separator) != shortest - 1
+            ):
                 found = self._cells(place, line)
                 if (
                     filled_length(found) > self.width

@@ -1,7 +1,7 @@
 """The graph of a file of signals, from a shape's name or from any form of graph file."""
 
 import re
-from typing import Any, Literal
+from typing import Literal
 
 import networkx as nx
 import numpy as np
@@ -62,6 +62,7 @@ def read_graph(
     if holds not in (None, *_MEANINGS, *_METRICS):
         raise ValueError(f"holds must be 'weights', 'distances', 'xy' or 'latlon', got {holds!r}.")
     nodes, meaning = NodeMatcher(source, signals, noun), _MEANINGS.get(holds)
+    linking = {"n_neighbors": n_neighbors, "radius": radius}
     is_graphml = ending(source) in (".graphml", ".xml")
     if holds in _METRICS and (is_array_file(source) or is_graphml):
         raise file_error(source, "only a table can hold coordinates without names.")
@@ -73,21 +74,18 @@ def read_graph(
         graph = read_mesh(source, nodes, encoding)
     elif is_array_file(source):
         graph = _read_matrix(source, nodes, meaning)
-    elif is_text_file(source) and edges.is_networkx_edge_list(text := read_text(source, encoding)):
+    elif not is_text_file(source):
+        graph = _read_table(open_table(source, decimal), nodes, holds, linking)
+    elif edges.is_networkx_edge_list(text := read_text(source, encoding)):
         graph = edges.read_networkx_edge_list(text, nodes, meaning)
     else:
-        table = (
-            TextTable(source, text, decimal)
-            if is_text_file(source)
-            else open_table(source, decimal)
-        )
-        graph = _read_table(table, nodes, holds, n_neighbors=n_neighbors, radius=radius)
+        graph = _read_table(TextTable(source, text, decimal), nodes, holds, linking)
     if isinstance(signals.columns, list) and signals.n_categories:  # those lie nowhere
         graph.add_nodes_from(signals.columns[-signals.n_categories :])
     return graph
 
 
-def _read_table(table: Table, nodes: NodeMatcher, holds: str | None, **linking: Any) -> nx.Graph:
+def _read_table(table: Table, nodes: NodeMatcher, holds: str | None, linking: dict) -> nx.Graph:
     # The names of an adjacency table or of a first edge may well be "x" and "y", or "to".
     first, meaning = table.head[0], _MEANINGS.get(holds)
     names = ["" if nodes.is_name(cell) else cell.lower() for cell in first]

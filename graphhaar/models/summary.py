@@ -130,7 +130,7 @@ def _describe_classes(classes: np.ndarray, training: Training) -> Iterator[str]:
         listed = np.argsort(recalls, stable=True)[:_WORST_LISTED]
         yield (
             f"Classes have {min(counts):,} to {max(counts):,} samples. "
-            f"Never found: {np.sum(recalls == 0):,}. The hardest:"
+            f"Never found when held out: {np.sum(recalls == 0):,}. The hardest:"
         )
     rows = [("class", "samples", "recall")]
     for code in listed:

@@ -35,7 +35,7 @@ def test_of_many_classes_only_the_hardest_are_listed(random):
     y = np.append(np.repeat(np.arange(20), 10), [20, 20])
     X = np.eye(20)[y % 20] + random.normal(0, 0.01, (len(y), 20)) * (y[:, None] < 20)
     model = Classifier(scattering=None).fit(X + random.normal(0, 1e-4, X.shape), y)
-    assert "Classes have 2 to 10 samples. Never found: 1." in model.summary()
+    assert "Classes have 2 to 10 samples. Never found when held out: 1." in model.summary()
     assert rows_of(model)[-5] == ["20", "2", "0.0%"]
 
 

@@ -112,3 +112,13 @@ def test_a_class_without_weight_is_never_predicted(regime, random, settings):
     model = Classifier(class_weight={0: 1, 1: 1, 2: 0}, **settings).fit(X, y)
     assert model.predict_proba(X).shape == (700, 3)
     assert set(model.predict(X)) == {0, 1}
+
+
+def test_balanced_weights_find_a_rare_class_that_ridge_could_fit_exactly():
+    """With as many columns as half the samples, weights alone hardly move the fit."""
+    y, recalls = 1 * (np.arange(1060) % 10 == 0), []
+    for seed in range(6):
+        X = np.random.default_rng(seed).normal(size=(1060, 30)) + 0.35 * y[:, None]
+        model = gh.HaarScatteringClassifier(class_weight="balanced").fit(X[:60], y[:60])
+        recalls.append([np.mean(model.predict(X[60:][y[60:] == code]) == code) for code in (0, 1)])
+    assert np.mean(recalls) > 0.7

@@ -10,7 +10,7 @@ from scipy.special import softmax
 from graphhaar.checks.require import require, require_floats
 from graphhaar.models.blend.targets import Targets
 
-_ENOUGH = 4000  # held-out samples, to fit three numbers
+_ENOUGH = 4000  # held-out samples, to fit four numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +19,8 @@ class Curve:
 
     The score suits classes that are well apart. The logarithm, of about the probability that ridge
     means by the score, keeps a rare class rare. The offsets undo a learner's lean toward or
-    against the larger classes.
+    against the larger classes. They also restore the classes' weights, which a learner that fits
+    every sample closely hardly feels.
     """
 
     slope: float
@@ -38,10 +39,11 @@ class Curve:
         log_shares -= log_shares.mean()
         if not targets.weights.sum():
             return cls(1.0, 0.0, 0 * log_shares)
+        leans = np.array([log_shares, targets.log_class_weights()])
         rows, targets = targets.spread(_ENOUGH)
         scores = scores[rows]
         logarithms = _logarithms(scores, cls.least_share)
-        terms = np.array(np.broadcast_arrays(scores, logarithms, log_shares), np.float64)
+        terms = np.array(np.broadcast_arrays(scores, logarithms, *leans), np.float64)
         doubt = 1 / (len(scores) + 2)
         labels = np.where(targets.matrix() > 0, 1 - doubt, doubt / (scores.shape[1] - 1))
         weights = targets.weights / targets.weights.mean()
@@ -56,9 +58,9 @@ class Curve:
             expected = np.vecdot(terms, odds) @ (weights / totals)
             return weights @ (np.log(totals) + peaks) - factors @ observed, expected - observed
 
-        bounds = (1e-3, 1e3), (0, 1e3), (-1, 1)
-        slope, bend, leaning = minimize(loss, [1.0, 0, 0], jac=True, bounds=bounds, tol=1e-6).x
-        return cls(float(slope), float(bend), leaning * log_shares)
+        bounds = (1e-3, 1e3), (0, 1e3), (-1, 1), (0, 1)
+        found = minimize(loss, [1.0, 0, 0, 0], jac=True, bounds=bounds, tol=1e-6).x
+        return cls(float(found[0]), float(found[1]), found[2:] @ leans)
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
         return softmax(self._logits(scores), axis=1)

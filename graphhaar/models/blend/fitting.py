@@ -19,6 +19,7 @@ from graphhaar.models.blend.weights import USUAL_FIRMNESS, weigh
 from graphhaar.views.view import Candidate
 
 _LEAST_GAIN = 0.003  # the share of the error that a fitted member must save to be kept
+_UNEVEN_WEIGHTS = 0.1  # between the logarithms of the classes' mean weights
 _ENOUGH_TO_CALIBRATE = 400  # held-out samples, where each fold takes a fit
 
 
@@ -92,8 +93,11 @@ def fit_blend(
 
     # A lone SVM that the user has set answers for itself.
     is_lone = svm_settings and len(last.outcomes) == 1
-    if last is not trial and not is_lone and data.targets.classes is not None:
-        last = last._replace(outcomes=[as_probabilities(e, data.targets) for e in last.outcomes])
+    if data.targets.classes is not None and not is_lone:
+        is_reweighted = np.ptp(data.targets.log_class_weights()) > _UNEVEN_WEIGHTS
+        if last is not trial or is_reweighted:
+            outcomes = [as_probabilities(each, data.targets) for each in last.outcomes]
+            last = last._replace(outcomes=outcomes)
     return blend_of(data.clean, trial, last, None if is_lone else priors, firmness)
 
 

@@ -75,6 +75,13 @@ class Targets:
         totals = np.bincount(self.values, self.weights, len(self.classes))
         return 2 * totals / totals.sum() - 1
 
+    def log_class_weights(self) -> np.ndarray:
+        """The logarithm of each class's mean weight, about its mean over the classes."""
+        totals = np.bincount(self.values, self.weights, self.n_columns)
+        counts = np.bincount(self.values, minlength=self.n_columns)
+        logarithms = np.log(np.divide(totals, counts, out=np.ones(len(totals)), where=totals > 0))
+        return logarithms - logarithms.mean()
+
     def spread(self, n_rows: int) -> tuple[np.ndarray, Self]:
         """About ``n_rows`` samples in their own order, with weights that make them stand for all.
 

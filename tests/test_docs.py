@@ -20,6 +20,7 @@ def examples(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
 
 
+@pytest.mark.filterwarnings("ignore:.*treated as missing")  # of the sensor that an example breaks
 @pytest.mark.filterwarnings("ignore:Sending large graph")  # Dask, as the manual says
 @pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
 def test_examples_run_in_order(page, tmp_path, monkeypatch):

@@ -113,7 +113,8 @@ def test_groups_that_each_hold_one_class_are_learned(regime):
 
 def test_very_many_classes_are_tried_on_some_and_all_are_learned(random, monkeypatch):
     monkeypatch.setattr(sizes, "TRIED", 100)
-    monkeypatch.setattr(sizes, "SVM_CLASSES", 50)
+    monkeypatch.setattr(sizes, "MANY_CLASSES", 50)
+    monkeypatch.setattr(sizes, "EXACT", 400)
     y = np.arange(800) % 100
     X = random.normal(size=(100, 16))[y] + random.normal(0, 0.3, (800, 16))
     model = Classifier().fit(X[:600], y[:600])

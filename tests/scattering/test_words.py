@@ -89,7 +89,7 @@ def test_offsets_and_scales_change_nothing_even_among_ties(random, offset, scale
     assert np.mean(actual != expected) < 1e-3
 
 
-def test_thresholds_are_values_that_the_maps_take_or_lie_halfway_between_tied_ones(random):
+def test_thresholds_lie_between_the_values_that_the_maps_take(random):
     X = random.integers(4, size=(30, 50))
     words = gh.HaarWords(gh.Path(50)).fit(X)
     plain = [each for each in words.words_ if not (each.group.scale or each.group.pads_zeros)]
@@ -97,9 +97,13 @@ def test_thresholds_are_values_that_the_maps_take_or_lie_halfway_between_tied_on
     # A difference of whole numbers, averaged over the patch and the running mean.
     steps = first.thresholds[first.maps > 0] / words.sensors_.factor * first.group.width
     steps *= 2**first.group.depth
-    assert_allclose(2 * steps, (2 * steps).round(), atol=2e-3)
     assert len(set(steps.round())) > 4
-    assert np.mean((2 * steps).round() % 2) > 0.3
+    # Each is one of those values, or that and 0.382 of the whole steps to the next one seen.
+    moves = 0.382 * np.arange(8)
+    offsets = steps[:, None] - moves
+    misses = abs(offsets - offsets.round())
+    assert (misses.min(axis=1) < 2e-3).all()
+    assert np.mean(misses[:, 0] > 0.05) > 0.75
 
 
 @pytest.mark.parametrize("seed", range(3))

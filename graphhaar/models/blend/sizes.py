@@ -4,10 +4,10 @@ Every candidate is first tried by exact ridge on up to `TRIED` samples. If there
 survivor gets the learner of the first row that fits it:
 
     Candidate                                   Samples                 Learner
-    Wide, or needs half as many landmarks       Up to 2 EXACT; EXACT    Exact ridge
-      or columns as there are samples             if the SVM can go on
-    Gaussian and wide or flexible, for up to    Up to SVM               The SVM, after OLS if wide
-      SVM_CLASSES classes
+    Wide, or needs half as many landmarks       Up to EXACT             Exact ridge
+      or columns as there are samples           (twice that if linear,
+                                                or past MANY_CLASSES)
+    Gaussian and wide or flexible, for classes  Up to SVM               The SVM, after OLS if wide
     The same                                    More                    That, and ridge from sums
     Any other                                   Any number              Ridge from sums
 
@@ -34,7 +34,7 @@ from graphhaar.views.view import row_size
 TRIED = 1200  # samples on which every candidate is tried; the closed form is cubic in them
 EXACT = 6000  # samples, and so also the most landmarks
 SVM = 80_000  # samples; its time is quadratic in them
-SVM_CLASSES = 200  # its time is quadratic in them too, where that of ridge is linear
+MANY_CLASSES = 200  # its time is quadratic in them too, where that of ridge is linear
 WIDE = 2048  # columns; the time of sums is quadratic in them
 SCORED = 2000  # held-out samples that are enough to weigh and calibrate
 
@@ -73,8 +73,7 @@ def plan(data: TrainingSet, tried: Outcome) -> Plan:
     """The table's row for a candidate, by what the trial showed of it."""
     (view, kernel, prior), n_samples = tried.candidate, len(data)
     is_wide = view.n_columns > WIDE
-    has_few_classes = data.targets.classes is not None and data.targets.n_columns <= SVM_CLASSES
-    suits_svm = has_few_classes and isinstance(kernel, Gaussian)
+    suits_svm = data.targets.classes is not None and isinstance(kernel, Gaussian)
     if kernel == LINEAR:
         size = min(view.n_columns, WIDE)
     else:
@@ -83,12 +82,12 @@ def plan(data: TrainingSet, tried: Outcome) -> Plan:
         size = int(np.clip(needed, TRIED * 5 // 6, EXACT))
     # A small trial cannot tell what a plain linear fit will be worth, and that costs little.
     is_sure = kernel == LINEAR and not is_wide and prior > 0
-    is_sparse = row_size(view) < view.n_columns
-    most_exact = EXACT if suits_svm or is_sparse else 2 * EXACT
+    is_slow_svm = suits_svm and data.targets.n_columns > MANY_CLASSES
+    most_exact = 2 * EXACT if kernel == LINEAR or is_slow_svm else EXACT
     is_held = n_samples <= most_exact and n_samples * row_size(view) <= _MOST_VALUES
     if is_held and (is_wide or n_samples <= 2 * size):
         return Plan(is_sure=is_sure or (prior > 0 and getattr(view, "is_staple", False)))
-    if is_sparse:
+    if row_size(view) < view.n_columns:
         # A sparse kernel is cheap, and its rare columns pay only with more samples than a trial's.
         fit = partial(fit_summed, data, tried, size=min(size, _SPARSE_LANDMARKS))
         return Plan((fit,), is_sure=prior > 0)

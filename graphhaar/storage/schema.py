@@ -38,6 +38,7 @@ from graphhaar.models.collections import GraphInput
 from graphhaar.models.forecasting.blend import Mix, Validation
 from graphhaar.models.forecasting.clues import Outlook
 from graphhaar.models.forecasting.members import Members
+from graphhaar.models.forecasting.shared import Shared
 from graphhaar.models.forecasting.units import Units
 from graphhaar.models.nodes.known import KnownLabels
 from graphhaar.models.summary import Training
@@ -85,7 +86,7 @@ _RECORDS = (
     *(Categories, Channels, Coding, GraphInput, GraphWords, Search, Values, Weighting),
     *(ExactWords, MapMoments, MapTotals, MinMaxKernel, WordCounts),
     *(Columns, Diffusion, Implied, KnownLabels, NodeFeatures, NodeTable, NodeView, Trees),
-    *(Clock, Members, Mix, Outlook, Units, Validation),
+    *(Clock, Members, Shared, Mix, Outlook, Units, Validation),
     *(Gaussian, KernelRidge, Landmarks, LinearRidge),
     *(Blend, Curve, GapDrift, Member, Spread, Training),
 )

@@ -7,15 +7,14 @@ from typing import Self
 import numpy as np
 
 from graphhaar.checks.require import require, require_count, require_floats, require_shape
-from graphhaar.learners.mixing import mixing_weights
 from graphhaar.models.forecasting.clues import Outlook, Past, activity, futures
-from graphhaar.models.forecasting.members import Members, origin_blocks, spread_origins
+from graphhaar.models.forecasting.members import Members, member_names, origin_blocks, spread_origins
 from graphhaar.models.forecasting.units import Units
+from graphhaar.models.forecasting.weights import learn_weights
 
 _MANY_READINGS = 100_000  # past it, one cut is evidence enough
 _ONE_CUT, _SEVERAL_CUTS = (0.75, 1), (0.5, 0.65, 0.82, 1)  # as shares of the history
-_MOST_VALUES = 1 << 17  # of the future, to score
-_SHARED_ROWS = 30  # independent ones: what all sensors count for in the weights of each
+_MOST_VALUES, _FEWER_VALUES = 1 << 17, 1 << 16  # of the future, to score
 _CAUTION = 2  # intervals widen by this, over the number of independent origins
 _LEVELS = 201
 _SWAYS = 0.0, 0.25, 0.5, 0.75
@@ -35,7 +34,7 @@ class Mix:
 
     @classmethod
     def learn(
-        cls, reach: int, needs_clock: bool, errors: np.ndarray, activities: np.ndarray
+        cls, reach: int, needs_clock: bool, errors: np.ndarray, activities: np.ndarray, n_simple: int
     ) -> Self:
         """``errors`` is (sensors, origins, horizon, members), with NaN where there is none."""
         # A step too far ahead to be scored takes after the last one that was.
@@ -45,9 +44,13 @@ class Mix:
         errors, is_scored = errors[:, :, scored], is_scored[:, :, scored]
         # Errors of nearby origins overlap, the more so the further ahead.
         n_independent = is_scored.sum(axis=1) / (1 + scored / 2)
-        errors = _or_last(errors)
-        weights = _weights(np.nan_to_num(errors), is_scored, n_independent)
-        sizes = abs(np.vecdot(np.nan_to_num(errors), weights[:, None]))
+        is_present = ~np.isnan(errors).all(axis=(0, 1, 2))
+        errors = np.where(is_scored[..., None], _or_last(errors), 0)
+        weights = np.zeros(errors[:, 0].shape)
+        weights[..., is_present] = learn_weights(
+            errors[..., is_present], is_scored, n_independent, is_present[:n_simple].sum()
+        )
+        sizes = abs(np.vecdot(errors, weights[:, None]))
 
         usual = activities.mean(axis=1)
         trials = []
@@ -68,12 +71,18 @@ class Mix:
     def blend(self, forecasts: np.ndarray) -> np.ndarray:
         return np.vecdot(_or_last(forecasts), self.weights[:, None])
 
-    def margins(self, windows: np.ndarray, coverage: float) -> np.ndarray:
-        """Half the width of each interval, from the (sensors, steps) before one origin."""
+    def margins(self, windows: np.ndarray, coverage: float, ages: np.ndarray) -> np.ndarray:
+        """Half the width of each interval, from the (sensors, steps) before one origin.
+
+        A sensor last read ``ages`` steps ago is in effect forecast that much further ahead.
+        """
         widths = _widths(activity(windows), self.activities, self.sway)
-        levels = np.linspace(0, 1, len(self.quantiles))
+        levels, horizon = np.linspace(0, 1, len(self.quantiles)), self.spreads.shape[1]
         factors = [np.interp(coverage, levels, each) for each in self.quantiles.T]
-        return self.spreads * widths[:, None] * factors
+        margins = self.spreads * widths[:, None] * factors
+        further = np.arange(horizon) + np.minimum(ages, 4 * horizon)[:, None]
+        margins = np.take_along_axis(margins, further.clip(max=horizon - 1), axis=1)
+        return margins * np.maximum(1, (further + 1) / horizon) ** 0.25
 
     def check_reads(self, shape: tuple[int, int, int]) -> None:
         require_count(self.reach, 1, np.inf, "reach")
@@ -96,7 +105,7 @@ class Validation:
 
 
 def learn_mixes(
-    outlook: Outlook, past: Past, units: Units, n_jobs: int | None
+    outlook: Outlook, past: Past, units: Units, n_rows: int, n_jobs: int | None
 ) -> tuple[tuple[Mix, ...], Validation]:
     """A mix for each kind of recent rows, with the best informed last; and that one's errors."""
     n_times, n_sensors = past.known.shape
@@ -114,21 +123,26 @@ def learn_mixes(
     folds = []
     for cut, stop in pairwise(cuts):
         before = Past(*(each[: cut + 1] for each in past))
-        members = Members.learn(outlook, before, 0.5 / (len(cuts) - 1), n_jobs)
-        own = origins[(origins >= cut) & (origins < stop)]
-        folds += [(members, block) for block in origin_blocks(outlook, n_sensors, own)]
+        members = Members.learn(outlook, before, n_rows // (len(cuts) + 1), n_jobs)
+        folds.append((members, origins[(origins >= cut) & (origins < stop)]))
 
-    mixes, has_clock = [], not np.isnan(past.calendar).all()
-    for reach, needs_clock in _kinds_of_recent(outlook, n_times, has_clock):
+    mixes = []
+    n_simple = 1 + member_names(outlook.periods).index("autoregression")
+    kinds = _kinds_of_recent(outlook, n_times, not np.isnan(past.calendar).all())
+    for reach, needs_clock in kinds:
+        # Most forecasts get all that they can read, so the other kinds make do with fewer origins.
+        stride = 1 if (reach, needs_clock) == kinds[-1] else future.size // _FEWER_VALUES + 1
         seen = past if needs_clock else past._replace(calendar=past.calendar * np.nan)
-        parts, activities = [], []
-        for members, block in folds:
-            clues = outlook.clues(seen, block, reach)
-            parts.append(members.forecasts(outlook, clues, n_jobs))
-            activities.append(activity(clues.windows))
+        parts, activities, tried = [], [], []
+        for members, own in folds:
+            for block in origin_blocks(outlook, n_sensors, own[::stride]):
+                clues = outlook.clues(seen, block, reach)
+                parts.append(members.forecasts(outlook, clues, n_jobs))
+                activities.append(activity(clues.windows))
+                tried.append(block)
         forecasts = np.hstack(parts)
-        errors = forecasts - future[..., None]
-        mixes.append(Mix.learn(reach, needs_clock, errors, np.hstack(activities)))
+        errors = forecasts - future[:, np.searchsorted(origins, np.hstack(tried)), :, None]
+        mixes.append(Mix.learn(reach, needs_clock, errors, np.hstack(activities), n_simple))
 
     blended = mixes[-1].blend(forecasts)[..., None]
     found = units.readings(np.concatenate([blended, _or_last(forecasts)], axis=3).T)
@@ -150,18 +164,6 @@ def _kinds_of_recent(outlook: Outlook, n_times: int, has_clock: bool) -> list[tu
 def _or_last(forecasts: np.ndarray) -> np.ndarray:
     """A member that lacks its clues repeats the last reading, which is the first member."""
     return np.where(np.isnan(forecasts), forecasts[..., :1], forecasts)
-
-
-def _weights(errors: np.ndarray, is_scored: np.ndarray, n_independent: np.ndarray) -> np.ndarray:
-    # Damping the rows that are hard for all members is halfway to the absolute error.
-    sizes = abs(errors).mean(axis=3)
-    usual = sizes.sum(axis=1, keepdims=True) / np.maximum(1, is_scored.sum(axis=1, keepdims=True))
-    damped = (errors / np.sqrt((sizes + usual) * usual + 1e-18)[..., None]).swapaxes(1, 2)
-    own = damped.mT @ damped / np.maximum(1, is_scored.sum(axis=1))[..., None, None]
-    trust = n_independent / (n_independent + _SHARED_ROWS)
-    is_still = (own[..., 0, 0] == 0) & (trust > 0)  # it must not take on the drift of others
-    trust = np.where(is_still, 1, trust)[..., None, None]
-    return mixing_weights(trust * own + (1 - trust) * own.mean(axis=0))
 
 
 def _spreads(sizes: np.ndarray, is_scored: np.ndarray, n_independent: np.ndarray) -> np.ndarray:

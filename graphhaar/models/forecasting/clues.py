@@ -1,13 +1,14 @@
 """What is known at each *origin*, the last step before a forecast. Nothing here looks ahead."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from graphhaar.checks.require import require, require_count, require_floats
 from graphhaar.graphs import GraphArrays
-from graphhaar.scattering.neighbors.step import Neighbors, smooth, step
+from graphhaar.scattering.neighbors.step import Neighbors, smooth, step, whole_vectors
 
 
 class Past(NamedTuple):
@@ -46,10 +47,14 @@ class Outlook:
         """The most steps that a forecast reads."""
         return self.window + self.n_cycles * max(self.periods, default=0)
 
+    @cached_property
+    def _neighbors(self) -> list[Neighbors]:
+        return [Neighbors.of(graph.adjacency()) for graph in self.graphs]
+
     def clues(self, past: Past, origins: np.ndarray, reach: int | None = None) -> Clues:
         """Only the last ``reach`` steps up to each origin are seen."""
         oldest = np.maximum(origins + 1 - (reach or self.reach), 0)[:, None]
-        series = np.ascontiguousarray(past.held.T)
+        series = past.held.T
         windows = series[:, np.maximum(origins[:, None] + np.arange(1 - self.window, 1), oldest)]
         seasons = [self._season(series, windows, origins, oldest, each) for each in self.periods]
         return Clues(windows, seasons, past.calendar[origins])
@@ -82,9 +87,9 @@ class Outlook:
         return Season(latest, total / np.where(weights > 0, weights, np.nan)[:, None])
 
     def table(self, clues: Clues, usual: np.ndarray, rows: tuple[np.ndarray, ...]) -> np.ndarray:
-        """The trees' features for ``rows``, which are indices of sensors, origins and steps ahead.
+        """The shared clues for ``rows``, which are indices of sensors, origins and steps ahead.
 
-        ``usual`` holds some quantiles of each sensor.
+        ``usual`` holds some quantiles, as (quantiles, sensors, origins or 1).
         """
         sensors, origins, ahead = rows
         windows, last = clues.windows, clues.windows[:, :, -1]
@@ -95,24 +100,27 @@ class Outlook:
             last,
             *differences,
             activity(windows),
-            *(levels[:, None] - last for levels in usual),
+            *(levels - last for levels in usual),
         ]
         maps += [each - last for each in (sums[4], sums[self.window])]
         maps += [windows.max(axis=2) - last, windows.min(axis=2) - last]
         channels = np.hstack([last, last - sums[4], differences[2]]).astype(np.float32)
-        for graph in self.graphs:
-            neighbors = Neighbors.of(graph.adjacency())
-            seen = step(neighbors, channels)
-            for each in seen.mean - channels, seen.largest, seen.smallest:
-                maps += np.hsplit(each, 3)
-            maps += np.hsplit(smooth(neighbors, channels, 8), 3)
-        columns = [ahead, *(each[sensors, origins] for each in maps), *clues.calendar[origins].T]
+        padded, width = whole_vectors(channels), channels.shape[1]
+        for neighbors in self._neighbors:
+            seen = step(neighbors, padded)
+            for each in seen.mean - padded, seen.largest, seen.smallest, smooth(neighbors, padded, 8):
+                maps += list(each[:, :width].reshape(len(last), 3, -1).swapaxes(0, 1))
+        columns = list(clues.calendar[origins].T)
         now = last[sensors, origins]
         for season in clues.seasons:
             before = season.usual[sensors, origins, self.window - 1]
             latest, after = (each[sensors, origins, self.window + ahead] for each in season)
             columns += [before - now, after - now, after - before, latest - now]
-        return np.array(columns, np.float32).T
+        table = np.empty((len(ahead), 1 + len(maps) + len(columns)), np.float32)
+        table[:, 0] = ahead
+        table[:, 1 : 1 + len(maps)] = np.stack(maps, axis=2, dtype=np.float32)[sensors, origins]
+        table[:, 1 + len(maps) :] = np.transpose(columns)
+        return table
 
     def check(self) -> None:
         for count in self.horizon, self.window, self.n_cycles, *self.periods:

@@ -12,17 +12,19 @@ from graphhaar.checks.names import as_names, order_by_name
 from graphhaar.checks.parameters import check_count
 from graphhaar.checks.require import require, require_shape
 from graphhaar.cleaning.filling import Neighbours
-from graphhaar.cleaning.limits import find_codes
 from graphhaar.graphs import GraphArrays
 from graphhaar.graphs.alignment import graph_on_columns
 from graphhaar.graphs.convert import simple_graph
-from graphhaar.inputs.clock import Clock, calendar_of
+from graphhaar.inputs.clock import Clock
 from graphhaar.inputs.estimator import SignalsMixin
 from graphhaar.inputs.history import History, read_history
 from graphhaar.models.forecasting.blend import learn_mixes
 from graphhaar.models.forecasting.clues import Outlook, Past
+from graphhaar.models.forecasting.gaps import codes_in, hold, without_codes
 from graphhaar.models.forecasting.members import Members, member_names
 from graphhaar.models.forecasting.periods import find_periods
+from graphhaar.models.forecasting.shared import FEWEST_ROWS, MOST_ROWS
+from graphhaar.models.forecasting.steps import after_memory, like, on_steps
 from graphhaar.models.forecasting.summary import summarise
 from graphhaar.models.forecasting.units import Units
 from graphhaar.models.missing import with_stand_ins
@@ -32,15 +34,14 @@ from graphhaar.runtime.blas import single_threaded_blas
 _WINDOW = 12
 _FEWEST_STEPS = 5
 _LONGEST_HORIZON = 10_000
-_CODES = -99999, -9999, -999, 9999, 99999
 
 
 class HaarForecaster(BaseEstimator):
     """Forecast every sensor of a network, or a single series, some steps ahead.
 
-    It blends the last reading, the reading one period back, ridge for each sensor, and trees on
-    Haar sums and differences in time and over the graph. The weights and the intervals come from
-    forecasts of the end of the history, by members that were fitted on what came before.
+    It blends the last reading, the reading one period back, regressions for each sensor, and ridge
+    and trees on Haar sums and differences in time and over the graph. The weights and intervals
+    come from forecasts of the end of the history, by members fitted on what came before.
 
     Parameters
     ----------
@@ -105,9 +106,9 @@ class HaarForecaster(BaseEstimator):
             self.sensor_names_ = as_names(graph.nodes)
         has_clock = history.stamps is not None and history.stamps[0] < history.stamps[-1]
         self.clock_ = Clock.of(history.stamps) if has_clock else None
-        values, calendar = self._on_steps(history)
-        self.codes_ = _codes_in(values)
-        values = np.where(np.isin(values, self.codes_), np.nan, values)
+        values, calendar = on_steps(history, self.clock_)
+        self.codes_ = codes_in(values)
+        values = without_codes(values, self.codes_)
         if (n_read := np.sum(~np.isnan(values).all(axis=1))) < _FEWEST_STEPS:
             raise ValueError(
                 f"The history has readings at {n_read} step(s); at least {_FEWEST_STEPS} are "
@@ -126,7 +127,7 @@ class HaarForecaster(BaseEstimator):
         scores = self.units_.scores(values)
         self.neighbours_ = Neighbours.learn(scores.T[None], None)
         window = min(_WINDOW, max(1, len(values) // 6))
-        past = self._past(scores, calendar, window)[0]
+        past = Past(scores, hold(scores, self.neighbours_, window)[0], calendar)
         if self.period is None:
             periods = find_periods(past.held, self.clock_)
         else:
@@ -135,8 +136,12 @@ class HaarForecaster(BaseEstimator):
         if graph is not None:
             graphs.append(GraphArrays(list(range(graph.n_nodes)), graph.edges, graph.weights))
         self.outlook_ = Outlook(int(self.horizon), window, periods, tuple(graphs))
-        self.mixes_, self.validation_ = learn_mixes(self.outlook_, past, self.units_, self.n_jobs)
-        self.members_ = Members.learn(self.outlook_, past, 1.0, self.n_jobs)
+        n_read = int(np.sum(~np.isnan(values)))
+        n_rows = min(n_read, MOST_ROWS) if n_read >= FEWEST_ROWS else 0
+        self.mixes_, self.validation_ = learn_mixes(
+            self.outlook_, past, self.units_, n_rows, self.n_jobs
+        )
+        self.members_ = Members.learn(self.outlook_, past, n_rows, self.n_jobs)
 
     def predict(self, X: Any) -> Any:
         """Forecast the steps after the recent rows ``X``, as (horizon, sensors).
@@ -144,50 +149,48 @@ class HaarForecaster(BaseEstimator):
         Give all the rows that you have: a few cycles forecast better than a few steps. The answer
         is of the kind of ``X``, with future time stamps if that has any.
         """
-        return self._forecast(X, 0.5)[0]
+        return self._forecast(X, None)[0]
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[Any, Any]:
         """The lower and upper bounds that hold this share of readings, each like a forecast."""
         if not 0 < coverage < 1:
             raise ValueError(f"coverage must lie between 0 and 1, as 0.9 does; got {coverage!r}.")
-        return self._forecast(X, coverage)[1:]
+        low, high = self._forecast(X, coverage)
+        return low, high
 
     def summary(self) -> Summary:
         """What was read, what is blended, and the held-out error beside that of the baselines."""
         check_is_fitted(self, "outlook_")
         return summarise(self)
 
-    def _forecast(self, X: Any, coverage: float) -> tuple[Any, Any, Any]:
+    def _forecast(self, X: Any, coverage: float | None) -> list[Any]:
+        """The forecast alone, or with a ``coverage`` its two bounds."""
         check_is_fitted(self, "outlook_")
         recent, outlook = read_history(X), self.outlook_
         order = self._columns_of(recent)
-        values, calendar = self._on_steps(recent._replace(values=recent.values[:, order]))
-        values = self._after_memory(values, recent)[-outlook.reach :]
-        values = np.where(np.isin(values, self.codes_), np.nan, values)
+        values, calendar = on_steps(recent, self.clock_)
+        values = after_memory(values[:, order], recent.stamps, self.memory_, self.end_, self.clock_)
+        values = without_codes(values[-outlook.reach :], self.codes_)
         if np.isnan(values).all():
             raise ValueError(f"The last {len(values):,} step(s) of X hold no reading.")
         if len(values) < outlook.window:
             advice = f"The forecast is better, and its intervals hold, from {outlook.window} on."
             warnings.warn(f"X has {len(values)} step(s). {advice}", stacklevel=3)
         calendar = np.broadcast_to(calendar[-1], (len(values), 2))  # only the origin's is read
-        past, ages = self._past(self.units_.scores(values), calendar, outlook.window)
+        scores = self.units_.scores(values)
+        held, ages = hold(scores, self.neighbours_, outlook.window)
         has_clock = not np.isnan(calendar[-1, 0])
         fitting = [each for each in self.mixes_ if each.needs_clock == has_clock]
         mix = [each for each in fitting if each.reach <= max(len(values), outlook.window)][-1]
-        clues = outlook.clues(past, np.array([len(values) - 1]))
+        clues = outlook.clues(Past(scores, held, calendar), np.array([len(values) - 1]))
         middle = mix.blend(self.members_.forecasts(outlook, clues, self.n_jobs))[:, 0]
-        # A sensor that fell silent is in effect forecast that much further ahead.
-        margins = mix.margins(clues.windows[:, 0], coverage)
-        further = np.arange(outlook.horizon) + np.minimum(ages, 4 * outlook.horizon)[:, None]
-        margins = np.take_along_axis(margins, further.clip(max=outlook.horizon - 1), axis=1)
-        margins *= np.maximum(1, (further + 1) / outlook.horizon) ** 0.25
-
-        found = self.units_.readings(
-            np.array([middle.T, (middle - margins).T, (middle + margins).T])
-        )
-        found = found.clip(np.where(self.units_.is_count & ~(values < 0).any(axis=0), 0, -np.inf))
-        forecast, low, high = (self._like(recent, order, each) for each in found)
-        return forecast, low, high
+        answers = [middle]
+        if coverage is not None:
+            margins = mix.margins(clues.windows[:, 0], coverage, ages)
+            answers = [middle - margins, middle + margins]
+        lowest = np.where(self.units_.is_count & ~(values < 0).any(axis=0), 0, -np.inf)
+        answers = [self.units_.readings(each.T).clip(lowest) for each in answers]
+        return [like(recent, order, each, self.clock_) for each in answers]
 
     def _columns_of(self, recent: History) -> np.ndarray:
         order = order_by_name(recent.names, self.sensor_names_)
@@ -197,82 +200,6 @@ class HaarForecaster(BaseEstimator):
                 f"{self.n_features_in_} sensor(s). Each time needs a row."
             )
         return np.arange(self.n_features_in_) if order is None else order[: self.n_features_in_]
-
-    def _on_steps(self, history: History) -> tuple[np.ndarray, np.ndarray]:
-        """The readings and the calendar, with a row for every step."""
-        if history.stamps is None:
-            return history.values, np.full((len(history.values), 2), np.nan)
-        stamps, clock = history.stamps, self.clock_ or _clock_of(history)
-        gaps = clock.steps_between(stamps.unique())
-        if len(gaps) > 1 and np.median(gaps) < 0.75:
-            raise ValueError(
-                f"X has a row every {Clock.of(stamps)}, but the history had one every {clock}. "
-                "Resample it."
-            )
-        values, rows = history.on_steps(clock)
-        calendar = np.full((len(values), 2), np.nan)
-        if self.clock_:
-            calendar[rows] = calendar_of(stamps)
-        return values, calendar
-
-    def _after_memory(self, values: np.ndarray, recent: History) -> np.ndarray:
-        """Put the end of the history before recent rows that go on from it, or repeat it."""
-        import pandas as pd
-
-        n_shared = len(values)
-        if recent.stamps is None or self.clock_ is None:
-            if not np.array_equal(values, self.memory_[-n_shared:], equal_nan=True):
-                return values
-        else:
-            end, first = pd.Timestamp(self.end_), recent.stamps[0]
-            if (end.tz is None) != (first.tz is None):
-                raise ValueError("Of X and the history, one has a time zone and the other none.")
-            both = pd.DatetimeIndex([first, end.tz_convert(first.tz) if end.tz else end])
-            n_shared = 1 + round(self.clock_.steps_between(both)[0])
-        if not 0 <= n_shared < len(self.memory_):
-            return values
-        return np.vstack([self.memory_[: len(self.memory_) - n_shared], values])
-
-    def _past(self, scores: np.ndarray, calendar: np.ndarray, window: int) -> tuple[Past, Any]:
-        """Also how many steps ago each sensor was last read."""
-        times = np.arange(len(scores))[:, None]
-        latest = np.maximum.accumulate(np.where(np.isnan(scores), -1, times), axis=0)
-        firsts = np.isnan(scores).argmin(axis=0)
-        held = np.take_along_axis(scores, np.where(latest < 0, firsts, latest), axis=0)
-        # After a window of silence, sensors that move with it know more than its last reading.
-        is_followed = (self.neighbours_.correlations**2).max(axis=1) > 0.5
-        is_lost = (times - latest > window) & is_followed & ~np.isnan(scores).all(axis=1)[:, None]
-        held[is_lost] = np.nan
-        if np.isnan(held).any():
-            held = np.ascontiguousarray(held)
-            self.neighbours_.fill(held[:, :, None], np.ones(len(held), np.int64))
-        return Past(scores, held, calendar), np.where(
-            latest[-1] < 0, 1 << 30, times[-1] - latest[-1]
-        )
-
-    def _like(self, recent: History, order: np.ndarray, values: np.ndarray) -> Any:
-        """``values`` in the container, and the order of columns, that the recent rows came in."""
-        import pandas as pd
-
-        given, values = recent.given, values[:, np.argsort(order)]
-        if not hasattr(given, "iloc"):
-            return values[:, 0] if np.ndim(given) == 1 else values
-        ahead = np.arange(1, len(values) + 1)
-        index, gaps = pd.Index(ahead, name="steps ahead"), np.array([])
-        if given.index.dtype.kind in "iu":
-            gaps = np.unique(np.diff(given.index))
-        if recent.stamps is not None:
-            index = (self.clock_ or _clock_of(recent)).after(recent.stamps, len(values))
-            if isinstance(given.index, pd.PeriodIndex):
-                index = index.to_period(given.index.freq)
-            elif isinstance(given.index, pd.TimedeltaIndex):
-                index = index - pd.Timestamp(0)
-            index = index.rename(given.index.name)
-        elif len(gaps) == 1 and gaps[0] > 0:
-            index = pd.Index(given.index[-1] + gaps[0] * ahead, name=given.index.name)
-        if given.ndim == 1:
-            return pd.Series(values[:, 0], index, name=given.name)
-        return pd.DataFrame(values, index, given.columns[np.sort(order)])
 
     def _check(self) -> None:
         """Raise unless the fields of a loaded forecaster fit together."""
@@ -289,22 +216,6 @@ class HaarForecaster(BaseEstimator):
         self.validation_.check_reads(shape)
         for mix in self.mixes_:
             mix.check_reads(shape)
-
-
-def _clock_of(history: History) -> Clock:
-    if history.stamps[0] == history.stamps[-1]:
-        raise ValueError("All rows have the same time stamp, so the length of a step is unknown.")
-    return Clock.of(history.stamps)
-
-
-def _codes_in(values: np.ndarray) -> tuple[float, ...]:
-    """The usual codes for "no reading" that occur, and only far from all readings."""
-    codes = []
-    for code in _CODES:
-        series = values.T[(values == code).any(axis=0)]
-        if len(series) and all(find_codes(each)[each == code].all() for each in series):
-            codes.append(float(code))
-    return tuple(codes)
 
 
 def _graph_of(neighbours: Neighbours) -> GraphArrays:

@@ -1,4 +1,4 @@
-"""The forecasts that are blended: baselines, ridge for each sensor, and trees for all sensors.
+"""The forecasts that are blended: baselines, regressions for each sensor, and shared learners.
 
 Every learner predicts the change from the last reading. Ridge carries a trend beyond the range of
 the history, which trees cannot.
@@ -11,9 +11,9 @@ from typing import Self
 import numpy as np
 
 from graphhaar.checks.require import require, require_floats
-from graphhaar.learners.trees.boosting import boost
-from graphhaar.learners.trees.trees import Trees
+from graphhaar.models.forecasting.autoregression import autoregression
 from graphhaar.models.forecasting.clues import Clues, Outlook, Past, Season, futures
+from graphhaar.models.forecasting.shared import Shared
 from graphhaar.runtime.parallel import slices
 
 _MOST_VALUES = 1 << 23  # of the future, to learn from
@@ -21,78 +21,90 @@ _FEWEST_ORIGINS = 100  # however many sensors there are
 _VALUES_PER_BLOCK = 1 << 19
 _SHARED_ROWS = 10  # each sensor's ridge also sees so many rows' worth of all sensors
 _PENALTY = 1.0  # in rows' worth of each clue
-_FEWEST_TREE_ROWS, _MOST_TREE_ROWS = 1000, 140_000
-_HIDDEN = 0.15  # the share of the trees' rows without a clock, and of those without a season
-_TREES: dict = {"max_leaf_nodes": 48, "min_samples_leaf": 60, "max_bins": 63, "max_features": 0.3}
-# The mean of both forests is close to the best in either error.
-_LOSSES = {"squared_error": 0.15, "absolute_error": 0.25}  # with their learning rates
-_ROUNDS = 60
+_HIDDEN = 0.15  # the share of the shared rows without a clock, and of those without a season
 
 
 @dataclass(frozen=True, eq=False)
 class Members:
-    ridges: np.ndarray  # (regressions, sensors, horizon, window + 1)
-    forests: tuple[Trees, ...]
-    usual: np.ndarray  # (3, sensors): a low, the middle and a high reading
-    moves: np.ndarray  # the usual size of the change to each step ahead
+    ridges: np.ndarray  # (regressions, sensors, horizon, window + 1); the autoregression first
+    usual: np.ndarray  # (5, sensors): the lowest, a low, the middle, a high and the highest reading
+    shared: Shared | None
+    astray: float = 0.25  # this share of its range beyond it, a sensor has left its old level
 
     @classmethod
-    def learn(cls, outlook: Outlook, past: Past, effort: float, n_jobs: int | None) -> Self:
-        """``effort`` is the share of the most rows that the trees may take."""
+    def learn(cls, outlook: Outlook, past: Past, n_rows: int, n_jobs: int | None) -> Self:
+        """The shared members learn from ``n_rows`` rows. With 0, there are none."""
         n_times, n_sensors = past.known.shape
         origins = spread_origins(outlook, n_sensors, outlook.window - 1, n_times - 1, _MOST_VALUES)
-        usual = np.quantile(past.held, [0.05, 0.5, 0.9], axis=0)
-        n_rows = min(effort * _MOST_TREE_ROWS, 4 * len(origins) * n_sensors)
+        usual = np.quantile(past.held, [0, 0.05, 0.5, 0.9, 1], axis=0)
         random, tables, changes = np.random.default_rng(0), [], []
-        products = np.zeros(())
+        products, next_products = np.zeros(()), np.zeros(())
         for block in origin_blocks(outlook, n_sensors, origins):
             clues = outlook.clues(past, block)
             future = futures(past.known, block, outlook.horizon)
-            regressions = _regressions(outlook, clues)
-            products = products + np.array([_products(x, future - y) for x, y in regressions])
-            count = int(n_rows * len(block) / len(origins))
-            rows = tuple(random.integers(future.shape, size=(count, 3)).T)
-            tables.append(outlook.table(_partly_hidden(clues, random), usual, rows))
-            changes.append(future[rows] - clues.windows[*rows[:2], -1])
-        table, change = np.concatenate(tables), np.concatenate(changes)
-        table, change = table[~np.isnan(change)], change[~np.isnan(change)]
-        ahead = table[:, 0].astype(int)
-        moves = np.bincount(ahead, abs(change), outlook.horizon) + 1e-9
-        moves = moves / np.maximum(1, np.bincount(ahead, minlength=outlook.horizon))
-        forests = []
-        if len(change) >= _FEWEST_TREE_ROWS:
-            for half, (loss, rate) in enumerate(_LOSSES.items()):
-                settings: dict = {"loss": loss, "learning_rate": rate, "max_iter": _ROUNDS}
-                target = (change / moves[ahead])[half::2]
-                forests.append(boost(table[half::2], target, n_jobs=n_jobs, **settings, **_TREES))
-        return cls(np.array([_solve(each) for each in products]), tuple(forests), usual, moves)
+            pairs = [(table, future - base) for table, base in _regressions(outlook, clues)]
+            products = products + np.array([_products(*pair) for pair in pairs])
+            table, change = pairs[0]
+            one_step = np.dstack([table, change[:, :, :1]])
+            one_step[np.isnan(change[:, :, 0])] = 0
+            next_products = next_products + one_step.mT @ one_step
+            if n_rows and len(known := np.flatnonzero(~np.isnan(change))):
+                count = n_rows * len(block) // len(origins) + 1
+                rows = np.unravel_index(random.choice(known, count), change.shape)
+                tables.append(outlook.table(_partly_hidden(clues, random), usual[1:-1, :, None], rows))
+                changes.append(change[rows])
+        shared = None
+        if sum(map(len, changes)) > 1:
+            table, change = np.concatenate(tables), np.concatenate(changes)
+            shared = Shared.learn(table, change, outlook.horizon, n_jobs)
+        ridges = [autoregression(next_products, outlook.horizon), *map(_solve, products)]
+        return cls(np.array(ridges), usual, shared)
 
     def forecasts(self, outlook: Outlook, clues: Clues, n_jobs: int | None) -> np.ndarray:
         """(sensors, origins, horizon, members), as in ``member_names``. NaN without their clues."""
         last = clues.windows[:, :, -1:].repeat(outlook.horizon, axis=2)
         found = [last, *(season.latest[:, :, outlook.window :] for season in clues.seasons)]
-        for (table, base), ridge in zip(_regressions(outlook, clues), self.ridges, strict=True):
+        regressions, shifts = list(_regressions(outlook, clues)), self._shifts(clues.windows)
+        pairs = zip([regressions[0], *regressions], self.ridges, strict=True)
+        for number, ((table, base), ridge) in enumerate(pairs):
             found.append(base + table @ ridge.mT)
-        table = outlook.table(clues, self.usual, tuple(np.indices(last.shape).reshape(3, -1)))
-        changes = sum(forest.scores(table, n_jobs).reshape(last.shape) for forest in self.forests)
-        found.append(last + changes * self.moves / max(1, len(self.forests)))
+            if number < 2:  # these pull towards a level
+                found[-1] -= ridge[:, None, :, -2].clip(max=0) * shifts[..., None]
+        if self.shared is None:
+            found += [last * np.nan] * 2
+        else:
+            usual = self.usual[1:-1, :, None] + shifts
+            table = outlook.table(clues, usual, tuple(np.indices(last.shape).reshape(3, -1)))
+            found += [last + each.reshape(last.shape) for each in self.shared.changes(table, n_jobs)]
         return np.stack(found, axis=-1)
 
+    def _shifts(self, windows: np.ndarray) -> np.ndarray:
+        """How far each sensor's usual level has moved, as (sensors, origins).
+
+        One that has left the range of its history gives no reason to expect it back.
+        """
+        lowest, _, middle, _, highest = self.usual[:, :, None]
+        level = windows.mean(axis=2)
+        beyond = abs(level - level.clip(lowest, highest))
+        return np.minimum(1, beyond / (self.astray * (highest - lowest) + 1e-9)) * (level - middle)
+
     def check_reads(self, outlook: Outlook, n_sensors: int) -> None:
-        shape = 2 + 2 * len(outlook.periods), n_sensors, outlook.horizon, outlook.window + 1
+        shape = 3 + 2 * len(outlook.periods), n_sensors, outlook.horizon, outlook.window + 1
         require_floats(self.ridges, shape, "ridges")
-        require_floats(self.usual, (3, n_sensors), "usual")
-        require_floats(self.moves, (outlook.horizon,), "moves")
-        require(all(type(each) is Trees and each.shape[1] == 1 for each in self.forests), "forests")
+        require_floats(self.usual, (5, n_sensors), "usual")
+        require(self.astray > 0, "astray")
+        if self.shared is not None:
+            require(type(self.shared) is Shared, "shared")
+            require_floats(self.shared.moves, (outlook.horizon,), "moves")
 
 
 def member_names(periods: tuple[int, ...]) -> list[str]:
     """The baselines come first."""
     names = ["the last reading", *(f"{period} steps back" for period in periods)]
-    names += ["ridge on the readings", "ridge on their changes"]
+    names += ["autoregression", "ridge on the readings", "ridge on their changes"]
     for period in periods:
         names += [f"ridge around {cycle} cycle of {period}" for cycle in ("the last", "the usual")]
-    return [*names, "boosted trees"]
+    return [*names, "ridge for all sensors", "boosted trees"]
 
 
 def spread_origins(
@@ -146,7 +158,7 @@ def _solve(products: np.ndarray) -> np.ndarray:
 
 
 def _partly_hidden(clues: Clues, random: np.random.Generator) -> Clues:
-    """So that the trees also serve a few recent rows, and rows without time stamps."""
+    """So that the shared members also serve a few recent rows, and rows without time stamps."""
     shape = 2, len(clues.calendar), 1
     no_clock, no_season = np.where(random.random(shape) < _HIDDEN, np.nan, 0)
     seasons = [Season(*(each + no_season for each in season)) for season in clues.seasons]

@@ -198,6 +198,7 @@ def _add_forecast(commands: Any) -> None:
     steps: dict[str, Any] = {"metavar": "STEPS", "type": _count}
     parser.add_argument("--horizon", default=12, help="how far ahead (default: 12)", **steps)
     parser.add_argument("--period", help="of a cycle (default: found)", **steps)
+    parser.add_argument("--first", choices=["day", "month"], help="in dates such as 01/03/2012")
     parser.add_argument(
         "--coverage", metavar="PERCENT", type=_percent, help="add intervals that hold so many"
     )

@@ -26,7 +26,7 @@ def run(options: Namespace) -> str:
         # Here the dates are wanted, though not as a signal.
         warnings.filterwarnings("ignore", ".*left out, as it holds dates or times")
         signals = read_history_file(
-            options.signals, asked, options.header, array=options.array, **text
+            options.signals, asked, options.header, array=options.array, first=options.first, **text
         )
     history, graph = signals.X, None
     if options.graph is not None:

@@ -1,6 +1,7 @@
 """The even steps that time stamps stand for: fixed lengths, working days or calendar months."""
 
 from dataclasses import dataclass
+from datetime import timezone
 from typing import Any, Self
 
 import numpy as np
@@ -83,6 +84,24 @@ class Clock:
 
     def check(self) -> None:
         require(self.unit in _CYCLES and 0 < self.step < np.inf, "the clock")
+
+
+def in_local_time(stamps: Any, texts: Any) -> Any:
+    """Stamps in UTC without a zone, put back on the offsets that their ``texts`` end in, if any.
+
+    An offset changes with summer time. Days and months keep their dates, and shorter steps their
+    lengths, at the latest offset.
+    """
+    import pandas as pd
+
+    parts = pd.Index(texts).astype(str).str.extract(r":\d\d(?:\.\d+)? ?([+-]\d\d):?(\d\d)?$")
+    if parts[0].isna().all():
+        return stamps
+    hours, minutes = parts.astype(float).fillna(0).to_numpy().T
+    offsets = pd.to_timedelta(60 * hours + np.copysign(minutes, hours), "min")
+    if stamps.nunique() > 1 and Clock.of(stamps.sort_values()).unit != "second":
+        return stamps + offsets
+    return stamps.tz_localize("UTC").tz_convert(timezone(offsets[stamps.argmax()]))
 
 
 def calendar_of(stamps: Any) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphhaar.checks.arrays import column_names, require_finite
-from graphhaar.inputs.clock import Clock
+from graphhaar.inputs.clock import Clock, in_local_time
 from graphhaar.inputs.containers import in_memory_table
 from graphhaar.inputs.signals import as_real_array
 
@@ -73,7 +73,9 @@ def stamps_of(index: Any) -> Any:
         index.inferred_type == "string" and index.str.match(r"\d{4}-\d\d").all()
     ):
         has_offset = pd.Timestamp(index[0]).tz is not None  # which may change with summer time
-        index = pd.to_datetime(index, format="ISO8601", utc=has_offset)
+        texts, index = index, pd.to_datetime(index, format="ISO8601", utc=has_offset)
+        if has_offset and not str(texts[0]).endswith("Z"):
+            index = in_local_time(index.tz_localize(None), texts)
     if not isinstance(index, pd.DatetimeIndex):
         if index.inferred_type == "string" and index.str.match(r"\d+([-/.])\w+\1\d+").all():
             advice = "If they are dates, convert them with pandas.to_datetime."

@@ -43,3 +43,45 @@ def test_intervals_and_a_plot_are_written(run, meters, tmp_path):
     assert (found["a low"] <= found["a high"]).all()
     assert (tmp_path / "next.png").read_bytes().startswith(b"\x89PNG")
     assert "would overwrite" in run("forecast in.csv -o in.csv").err
+
+
+def next_label(run, stamps, options="", **form):
+    pd.DataFrame({"sales": 5 + np.arange(len(stamps)) % 3 * 1.5}, stamps).to_csv("in.csv", **form)
+    result = run(f"forecast in.csv --horizon 1 {options}")
+    return result.out.splitlines()[1].split(",")[0] if result.status == 0 else result.err
+
+
+@pytest.mark.parametrize(("freq", "day_first"), [("h", "2012-03-01 12"), ("MS", "2013-01-01")])
+def test_dates_that_read_both_ways_are_asked_about(run, freq, day_first):
+    stamps = pd.date_range("2012-03-01" if freq == "h" else "2012", None, 12, freq, name="when")
+    slashes = {"date_format": "%d/%m/%Y %H:%M"}
+    assert "day or the month first" in next_label(run, stamps, **slashes)
+    assert next_label(run, stamps, "--first day", **slashes).startswith(day_first)
+    assert next_label(run, stamps, "--first month", **slashes).startswith("2012-01-")
+    assert next_label(run, stamps, date_format="%d.%m.%Y %H:%M").startswith(day_first)
+
+
+@pytest.mark.parametrize(
+    ("freq", "form", "label"),
+    [
+        *(("M", form, "2021-01") for form in ("%b %Y", "%b-%y", "%m/%Y", "%Y%m")),
+        ("Q", "Q%q %Y", "2025Q1"),
+        ("Y", "%Y", "2043"),
+    ],
+)
+def test_months_quarters_and_years_are_a_clock(run, freq, form, label):
+    labels = pd.period_range("2019-01", periods=24, freq=freq).strftime(form)
+    assert next_label(run, labels.rename("when")) == label
+
+
+@pytest.mark.parametrize(("freq", "label"), [("D", "2024-04-19"), ("h", "2024-03-30 20:00:00+01:00")])
+def test_offsets_keep_the_local_time(run, freq, label):
+    stamps = pd.date_range("2024-03-30", periods=20, freq=freq, tz="Europe/Paris", name="when")
+    assert next_label(run, stamps) == label
+
+
+@pytest.mark.parametrize("ids", [["773869"], ["773869", "767541"]])
+def test_long_ids_over_counts_are_names(run, ids):
+    counts = np.random.default_rng(0).poisson(60, (30, len(ids)))
+    pd.DataFrame(counts, columns=ids).to_csv("in.csv", index=False)
+    assert run("forecast in.csv").out.splitlines()[0].split(",")[1:] == ids

@@ -4,19 +4,15 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import nnls
+from scipy.signal import lfilter
+from sklearn.base import clone
 
 import graphhaar as gh
 from graphhaar.learners.mixing import mixing_weights
-from graphhaar.models.forecasting import members
 from graphhaar.models.forecasting.clues import Outlook, Past
 
 TIMES = np.arange(240)
 WAVE = np.sin(2 * np.pi * TIMES / 24)
-
-
-@pytest.fixture(autouse=True)
-def few_trees(monkeypatch):
-    monkeypatch.setattr(members, "_ROUNDS", 8)
 
 
 def hourly(values, **more):
@@ -50,8 +46,7 @@ def test_random_walks_get_the_last_reading_and_honest_intervals(random):
     assert model.periods_ == ()
 
 
-def test_a_sensor_is_forecast_from_the_one_upstream(random, monkeypatch):
-    monkeypatch.setattr(members, "_ROUNDS", 25)
+def test_a_sensor_is_forecast_from_the_one_upstream(random):
     noise = random.normal(size=(401, 3))
     X = np.hstack([noise[1:], noise[:-1]])
     model = gh.HaarForecaster(nx.Graph([(0, 3), (1, 4), (2, 5)]), horizon=1).fit(X[:350])
@@ -136,6 +131,48 @@ def test_mixing_weights_are_nearly_the_constrained_optimum(random):
         assert weights.min() >= 0
         assert np.isclose(weights.sum(), 1)
         assert np.linalg.norm(each @ weights) < 1.02 * best
+
+
+@pytest.mark.parametrize("kept", [1, 0.8, 0])
+def test_one_short_series_comes_close_to_its_ideal_forecast(kept):
+    ratios, ends = [], np.arange(320, 600, 14)
+    for seed in range(4):
+        series = lfilter([1], [1, -kept], np.random.default_rng(seed).normal(size=612))
+        model = gh.HaarForecaster().fit(series[:320])
+        truth = np.array([series[end : end + 12] for end in ends])
+        ideal = series[ends - 1, None] * kept ** np.arange(1, 13)
+        found = np.array([model.predict(series[:end]) for end in ends])
+        ratios.append(abs(found - truth).mean() / abs(ideal - truth).mean())
+        assert "trees" not in model.summary()  # too few readings to check them
+    assert np.mean(ratios) < 1.04
+
+
+def test_a_new_level_is_not_pulled_back_to_the_old(random):
+    series = random.normal(size=340) + 50 * (np.arange(340) >= 300)
+    assert_allclose(gh.HaarForecaster().fit(series[:300]).predict(series), 50, atol=3)
+
+
+def test_monthly_sales_keep_their_trend_and_season(random):
+    months = np.arange(60)
+    sales = 100 + 3 * months + 20 * np.sin(months * np.pi / 6)
+    history = pd.Series(sales + random.normal(size=60), pd.period_range("2019", None, 60, "M"))[:48]
+    forecast = clone(gh.HaarForecaster()).fit(history).predict(history)
+    assert str(forecast.index[0]) == "2023-01"
+    assert_allclose(forecast, sales[48:], atol=5)
+
+
+def test_days_as_text_keep_their_dates_over_summer_time():
+    days = pd.date_range("2024-03-20", periods=22, freq="D", tz="Europe/London")
+    history = pd.Series(np.arange(20.0), days[:20].astype(str))
+    forecast = gh.HaarForecaster(horizon=2).fit(history).predict(history)
+    assert list(forecast.index) == list(days[20:].tz_localize(None))
+    assert_allclose(forecast, [20, 21], atol=0.01)
+
+
+def test_recent_rows_with_longer_steps_are_refused():
+    history = hourly(WAVE)
+    with pytest.raises(ValueError, match="every 3 hours"):
+        gh.HaarForecaster().fit(history).predict(history[::3])
 
 
 def test_a_still_sensor_stays_still():

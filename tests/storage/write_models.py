@@ -16,7 +16,7 @@ from sklearn.model_selection import KFold
 
 import graphhaar as gh
 from graphhaar.models.blend import fitting, sizes
-from graphhaar.models.forecasting import members
+from graphhaar.models.forecasting import forecaster
 from graphhaar.storage.archive import FORMAT_VERSION
 from graphhaar.views import on_edges
 from tests.graph_oracle import random_graph
@@ -108,7 +108,7 @@ def fitted(name):
 def _fitted_to_history(model, X):
     """With a clock, and with trees, though the history is short."""
     history = pd.DataFrame(X, pd.date_range("2024-01-01", periods=len(X), freq="h"))
-    with mock.patch.multiple(members, _FEWEST_TREE_ROWS=0, _ROUNDS=3):
+    with mock.patch.object(forecaster, "FEWEST_ROWS", 0):
         return model.fit(history), X[3:]
 
 

@@ -89,13 +89,29 @@ def _add_leaves(
     missing_goes_right: np.ndarray,
     values: np.ndarray,
 ) -> None:
-    """All rows go down a level together, so that no step waits on a branch or on the last one."""
+    """All rows go down a level together, so that no step waits on a branch or on the last one.
+
+    Keeping a list of the rows that still walk is slow, and pays only once most have arrived.
+    """
     places = np.empty(len(table), np.uint32)
     walking = np.empty(len(table), np.uint32)  # the rows that have not reached a leaf
     for tree in range(len(roots)):
-        for row in range(len(table)):
-            places[row], walking[row] = roots[tree], row
+        places[:] = roots[tree]
         n_walking = len(table) if children[roots[tree], 0] else 0
+        while 4 * n_walking > len(table):
+            n_walking = 0
+            for row in range(len(table)):
+                node = places[row]
+                value = table[row, features[node]]
+                is_right = (value > thresholds[node]) | (np.isnan(value) & missing_goes_right[node])
+                child = children[node, np.uint32(is_right)]
+                places[row] = max(child, node)  # a leaf's children are 0
+                n_walking += children[max(child, node), 0] != 0
+        if n_walking:
+            n_walking = 0
+            for row in range(len(table)):
+                walking[n_walking] = row
+                n_walking += children[places[row], 0] != 0
         while n_walking:
             n_left = 0
             for index in range(n_walking):

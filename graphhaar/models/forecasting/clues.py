@@ -89,7 +89,7 @@ class Outlook:
     def table(self, clues: Clues, usual: np.ndarray, rows: tuple[np.ndarray, ...]) -> np.ndarray:
         """The shared clues for ``rows``, which are indices of sensors, origins and steps ahead.
 
-        ``usual`` holds some quantiles, as (quantiles, sensors, origins or 1).
+        ``usual`` holds some quantiles of each sensor.
         """
         sensors, origins, ahead = rows
         windows, last = clues.windows, clues.windows[:, :, -1]
@@ -100,7 +100,7 @@ class Outlook:
             last,
             *differences,
             activity(windows),
-            *(levels - last for levels in usual),
+            *(levels[:, None] - last for levels in usual),
         ]
         maps += [each - last for each in (sums[4], sums[self.window])]
         maps += [windows.max(axis=2) - last, windows.min(axis=2) - last]

@@ -26,7 +26,7 @@ _HIDDEN = 0.15  # the share of the shared rows without a clock, and of those wit
 
 @dataclass(frozen=True, eq=False)
 class Members:
-    ridges: np.ndarray  # (regressions, sensors, horizon, window + 1); the autoregression first
+    ridges: np.ndarray  # (regressions, sensors, horizon, window + 1); autoregressions first
     usual: np.ndarray  # (5, sensors): the lowest, a low, the middle, a high and the highest reading
     shared: Shared | None
     astray: float = 0.25  # this share of its range beyond it, a sensor has left its old level
@@ -44,37 +44,36 @@ class Members:
             future = futures(past.known, block, outlook.horizon)
             pairs = [(table, future - base) for table, base in _regressions(outlook, clues)]
             products = products + np.array([_products(*pair) for pair in pairs])
-            table, change = pairs[0]
-            one_step = np.dstack([table, change[:, :, :1]])
-            one_step[np.isnan(change[:, :, 0])] = 0
-            next_products = next_products + one_step.mT @ one_step
+            lawful = [_next_products(*pairs[each]) for each in _with_laws(outlook)]
+            next_products, change = next_products + np.array(lawful), pairs[0][1]
             if n_rows and len(known := np.flatnonzero(~np.isnan(change))):
                 count = n_rows * len(block) // len(origins) + 1
                 rows = np.unravel_index(random.choice(known, count), change.shape)
-                tables.append(outlook.table(_partly_hidden(clues, random), usual[1:-1, :, None], rows))
+                tables.append(outlook.table(_partly_hidden(clues, random), usual[1:-1], rows))
                 changes.append(change[rows])
         shared = None
         if sum(map(len, changes)) > 1:
             table, change = np.concatenate(tables), np.concatenate(changes)
             shared = Shared.learn(table, change, outlook.horizon, n_jobs)
-        ridges = [autoregression(next_products, outlook.horizon), *map(_solve, products)]
-        return cls(np.array(ridges), usual, shared)
+        laws = [autoregression(each, outlook.horizon) for each in next_products]
+        return cls(np.array([*laws, *map(_solve, products)]), usual, shared)
 
     def forecasts(self, outlook: Outlook, clues: Clues, n_jobs: int | None) -> np.ndarray:
         """(sensors, origins, horizon, members), as in ``member_names``. NaN without their clues."""
         last = clues.windows[:, :, -1:].repeat(outlook.horizon, axis=2)
         found = [last, *(season.latest[:, :, outlook.window :] for season in clues.seasons)]
         regressions, shifts = list(_regressions(outlook, clues)), self._shifts(clues.windows)
-        pairs = zip([regressions[0], *regressions], self.ridges, strict=True)
-        for number, ((table, base), ridge) in enumerate(pairs):
+        numbers = [*_with_laws(outlook), *range(len(regressions))]
+        for number, ridge in zip(numbers, self.ridges, strict=True):
+            table, base = regressions[number]
             found.append(base + table @ ridge.mT)
-            if number < 2:  # these pull towards a level
+            if number == 0:  # it pulls towards a level
                 found[-1] -= ridge[:, None, :, -2].clip(max=0) * shifts[..., None]
         if self.shared is None:
             found += [last * np.nan] * 2
         else:
-            usual = self.usual[1:-1, :, None] + shifts
-            table = outlook.table(clues, usual, tuple(np.indices(last.shape).reshape(3, -1)))
+            rows = tuple(np.indices(last.shape).reshape(3, -1))
+            table = outlook.table(_moved(clues, -shifts[..., None]), self.usual[1:-1], rows)
             found += [last + each.reshape(last.shape) for each in self.shared.changes(table, n_jobs)]
         return np.stack(found, axis=-1)
 
@@ -89,7 +88,7 @@ class Members:
         return np.minimum(1, beyond / (self.astray * (highest - lowest) + 1e-9)) * (level - middle)
 
     def check_reads(self, outlook: Outlook, n_sensors: int) -> None:
-        shape = 3 + 2 * len(outlook.periods), n_sensors, outlook.horizon, outlook.window + 1
+        shape = 3 + 3 * len(outlook.periods), n_sensors, outlook.horizon, outlook.window + 1
         require_floats(self.ridges, shape, "ridges")
         require_floats(self.usual, (5, n_sensors), "usual")
         require(self.astray > 0, "astray")
@@ -101,6 +100,7 @@ class Members:
 def member_names(periods: tuple[int, ...]) -> list[str]:
     """The baselines come first."""
     names = ["the last reading", *(f"{period} steps back" for period in periods)]
+    names += [f"autoregression around the last cycle of {period}" for period in periods]
     names += ["autoregression", "ridge on the readings", "ridge on their changes"]
     for period in periods:
         names += [f"ridge around {cycle} cycle of {period}" for cycle in ("the last", "the usual")]
@@ -132,6 +132,17 @@ def _regressions(outlook: Outlook, clues: Clues) -> Iterator[tuple[np.ndarray, n
         yield np.dstack([np.diff(rest), level, np.ones_like(last)]), last + cycle[..., window:]
 
 
+def _with_laws(outlook: Outlook) -> list[int]:
+    """The regressions that also get an autoregression: around each last cycle, and the plain."""
+    return [*range(2, 2 + 2 * len(outlook.periods), 2), 0]
+
+
+def _next_products(table: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    rows = np.dstack([table, targets[:, :, :1]])
+    rows[np.isnan(rows).any(axis=2)] = 0
+    return rows.mT @ rows
+
+
 def _products(table: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """For each sensor and step, the table times itself and the target, over the known rows."""
     is_known = ~np.isnan(targets) & ~np.isnan(table).any(axis=2, keepdims=True)
@@ -155,6 +166,11 @@ def _solve(products: np.ndarray) -> np.ndarray:
     penalties[..., -2:] *= 1e-6
     penalties = (penalties + 1e-9)[..., None] * np.eye(squares.shape[-1])
     return np.linalg.solve(squares + penalties, products[..., -1:])[..., 0]
+
+
+def _moved(clues: Clues, shifts: np.ndarray) -> Clues:
+    seasons = [Season(*(each + shifts for each in season)) for season in clues.seasons]
+    return Clues(clues.windows + shifts, seasons, clues.calendar)
 
 
 def _partly_hidden(clues: Clues, random: np.random.Generator) -> Clues:

@@ -9,6 +9,7 @@ _LONGEST = 4096  # steps, of a period that is looked for
 _MOST_SENSORS, _MOST_STEPS = 256, 1 << 15
 _FAINT = 0.02  # a correlation
 _BEYOND_CHANCE = 4  # standard errors
+_FEW_CYCLES = 4  # over the cube of their number: the height that wandering alone may reach
 _SAME = 0.05  # two periods that differ by less than this share are one
 
 
@@ -42,7 +43,8 @@ def _from_readings(values: np.ndarray) -> list[int]:
         errors[period] = n_pairs**-0.5
     # Bartlett's formula: slow wandering makes long lags uncertain, in all sensors at once.
     doubts = errors * np.sqrt(2 * np.cumsum(likeness**2)[: len(errors)])
-    is_sure = heights > _FAINT + _BEYOND_CHANCE * errors / values.shape[1] ** 0.25
+    chance = _BEYOND_CHANCE * errors + _FEW_CYCLES * (np.arange(len(errors)) / n_steps) ** 3
+    is_sure = heights > _FAINT + chance / values.shape[1] ** 0.25
     if not is_sure.any():
         return []
     best = int(np.argmax(is_sure * heights / doubts))

@@ -38,6 +38,8 @@ def after_memory(
             return values
     else:
         last, first = pd.Timestamp(end), stamps[0]
+        if clock.unit != "second":  # dates count as they are written
+            last, first = last.tz_localize(None), first.tz_localize(None)
         if (last.tz is None) != (first.tz is None):
             raise ValueError("Of X and the history, one has a time zone and the other none.")
         both = pd.DatetimeIndex([first, last.tz_convert(first.tz) if last.tz else last])

@@ -53,6 +53,8 @@ class Units:
 
 
 def _bent(values: np.ndarray, knees: np.ndarray) -> np.ndarray:
+    if not knees.any():
+        return values
     bent, grows = values.copy(), knees > 0
     bent[..., grows] = np.arcsinh(values[..., grows] / knees[grows])
     return bent

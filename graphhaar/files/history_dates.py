@@ -24,12 +24,15 @@ def periods_in(cells: Any) -> Any:
         years, quarters = (texts.str.extract(each)[0] for each in (r"(\d{4})", r"(Q\d)"))
         return pd.PeriodIndex(years + quarters, freq="Q")
     for form in "%Y", *_MONTHS:
+        if pd.isna(pd.to_datetime(texts[0], format=form, errors="coerce")):
+            continue
         dates = pd.to_datetime(texts, format=form, errors="coerce")
-        # Whole numbers may be readings, unless they go on one by one.
         if not dates.hasnans:
             periods = dates.to_period("Y" if form == "%Y" else "M")
             is_steady = np.mean(abs(np.diff(periods.asi8)) == 1) > 0.75
-            return periods if is_steady or not texts[0].isdigit() else None
+            # Whole numbers may be readings, and Mar-12 a day, unless they go on one by one.
+            is_in_doubt = texts[0].isdigit() or form.endswith("%y")
+            return periods if is_steady or not is_in_doubt else None
     return None
 
 

@@ -74,7 +74,9 @@ def test_months_quarters_and_years_are_a_clock(run, freq, form, label):
     assert next_label(run, labels.rename("when")) == label
 
 
-@pytest.mark.parametrize(("freq", "label"), [("D", "2024-04-19"), ("h", "2024-03-30 20:00:00+01:00")])
+@pytest.mark.parametrize(
+    ("freq", "label"), [("D", "2024-04-19"), ("h", "2024-03-30 20:00:00+01:00")]
+)
 def test_offsets_keep_the_local_time(run, freq, label):
     stamps = pd.date_range("2024-03-30", periods=20, freq=freq, tz="Europe/Paris", name="when")
     assert next_label(run, stamps) == label

@@ -8,7 +8,12 @@ import numpy as np
 
 from graphhaar.checks.require import require, require_count, require_floats, require_shape
 from graphhaar.models.forecasting.clues import Outlook, Past, activity, futures
-from graphhaar.models.forecasting.members import Members, member_names, origin_blocks, spread_origins
+from graphhaar.models.forecasting.members import (
+    Members,
+    member_names,
+    origin_blocks,
+    spread_origins,
+)
 from graphhaar.models.forecasting.units import Units
 from graphhaar.models.forecasting.weights import learn_weights
 
@@ -34,7 +39,12 @@ class Mix:
 
     @classmethod
     def learn(
-        cls, reach: int, needs_clock: bool, errors: np.ndarray, activities: np.ndarray, n_simple: int
+        cls,
+        reach: int,
+        needs_clock: bool,
+        errors: np.ndarray,
+        activities: np.ndarray,
+        n_simple: int,
     ) -> Self:
         """``errors`` is (sensors, origins, horizon, members), with NaN where there is none."""
         # A step too far ahead to be scored takes after the last one that was.

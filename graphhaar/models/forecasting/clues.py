@@ -108,7 +108,12 @@ class Outlook:
         padded, width = whole_vectors(channels), channels.shape[1]
         for neighbors in self._neighbors:
             seen = step(neighbors, padded)
-            for each in seen.mean - padded, seen.largest, seen.smallest, smooth(neighbors, padded, 8):
+            for each in (
+                seen.mean - padded,
+                seen.largest,
+                seen.smallest,
+                smooth(neighbors, padded, 8),
+            ):
                 maps += list(each[:, :width].reshape(len(last), 3, -1).swapaxes(0, 1))
         columns = list(clues.calendar[origins].T)
         now = last[sensors, origins]

@@ -74,7 +74,9 @@ class Members:
         else:
             rows = tuple(np.indices(last.shape).reshape(3, -1))
             table = outlook.table(_moved(clues, -shifts[..., None]), self.usual[1:-1], rows)
-            found += [last + each.reshape(last.shape) for each in self.shared.changes(table, n_jobs)]
+            found += [
+                last + each.reshape(last.shape) for each in self.shared.changes(table, n_jobs)
+            ]
         return np.stack(found, axis=-1)
 
     def _shifts(self, windows: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from graphhaar.learners.trees.trees import Trees
 FEWEST_ROWS, MOST_ROWS = 2000, 120_000
 _PENALTY = 1e-3  # of each clue's own sum of squares
 _RIDGE_ROWS = 30_000
+_ROWS_FOR_THREADS = 50_000  # on fewer, they mostly wait for each other
 _ROUNDS, _LEAVES = 60, 48  # with the most rows; fewer rows bear fewer of both
 _TREES: dict = {"min_samples_leaf": 60, "max_bins": 63, "max_features": 0.3, "max_depth": 8}
 # The mean of both forests is close to the best in either error.
@@ -35,6 +36,7 @@ class Shared:
         moves = moves / np.maximum(1, np.bincount(ahead, minlength=horizon))
         target, forests = changes / moves[ahead], []
         size = np.sqrt(len(table) / MOST_ROWS)
+        n_jobs = n_jobs if len(table) >= _ROWS_FOR_THREADS else 1
         for half, (loss, rate) in enumerate(_LOSSES.items()):
             settings: dict = {"loss": loss, "learning_rate": rate / size**0.25, **_TREES}
             settings |= {"max_iter": int(_ROUNDS * size) + 1}

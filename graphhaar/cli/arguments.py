@@ -177,6 +177,7 @@ def _add_predict(commands: Any) -> None:
     )
     parser.add_argument("-o", "--output", metavar="FILE", help="write the table to .csv or .xlsx")
     parser.add_argument("--graph", help="for a model of nodes: a grown or a new graph")
+    parser.add_argument("--node", metavar="COLUMN", help="for a model of nodes: their names")
     _add_last_window(parser)
     _add_smiles(parser)
     _add_text_options(parser)

@@ -1,6 +1,7 @@
 """The input of ``fit`` and ``predict`` when each row is a node of one graph."""
 
 from argparse import Namespace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -40,10 +41,7 @@ def read_training(options: Namespace) -> tuple[Signals, GraphArrays, dict[str, A
     if options.group is not None:
         groups = groups_in_table(table, find_column(table, options.group))
     asked += [options.node, *options.targets, *options.ignore]
-    taken = {find_column(table, each) for each in asked}
-    # A column without a name is the row number that pandas writes.
-    taken |= {column for column, name in enumerate(table.names or []) if not name}
-    columns = [column for column in range(table.width) if column not in taken]
+    columns = _other_columns(table, asked)
     X = _features(table, names, {c: _is_text(table, c) for c in columns})
     linking = {name: getattr(options, name) for name in ("holds", "n_neighbors", "radius")}
     notes = {"node": options.node, "linking": linking, "has_header": table.names is not None}
@@ -52,21 +50,34 @@ def read_training(options: Namespace) -> tuple[Signals, GraphArrays, dict[str, A
 
 def read_new(options: Namespace, model: Any, notes: dict) -> tuple[pd.DataFrame, Columns]:
     """The features and the column of names. The model is given any new graph."""
-    if "node" not in notes:
-        raise file_error(
-            options.model, "this model of nodes is from Python: predict with it there."
-        )
+    if (node := options.node or notes.get("node")) is None:
+        raise file_error(options.signals, "say which column names the nodes, with --node.")
     features = model.blend_.cleaning.features
+    has_header = notes.get("has_header", True)
     text = [features.names[place] for place in features.categories]
-    table, names = _open(options, notes["node"], text)
-    columns = {
-        find_column(table, name if notes["has_header"] else name.split()[-1]): name in text
-        for name in features.names
-    }
-    if options.graph is not None:
-        model.set_params(graph=_graph(options, names, notes["linking"]))
-    X = _features(table, names, columns).set_axis(features.names, axis=1)
-    return X, [(table.name(find_column(table, notes["node"])), np.array(names, object))]
+    table, names = _open(options, node, text)
+    if features.names is None:  # the model is from Python, where X was an array or None
+        places = _other_columns(table, [node]) if features.n_features else []
+        columns = dict.fromkeys(places, False)
+    else:
+        columns = {
+            find_column(table, name if has_header else name.split()[-1]): name in text
+            for name in features.names
+        }
+    if options.graph is None:  # the nodes of a bare matrix go by their numbers
+        model.set_params(graph=replace(as_arrays(model.graph), is_labelled=True))
+    else:
+        model.set_params(graph=_graph(options, names, notes.get("linking", {})))
+    X = _features(table, names, columns)
+    X = X if features.names is None else X.set_axis(features.names, axis=1)
+    return X, [(table.name(find_column(table, node)), np.array(names, object))]
+
+
+def _other_columns(table: Table, asked: list[str]) -> list[int]:
+    taken = {find_column(table, each) for each in asked}
+    # A column without a name is the row number that pandas writes.
+    taken |= {column for column, name in enumerate(table.names or []) if not name}
+    return [column for column in range(table.width) if column not in taken]
 
 
 def _open(options: Namespace, node: str, texts: list[str]) -> tuple[Table, list[str]]:

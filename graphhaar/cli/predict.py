@@ -31,8 +31,8 @@ def run(options: Namespace) -> Iterator[str]:
             results = _answer_columns(model, notes, X, np.ones(len(X), bool), options.probabilities)
         yield _report(options, names, results, True)
         return
-    if options.graph is not None:
-        raise file_error(options.model, "only a model of nodes takes another --graph.")
+    if options.graph is not None or options.node is not None:
+        raise file_error(options.model, "only a model of nodes takes another --graph, or --node.")
     if hasattr(model, "channels_"):
         yield _predict_graphs(options, model, notes)
         return

@@ -179,9 +179,10 @@ def _from_matrix(matrix: Any, nodes: list[Hashable] | None, meaning: Meaning | N
             ) from None
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"An adjacency matrix must be square, got shape {matrix.shape}.")
-    entries = sparse.coo_array(matrix, dtype=np.float64, copy=True)
-    entries.sum_duplicates()
-    entries.eliminate_zeros()
+    rows = sparse.coo_array(matrix, dtype=np.float64, copy=True).tocsr()
+    rows.sum_duplicates()  # row by row, which is much quicker than sorting all entries
+    rows.eliminate_zeros()
+    entries = rows.tocoo()
     edges = np.column_stack([entries.row, entries.col]).astype(np.int64)
     if meaning is None and looks_like_distances(matrix.shape[0], edges, entries.data):
         raise ValueError(

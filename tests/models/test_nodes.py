@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.metrics import roc_auc_score
 
 import graphhaar as gh
 from graphhaar.cli import main
@@ -114,11 +115,30 @@ def test_labels_carry_over_to_a_grown_graph_and_not_to_another(model):
 
     other, other_X, other_y = communities(1)
     assert model.score(other_X, other_y, graph=other) > 0.75
-    for features, graph in (other_X, GRAPH), (X, other):
-        blind = model.predict_proba(features, graph, y={})
-        np.testing.assert_array_equal(model.predict_proba(features, graph), blind)
+    np.testing.assert_array_equal(plain.predict(graph=other), plain.predict(graph=other, y={}))
     given = np.where(IS_SHOWN, other_y, -1)
     assert np.mean(plain.predict(graph=other, y=given) == other_y) > 0.85
+
+
+def test_labels_stay_with_their_nodes_when_features_or_edges_change(model):
+    thinned = GRAPH.copy()
+    thinned.remove_edges_from(list(GRAPH.edges)[::2])
+    for features, graph, changed in (X / 2, GRAPH, "features"), (X, thinned, "edges"):
+        with pytest.warns(UserWarning, match=f"The {changed} differ.*labels are used"):
+            found = model.predict_proba(features, graph)
+        np.testing.assert_array_equal(found, model.predict_proba(features, graph, SHOWN))
+    with pytest.warns(UserWarning, match="labels are not used"):
+        model.predict(X / 2, thinned)
+
+
+def test_minus_one_is_a_class_beside_plus_one():
+    signs = np.where(Y == 0, -1, 1)
+    shown = np.where(IS_SHOWN, signs, np.nan)
+    model, plain = fit(y=shown), fit(y=shown + 1)
+    assert model.classes_.tolist() == [-1, 1]
+    np.testing.assert_allclose(model.predict_proba(X, y=shown), plain.predict_proba(X))
+    assert model.score(X, signs) == plain.score(X, signs + 1)
+    assert plain.score(X, np.where(Y, 2, -1)) == np.mean(plain.predict(X)[Y > 0] == 2)
 
 
 @pytest.mark.parametrize("graph", [nx.star_graph(299), nx.caveman_graph(30, 10)])
@@ -158,6 +178,19 @@ def test_validation_hides_the_labels_that_it_scores():
     assert gh.validate(unfitted, X, np.random.default_rng(0).permutation(Y), cv=3).score < 0.45
 
 
+def test_validation_takes_a_scorer_and_no_permutations():
+    unfitted, y = gh.HaarNodeClassifier(GRAPH, n_jobs=1), Y == 0
+    fold = np.flatnonzero(IS_SHOWN), np.flatnonzero(~IS_SHOWN)
+    found = gh.validate(unfitted, X, y, cv=[fold], scoring="roc_auc")
+    odds = fit(y=np.where(IS_SHOWN, y, None)).predict_proba(X)[~IS_SHOWN, 1]
+    assert found.score == pytest.approx(roc_auc_score(y[~IS_SHOWN], odds))
+    assert found.means["neighbours' mean"] > 0.8
+    rare = np.where(np.arange(150) == 0, 3, SHOWN)
+    assert gh.validate(unfitted, X, rare, cv=2, scoring="f1_macro").is_pooled
+    with pytest.raises(ValueError, match="no permutations"):
+        gh.validate(unfitted, X, y, n_permutations=9)
+
+
 def test_the_regressor_finds_a_law_of_the_neighbours():
     adjacency = nx.to_numpy_array(GRAPH)
     y = 100 + X[:, 0] + 3 * adjacency @ X[:, 1] / adjacency.sum(axis=1)
@@ -184,7 +217,7 @@ def test_a_node_without_weight_is_unlabelled(model):
         ({"y": Y[:9]}, "one entry for each"),
         ({"y": {"nobody": 1}}, "'nobody'"),
         ({"y": 0 * Y - 1}, "No node has a known label"),
-        ({"y": np.where(Y, 1, -1)}, "-1 means unknown"),
+        ({"y": np.where(Y, 2, -1)}, "-1 means unknown"),
     ],
 )
 def test_bad_input_is_named(given, message):
@@ -194,7 +227,7 @@ def test_bad_input_is_named(given, message):
 
 def test_features_in_another_unit_get_a_warning(model):
     with pytest.warns(UserWarning, match="far outside"):
-        model.predict(1000 * X)
+        model.predict(1000 * X, y=SHOWN)
 
 
 def test_the_command_line_labels_the_rows_of_a_table(tmp_path, monkeypatch, capsys):
@@ -218,3 +251,13 @@ def test_the_command_line_labels_the_rows_of_a_table(tmp_path, monkeypatch, caps
     assert np.mean(found[names] == words) > 0.9
     assert main(["predict", "model.npz", "nodes.csv", "--graph", "grown.csv"])
     assert "have no row" in capsys.readouterr().err
+
+
+def test_the_command_line_takes_a_model_from_python(model, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    gh.save(clone(model).set_params(graph=nx.to_numpy_array(GRAPH)).fit(X, SHOWN), "model.npz")
+    pd.DataFrame(X, columns=["u", "v"])[::-1].to_csv("nodes.csv", index_label="id")
+    assert main(["predict", "model.npz", "nodes.csv"])
+    assert "with --node" in capsys.readouterr().err
+    assert not main(["predict", "model.npz", "nodes.csv", "--node", "id", "-o", "out.csv"])
+    assert pd.read_csv("out.csv")["prediction"].tolist() == model.predict(X)[::-1].tolist()

@@ -15,13 +15,16 @@ from graphhaar.models.blend.fitting import Fitted
 from graphhaar.models.blend.targets import Targets
 from graphhaar.models.nodes.model import NodeModel
 
+_MINUS_ONE, _PLUS_ONE = [-1, "-1", "-1.0"], [1, "1", "+1", "1.0"]
+
 
 class HaarNodeClassifier(ClassifierMixin, NodeModel):
     """Label the nodes of one graph, given the labels of some.
 
     The model blends views of a node's features, of their Haar sums and differences over its
     neighbours, of the graph around it, and of the labels nearby. Held-out nodes decide the weights,
-    so neighbours need not be alike. A label of -1, ``None`` or NaN is not known.
+    so neighbours need not be alike. A label of ``None`` or NaN is not known. Nor is -1, unless the
+    only other label is +1.
 
     Parameters
     ----------
@@ -71,8 +74,8 @@ class HaarNodeClassifier(ClassifierMixin, NodeModel):
         graph : optional
             A grown or a new graph, in place of the model's own.
         y : optional
-            The labels that are known in it. By default they are the training labels if it is the
-            training graph, changed a little or grown; and none if it is another.
+            The labels that are known in it. By default they are the training labels if its edges
+            or features show the nodes to be those of training, and otherwise none.
         """
         codes = self.predict_proba(X, graph, y).argmax(axis=1)
         return self.classes_[codes]
@@ -86,11 +89,18 @@ class HaarNodeClassifier(ClassifierMixin, NodeModel):
         truth, predicted, weights = self._known_and_predicted(X, y, sample_weight, graph)
         return float(accuracy_score(_plain(truth), predicted, sample_weight=weights))
 
-    def _is_known(self, y: np.ndarray) -> np.ndarray:
+    def _is_known(self, y: np.ndarray, is_training: bool = False) -> np.ndarray:
         """In an array of text, NaN and -1 have become words."""
         labels = pd.Series(y, dtype=object)
         is_empty = (labels.isna() | labels.isin(["", "nan"])).to_numpy()
-        is_marked = labels.isin([-1, "-1"]).to_numpy()
+        is_marked = labels.isin(_MINUS_ONE).to_numpy()
+        if is_training:
+            others = labels[~(is_empty | is_marked)]
+            is_class = len(others) > 0 and others.isin(_PLUS_ONE).all()
+        else:
+            is_class = pd.Series(self.classes_, dtype=object).isin(_MINUS_ONE).any()
+        if is_class:
+            return ~is_empty
         if is_empty.any() and is_marked.any():
             warnings.warn(
                 "y has both gaps and -1, and both mean unknown. If -1 is a class, rename it.",

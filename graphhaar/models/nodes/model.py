@@ -39,7 +39,7 @@ class NodeModel(BaseEstimator, ABC):
     _fields: tuple[str, ...] = "blend_", "blind_", "diffusion_", "implied_", "known_", "training_"
 
     @abstractmethod
-    def _is_known(self, y: np.ndarray) -> np.ndarray: ...
+    def _is_known(self, y: np.ndarray, is_training: bool = False) -> np.ndarray: ...
 
     @abstractmethod
     def _learn_targets(self, y: np.ndarray, weights: np.ndarray) -> Targets:
@@ -132,7 +132,7 @@ class NodeModel(BaseEstimator, ABC):
         return scores
 
     def _labelled(self, y: np.ndarray) -> np.ndarray:
-        if not len(nodes := np.flatnonzero(self._is_known(y))):
+        if not len(nodes := np.flatnonzero(self._is_known(y, is_training=True))):
             raise ValueError("No node has a known label, so there is nothing to learn from.")
         return nodes
 
@@ -145,7 +145,8 @@ class NodeModel(BaseEstimator, ABC):
     def _known_and_predicted(self, X: Any, y: Any, weights: Any, graph: Any) -> tuple:
         graph, X = read_nodes(self.graph if graph is None else graph, X)
         y = by_node(y, graph, X)
-        is_known = self._is_known(y)
+        if not (is_known := self._is_known(y)).any():
+            raise ValueError("No node has a known label, so there is nothing to score.")
         if weights is not None:
             weights = by_node(weights, graph, X, "sample_weight")[is_known].astype(float)
         return y[is_known], self.predict(X, graph)[is_known], weights

@@ -54,7 +54,7 @@ class HaarNodeRegressor(RegressorMixin, NodeModel):
         truth, predicted, weights = self._known_and_predicted(X, y, sample_weight, graph)
         return float(r2_score(truth.astype(float), predicted, sample_weight=weights))
 
-    def _is_known(self, y: np.ndarray) -> np.ndarray:
+    def _is_known(self, y: np.ndarray, is_training: bool = False) -> np.ndarray:
         values = check_numbers(pd.Series(y), len(y), allow_nan=True)[:, 0]
         is_given = ~np.isnan(values)
         is_code = find_codes(values) if is_given.any() else is_given

@@ -23,9 +23,9 @@ from graphhaar.models.classifier import HaarScatteringClassifier
 from graphhaar.models.collections import find_equal_graphs, plain_table
 from graphhaar.models.model import BlendModel
 from graphhaar.models.nodes.model import NodeModel
-from graphhaar.models.nodes.validation import score_folds
 from graphhaar.models.regressor import HaarScatteringRegressor
 from graphhaar.models.validation import permutations
+from graphhaar.models.validation.nodes import validate_nodes
 from graphhaar.models.validation.result import Validation
 from graphhaar.models.validation.scoring import answers_of, find_scorer, pooled
 from graphhaar.runtime.parallel import progress_bar, single_threaded_blas
@@ -55,7 +55,7 @@ def validate(
     model : classifier or regressor
         Any of scikit-learn's kind, or a ``Pipeline``. Each step that takes ``groups`` gets them.
         For a model of nodes, the labels of a shuffled fold are hidden. The baselines are then the
-        neighbours' mean label and ridge on a node's own features, and the score is the default.
+        neighbours' mean label and ridge on a node's own features; it takes no permutations.
     X, y, groups
         As for ``fit``.
     cv : int, splitter or iterable of splits, default=5
@@ -100,10 +100,11 @@ def validate(
     p = 0.001, from 999 permutations of the targets of 40 samples.
     """
     if isinstance(model, NodeModel):
-        if scoring is not None or n_permutations:
-            raise ValueError("For a model of nodes, validate takes no scoring or permutations.")
-        found = score_folds(model, X, y, groups, cv)
-        return None if found is None else Validation(*found)
+        if n_permutations:
+            raise ValueError(
+                "A model of nodes takes no permutations: linked nodes are not exchangeable."
+            )
+        return validate_nodes(model, X, y, groups, cv, scoring)
     if not hasattr(model, "__sklearn_tags__") or not (is_classifier(model) or is_regressor(model)):
         raise TypeError(f"validate takes a classifier or regressor, got a {type(model).__name__}.")
     check_count("n_permutations", n_permutations, 0)

@@ -64,10 +64,13 @@ def read_new(options: Namespace, model: Any, notes: dict) -> tuple[pd.DataFrame,
             find_column(table, name if has_header else name.split()[-1]): name in text
             for name in features.names
         }
-    if options.graph is None:  # the nodes of a bare matrix go by their numbers
-        model.set_params(graph=replace(as_arrays(model.graph), is_labelled=True))
-    else:
+    if options.graph is not None:
         model.set_params(graph=_graph(options, names, notes.get("linking", {})))
+    elif not (graph := as_arrays(model.graph)).is_labelled:
+        # A bare matrix goes by the names of its training rows, or else by their numbers.
+        known = model.known_
+        model.known_ = replace(known, nodes=known.row_names or known.nodes)
+        model.set_params(graph=replace(graph, nodes=model.known_.nodes, is_labelled=True))
     X = _features(table, names, columns)
     X = X if features.names is None else X.set_axis(features.names, axis=1)
     return X, [(table.name(find_column(table, node)), np.array(names, object))]

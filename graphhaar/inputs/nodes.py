@@ -36,8 +36,8 @@ def read_nodes(graph: Any, X: Any) -> tuple[GraphArrays, Any]:
     return graph, X
 
 
-def by_node(y: Any, graph: GraphArrays, X: Any, name: str = "y") -> np.ndarray:
-    """An entry for each node. A dict or a Series goes by name, and gives the others NaN."""
+def by_node(y: Any, graph: GraphArrays, X: Any, name: str = "y", usual: float = np.nan) -> np.ndarray:
+    """An entry for each node. A dict or a Series goes by name, and gives the others ``usual``."""
     if y is None:
         raise ValueError("Fitting requires y to be passed, but the target y is None.")
     nodes = X.index.tolist() if isinstance(X, pd.DataFrame) else graph.nodes
@@ -52,7 +52,7 @@ def by_node(y: Any, graph: GraphArrays, X: Any, name: str = "y") -> np.ndarray:
         places = places_of(keys, nodes)
         if strangers := as_names(keys[i] for i in np.flatnonzero(places < 0)):
             raise ValueError(f"{name} names nodes that the graph lacks: {some_of(strangers)}.")
-        entries = np.full(len(nodes), np.nan, object)
+        entries = np.full(len(nodes), usual, object)
         entries[places] = [entry for _, entry in y.items()]
         return entries
     entries = np.asarray(y, object if isinstance(y, list | tuple) else None)

@@ -9,6 +9,9 @@ from sklearn.metrics import roc_auc_score
 import graphhaar as gh
 from graphhaar.cli import main
 from graphhaar.models.blend import sizes
+from graphhaar.models.blend.targets import Targets
+from graphhaar.models.nodes.fitting import fit_ridge
+from graphhaar.models.nodes.self_training import self_train
 from graphhaar.scattering.neighbors.step import Neighbors
 from graphhaar.views.nodes.labels import Diffusion
 
@@ -55,7 +58,8 @@ def test_diffusion_equals_powers_of_the_walk():
     walk = nx.to_numpy_array(GRAPH) / [[degree] for _, degree in GRAPH.degree]
     nodes, labels = np.array([3, 8]), np.array([[2.0], [5.0]])
     neighbors = Neighbors.of(nx.to_scipy_sparse_array(GRAPH))
-    totals = Diffusion(3, 0.5, np.ones(1)).totals(neighbors, nodes, labels, 1)
+    sources = [(nodes[:1], labels[1:]), (nodes, labels)]
+    totals = Diffusion(3, 0.5, np.ones(1)).totals(neighbors, sources, slice(None), 1)[1]
     one, two, three = (
         np.linalg.matrix_power(walk, n)[:, nodes] @ [[1, 1], [4, 1]] for n in (1, 2, 3)
     )
@@ -86,6 +90,15 @@ def test_a_frame_is_matched_by_the_names_of_nodes_and_columns():
         assert len(named.predict(pd.concat([frame, frame[:1].rename({"n0": "new"})]))) == 151
 
 
+def test_a_bare_matrix_keeps_the_names_of_its_training_rows(model):
+    frame = pd.DataFrame(X).rename("n{}".format)
+    bare = fit(frame, graph=nx.to_numpy_array(GRAPH))
+    np.testing.assert_allclose(
+        bare.predict_proba(frame[::-1])[::-1], model.predict_proba(X), atol=1e-5
+    )
+    assert bare.score(frame[::-1], pd.Series(HIDDEN, frame.index)) == model.score(X, HIDDEN)
+
+
 def test_sparse_words_equal_dense_ones_on_any_number_of_threads():
     chances = np.where(np.arange(90) % 3 == Y[:, None], 0.2, 0.02)
     words = np.random.default_rng(0).random((150, 90)) < chances
@@ -94,6 +107,19 @@ def test_sparse_words_equal_dense_ones_on_any_number_of_threads():
     assert dense.score(words, HIDDEN) > 0.9
     found = fit(packed, graph=edgeless, n_jobs=2).predict_proba(packed)
     np.testing.assert_allclose(found, dense.predict_proba(words), atol=1e-6)
+
+
+def test_guesses_at_unlabelled_nodes_sharpen_a_few_labels():
+    random, y = np.random.default_rng(0), np.arange(900) % 3
+    pool = 2.5 * np.eye(3, 60)[y] + random.normal(size=(900, 60))
+    targets = Targets(y[:30], np.ones(30), np.arange(3))
+    alone, guided = fit_ridge(pool[:30], targets, 1), self_train(pool, pool[:30], targets, 1)
+    before, after = (np.mean(e.scores(pool).argmax(axis=1) == y) for e in (alone, guided))
+    assert after > before + 0.05
+
+    few = fit(pool, dict(enumerate(y[:30])), nx.empty_graph(900))
+    assert any("self-trained" in member.view.name for member in few.members_)
+    assert few.score(pool, y) > before
 
 
 def test_weights_of_edges_count_in_any_unit_and_directions_do_not():
@@ -204,6 +230,8 @@ def test_the_regressor_finds_a_law_of_the_neighbours():
 
 def test_a_node_without_weight_is_unlabelled(model):
     weighted = clone(model).fit(X, Y, sample_weight=IS_SHOWN)
+    np.testing.assert_allclose(weighted.predict_proba(X), model.predict_proba(X))
+    weighted.fit(X, Y, sample_weight=dict.fromkeys(np.flatnonzero(~IS_SHOWN), 0))
     np.testing.assert_allclose(weighted.predict_proba(X), model.predict_proba(X))
 
 

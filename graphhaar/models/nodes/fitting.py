@@ -5,7 +5,9 @@ shows a label that is being held out. Taking out just a node's own label would n
 neighbours' rows would give it away.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,7 @@ from graphhaar.models.blend.hold_out import HoldOut
 from graphhaar.models.blend.members import Member, Outcome
 from graphhaar.models.blend.targets import Targets
 from graphhaar.models.blend.training_set import TrainingSet
+from graphhaar.models.nodes.self_training import self_train
 from graphhaar.runtime.parallel import run_blocks, slices
 from graphhaar.scattering.neighbors.step import Neighbors
 from graphhaar.views.nodes.implied import Implied
@@ -30,12 +33,15 @@ from graphhaar.views.view import Candidate
 _FOLDS, _PARTS = 5, 10
 _FIRMNESS = 32.0  # held-out nodes that the priors count for
 _MOST_VALUES = 1 << 25  # in the table of a member that reads labels; past it, it takes some nodes
-_TREES, _FEWEST_ROUNDS = 100, 30
+_TREES, _FEWEST_ROUNDS = 50, 30
 _FEWEST_FOR_A_FOREST = 200  # labelled nodes
 _RATE_TIMES_ROUNDS = 7.0
 _TELLING_NOISE, _TELLING_SHARE = 0.25, 0.1
 _LABELLED_TO_TELL = 0.25  # of the nodes; among fewer, that noise cannot be measured
 _SIDE_BY_SIDE = 16  # columns that descend at once, which fill a vector
+_LABELLED_TO_GUESS = 0.25  # of the nodes; with more, guesses add little
+_POOL = 4000  # nodes whose classes self-training guesses
+_WALK_TOGETHER = 32  # columns of labels; a walk costs by the edge more than by the column
 _PENALTIES = np.logspace(-2, 4, 7)
 
 
@@ -48,12 +54,23 @@ class Labelled:
     targets: Targets
     table: NodeTable
     rows: np.ndarray
+    pool: np.ndarray  # the rows for self-training, if any
     channels: Any  # of all nodes, or None if they are too many to have been kept as they are
     n_jobs: int | None
 
     @property
     def centred(self) -> np.ndarray:
         return self.targets.matrix() - self.targets.mean()
+
+
+def draw_pool(
+    table: NodeTable, n_nodes: int, targets: Targets, random: np.random.Generator
+) -> np.ndarray:
+    """The nodes for self-training, which pays where features are many and labels are few."""
+    has_few_labels = len(targets) <= min(sizes.TRIED, _LABELLED_TO_GUESS * n_nodes)
+    if targets.classes is None or not table.features.is_reduced or not has_few_labels:
+        return np.empty(0, np.intp)
+    return np.arange(n_nodes) if n_nodes <= _POOL else random.choice(n_nodes, _POOL, replace=False)
 
 
 def fit_blends(
@@ -84,13 +101,24 @@ def fit_blends(
         trees, held_out = grow_forest(view(data.rows), targets.matrix(), targets.weights)
         member = Member(view, None, None, trees)
         outcomes.append(Outcome(Candidate(view, LINEAR, 0.5), member, scored, held_out[scored]))
-    outcomes += _read_labels(data, diffusion, implied, parts, tests)
+    tried, fit_on_all = _read_labels(data, diffusion, implied, parts, tests)
+    n_fitted = len(outcomes)
+    outcomes += tried
     if targets.classes is not None:
         outcomes = [e if e.member.curve else as_probabilities(e, targets) for e in outcomes]
     priors = [blind.weights[first.origins[i]] * bool(data.table.n_channels) for i in kept]
     priors += [each.candidate.prior for each in outcomes[len(kept) :]]
-    last = Round(outcomes, list(range(len(outcomes))), hold_out, "folds of the labelled nodes")
-    return blind, blend_of(data.table, last, last, np.array(priors)[:, None], _FIRMNESS)
+
+    def weighed() -> Fitted:
+        last = Round(outcomes, list(range(len(outcomes))), hold_out, "folds of the labelled nodes")
+        return blend_of(data.table, last, last, np.array(priors)[:, None], _FIRMNESS)
+
+    # Only the members that earn a weight are worth a fit on all labels.
+    earning = np.flatnonzero(weighed().weights[n_fitted:])
+    for place, member in zip(n_fitted + earning, fit_on_all(earning), strict=True):
+        member = replace(member, curve=outcomes[place].member.curve)
+        outcomes[place] = outcomes[place]._replace(member=member)
+    return blind, weighed()
 
 
 def learn_implied(data: Labelled) -> Implied | None:
@@ -126,8 +154,8 @@ def _read_labels(
     implied: Implied | None,
     parts: np.ndarray,
     tests: list[np.ndarray],
-) -> list[Outcome]:
-    """Fit each member that reads labels without each fold in turn, and then on all."""
+) -> tuple[list[Outcome], Callable[[np.ndarray], list[Member]]]:
+    """Score more members on each fold. The function fits those of some numbers on all labels."""
     table, n_columns = data.table, data.targets.n_columns
     end = table.width + diffusion.width
     diffused = NodeView("diffused labels", end - n_columns, n_columns)
@@ -136,6 +164,8 @@ def _read_labels(
         (diffused, _as_seen, 0.2),
         (nearby, fit_ridge, 0),
     ]
+    if len(data.pool):
+        learners.append((table.smoothed, partial(self_train, table.smoothed(data.pool)), 1.0))
     if len(parts) > sizes.TRIED:
         end += 0 if implied is None else implied.width
         view = NodeView("neighbourhoods and labels", table.maps_start, end - table.maps_start)
@@ -146,33 +176,34 @@ def _read_labels(
     some = np.union1d(data.targets.evenly(most), scored)
     parts_of_some, labels = parts[some], data.targets.matrix()
     totals = np.empty((_PARTS, len(some), len(RANGES), n_columns + 1), np.float32)
-    for part in range(_PARTS):
-        sources = data.nodes[parts == part], labels[parts == part]
-        totals[part] = diffusion.totals(data.graph, *sources, data.n_jobs)[data.nodes[some]]
-        totals[part, parts_of_some == part] = 0
+    sources = [(data.nodes[parts == part], labels[parts == part]) for part in range(_PARTS)]
+    for few in slices(_PARTS, max(1, _WALK_TOGETHER // (n_columns + 1))):
+        totals[few] = diffusion.totals(data.graph, sources[few], data.nodes[some], data.n_jobs)
+    totals[parts_of_some, np.arange(len(some))] = 0
 
-    def fit_without(fold: int) -> tuple[list[Member], np.ndarray]:
+    def fit_without(fold: int, numbers: Any) -> tuple[list[Member], np.ndarray]:
         seen = diffusion.columns(totals[np.arange(_PARTS) % _FOLDS != fold].sum(axis=0))
         more = [] if implied is None else [_implied_columns(data, parts, fold)[some]]
         rows, is_in = np.hstack([data.rows[some], seen, *more]), parts_of_some % _FOLDS != fold
         targets = data.targets.at(some[is_in])
         return [
             Member(view, None, None, fit(view(rows)[is_in], targets, data.n_jobs))
-            for view, fit, _ in learners
+            for view, fit, _ in (learners[number] for number in numbers)
         ], rows
 
     held_out = np.zeros((len(learners), len(data.targets), n_columns))
+    members: list[Member] = []
     for test in tests:
-        members, rows = fit_without(parts[test[0]] % _FOLDS)
+        members, rows = fit_without(parts[test[0]] % _FOLDS, range(len(learners)))
         unseen = rows[np.searchsorted(some, test)]
         held_out[:, test] = [member.scores(member.view(unseen)) for member in members]
     scored.sort()
-    return [
+    members = members or fit_without(-1, range(len(learners)))[0]  # if none could be held out
+    outcomes = [
         Outcome(Candidate(view, LINEAR, prior), member, scored, scores[scored])
-        for (view, _, prior), member, scores in zip(
-            learners, fit_without(-1)[0], held_out, strict=True
-        )
+        for (view, _, prior), member, scores in zip(learners, members, held_out, strict=True)
     ]
+    return outcomes, lambda numbers: fit_without(-1, numbers)[0]
 
 
 def _as_seen(table: np.ndarray, targets: Targets, n_jobs: int | None) -> LinearRidge:

@@ -3,11 +3,12 @@
 import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
-from graphhaar.checks.names import as_positions
+from graphhaar.checks.names import as_names, as_positions
 from graphhaar.checks.require import require, require_floats, require_indices
 from graphhaar.graphs import GraphArrays
 from graphhaar.inputs.nodes import places_of
@@ -26,16 +27,30 @@ class KnownLabels:
     some_edges: np.ndarray
     some_nodes: np.ndarray
     their_channels: np.ndarray
+    row_names: list[str]  # the index of X, where the graph was a bare matrix
     least_share: float = 0.75  # of those edges, or of those nodes' channels, that must remain
 
     @classmethod
     def of(
-        cls, graph: GraphArrays, labelled: np.ndarray, values: np.ndarray, channels: np.ndarray
+        cls, graph: GraphArrays, X: Any, labelled: np.ndarray, values: np.ndarray, channels: np.ndarray
     ) -> Self:
         """``channels`` has a row for each labelled node."""
         edges = graph.edges[:: len(graph.edges) // _WITNESSES + 1].copy()
         some = slice(None, None, len(labelled) // _WITNESSES + 1)
-        return cls(graph.nodes, labelled, values, edges, labelled[some], channels[some].copy())
+        rows = as_names(X.index) if isinstance(X, pd.DataFrame) and not graph.is_labelled else []
+        return cls(
+            graph.nodes, labelled, values, edges, labelled[some], channels[some].copy(), rows
+        )
+
+    def in_order_of(self, X: Any, graph: GraphArrays) -> GraphArrays:
+        """A bare matrix keeps the names of its training rows, in whatever order they return."""
+        if not isinstance(X, pd.DataFrame) or graph.is_labelled:
+            return graph
+        then, now = pd.Index(self.row_names), pd.Index(as_names(X.index))
+        if not (then.is_unique and now.is_unique) or len(then) != len(now) or then.equals(now):
+            return graph
+        places = then.get_indexer(now)
+        return graph.take(places) if (places >= 0).all() else graph
 
     def within(
         self, nodes: list[Hashable], graph: Neighbors, channels: np.ndarray

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from graphhaar.checks.fitting import all_or_nothing
 from graphhaar.checks.parameters import as_generator
 from graphhaar.checks.require import require
+from graphhaar.graphs import GraphArrays
 from graphhaar.inputs.axes import counted
 from graphhaar.inputs.estimator import SignalsMixin
 from graphhaar.inputs.nodes import by_node, read_nodes
@@ -19,7 +20,7 @@ from graphhaar.models.blend.calibration import Curve
 from graphhaar.models.blend.fitting import Fitted
 from graphhaar.models.blend.members import Blend, Member
 from graphhaar.models.blend.targets import Targets
-from graphhaar.models.nodes.fitting import Labelled, fit_blends, learn_implied
+from graphhaar.models.nodes.fitting import Labelled, draw_pool, fit_blends, learn_implied
 from graphhaar.models.nodes.known import KnownLabels
 from graphhaar.models.summary import Summary, Training, describe_blend
 from graphhaar.runtime.parallel import run_blocks, single_threaded_blas, slices
@@ -62,30 +63,33 @@ class NodeModel(BaseEstimator, ABC):
         y : array, Series or dict
             An entry for each row of ``X``; or for some nodes, by name.
         sample_weight : like ``y``, optional
-            A node of weight 0 counts as unlabelled.
+            A node of weight 0 counts as unlabelled. One that a dict leaves out weighs 1.
         """
         graph, X = read_nodes(self.graph, X)
         y = by_node(y, graph, X)
         nodes = self._labelled(y)
         if sample_weight is not None:
-            sample_weight = by_node(sample_weight, graph, X, "sample_weight")[nodes]
+            sample_weight = by_node(sample_weight, graph, X, "sample_weight", 1)[nodes]
         weights = check_sample_weight(sample_weight, len(nodes))
         nodes = nodes[weights > 0]
         targets = self._learn_targets(y[nodes], weights[weights > 0])
         with single_threaded_blas():
             table, neighbors, counts = NodeTable.learn(graph, X)
             features, channels = table.features.table(X), None
-            rows = table.rows(neighbors, counts, features, nodes, self.n_jobs)
+            random = as_generator(self.random_state)
+            pool = draw_pool(table, graph.n_nodes, targets, random)
+            rows = table.rows(neighbors, counts, features, np.append(nodes, pool), self.n_jobs)
+            rows, pool = np.split(rows, [len(nodes)])
             if table.n_channels and not table.features.is_reduced:
                 channels = np.hstack(table.features.channels(features))
             self.diffusion_ = Diffusion.reaching(neighbors, nodes, targets.mean())
-            data = Labelled(neighbors, nodes, targets, table, rows, channels, self.n_jobs)
-            self.implied_, random = learn_implied(data), as_generator(self.random_state)
+            data = Labelled(neighbors, nodes, targets, table, rows, pool, channels, self.n_jobs)
+            self.implied_ = learn_implied(data)
             blind, fitted = fit_blends(data, self.diffusion_, self.implied_, random)
             self._calibrate(blind, fitted)
         self.blend_: Blend = fitted.blend
         self.blind_: Blend = blind.blend
-        self.known_ = KnownLabels.of(graph, nodes, targets.values, rows[:, : table.n_channels])
+        self.known_ = KnownLabels.of(graph, X, nodes, targets.values, rows[:, : table.n_channels])
         self.training_ = Training(
             n_samples=graph.n_nodes,
             n_distinct=len(nodes),
@@ -99,8 +103,7 @@ class NodeModel(BaseEstimator, ABC):
         self, X: Any, graph: Any, y: Any, curves: tuple[Curve, ...] | None = None
     ) -> np.ndarray:
         """With ``curves``, for ``blind_`` and ``blend_``, they are probabilities."""
-        check_is_fitted(self, "blend_")
-        graph, X = read_nodes(self.graph if graph is None else graph, X)
+        graph, X = self._read_new(X, graph)
         table, diffusion = self.blend_.cleaning, self.diffusion_
         features, neighbors = table.features.table(X), neighbors_of(graph, table.weight_unit)
         with single_threaded_blas():
@@ -113,7 +116,7 @@ class NodeModel(BaseEstimator, ABC):
             y = by_node(y, graph, X)
             nodes = np.flatnonzero(self._is_known(y))
             labels = self._as_rows(y[nodes])
-        totals = diffusion.totals(neighbors, nodes, labels, self.n_jobs)
+        (totals,) = diffusion.totals(neighbors, [(nodes, labels)], slice(None), self.n_jobs)
         implied = rows[:, :0]
         if self.implied_ is not None:
             (implied,) = self.implied_(neighbors, channels, [(nodes, labels - diffusion.mean)])
@@ -131,6 +134,11 @@ class NodeModel(BaseEstimator, ABC):
         run_blocks(fill, slices(len(rows), _ROWS_PER_BLOCK), self.n_jobs)
         return scores
 
+    def _read_new(self, X: Any, other: Any) -> tuple[GraphArrays, Any]:
+        check_is_fitted(self, "blend_")
+        graph, X = read_nodes(self.graph if other is None else other, X)
+        return self.known_.in_order_of(X, graph) if other is None else graph, X
+
     def _labelled(self, y: np.ndarray) -> np.ndarray:
         if not len(nodes := np.flatnonzero(self._is_known(y, is_training=True))):
             raise ValueError("No node has a known label, so there is nothing to learn from.")
@@ -143,12 +151,12 @@ class NodeModel(BaseEstimator, ABC):
         return Targets(values, np.ones(len(values)), getattr(self, "classes_", None)).matrix()
 
     def _known_and_predicted(self, X: Any, y: Any, weights: Any, graph: Any) -> tuple:
-        graph, X = read_nodes(self.graph if graph is None else graph, X)
+        graph, X = self._read_new(X, graph)
         y = by_node(y, graph, X)
         if not (is_known := self._is_known(y)).any():
             raise ValueError("No node has a known label, so there is nothing to score.")
         if weights is not None:
-            weights = by_node(weights, graph, X, "sample_weight")[is_known].astype(float)
+            weights = by_node(weights, graph, X, "sample_weight", 1)[is_known].astype(float)
         return y[is_known], self.predict(X, graph)[is_known], weights
 
     @property

@@ -1,7 +1,7 @@
 """What a node sees of the known labels: at one step, at two, and by diffusion."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -38,22 +38,29 @@ class Diffusion:
         return len(RANGES) * (len(self.mean) + 1)
 
     def totals(
-        self, graph: Neighbors, nodes: np.ndarray, labels: np.ndarray, n_jobs: int | None
+        self,
+        graph: Neighbors,
+        sources: list[tuple[np.ndarray, np.ndarray]],
+        at: Any,
+        n_jobs: int | None,
     ) -> np.ndarray:
-        """For each node and range, the sum of the labels that arrive, and last their weight.
+        """For each source, node ``at`` and range, the sum of arriving labels, then their weight.
 
-        Totals are linear, so those from several sets of labelled ``nodes`` can be added.
+        A source is some nodes and their labels. Totals are linear, so they can be added.
         """
         size = len(self.mean) + 1
-        walked = whole_vectors(np.zeros((graph.n_nodes, size), np.float32))
-        walked[nodes, :size] = np.column_stack([labels - self.mean, np.ones(len(nodes))])
-        totals = np.zeros((len(RANGES), *walked.shape), np.float32)
+        walked = whole_vectors(np.zeros((graph.n_nodes, len(sources) * size), np.float32))
+        for number, (nodes, labels) in enumerate(sources):
+            columns = slice(number * size, (number + 1) * size)
+            walked[nodes, columns] = np.column_stack([labels - self.mean, np.ones(len(nodes))])
+        totals = np.zeros((len(RANGES), *walked[at].shape), np.float32)
         for step in range(self.n_steps):
             walked = neighbor_mean(graph, walked, n_jobs)
             if step < len(RANGES) - 1:
-                totals[step] = walked
-            totals[-1] += np.float32(self.decay**step) * walked
-        return totals[:, :, :size].swapaxes(0, 1)
+                totals[step] = walked[at]
+            totals[-1] += np.float32(self.decay**step) * walked[at]
+        totals = totals[:, :, : len(sources) * size]
+        return totals.reshape(len(RANGES), -1, len(sources), size).swapaxes(0, 2)
 
     def columns(self, totals: np.ndarray) -> np.ndarray:
         """The weight at each range, and then the mean label at each, less the usual one."""

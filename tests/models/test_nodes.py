@@ -113,7 +113,7 @@ def test_guesses_at_unlabelled_nodes_sharpen_a_few_labels():
     random, y = np.random.default_rng(0), np.arange(900) % 3
     pool = 2.5 * np.eye(3, 60)[y] + random.normal(size=(900, 60))
     targets = Targets(y[:30], np.ones(30), np.arange(3))
-    alone, guided = fit_ridge(pool[:30], targets, 1), self_train(pool, pool[:30], targets, 1)
+    alone, guided = fit_ridge(pool[:30], targets, 1), self_train(pool, pool[:30], targets)
     before, after = (np.mean(e.scores(pool).argmax(axis=1) == y) for e in (alone, guided))
     assert after > before + 0.05
 

@@ -7,7 +7,6 @@ neighbours' rows would give it away.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -101,6 +100,8 @@ def fit_blends(
         trees, held_out = grow_forest(view(data.rows), targets.matrix(), targets.weights)
         member = Member(view, None, None, trees)
         outcomes.append(Outcome(Candidate(view, LINEAR, 0.5), member, scored, held_out[scored]))
+    if len(data.pool):
+        outcomes.append(_self_trained(data, tests, scored))
     tried, fit_on_all = _read_labels(data, diffusion, implied, parts, tests)
     n_fitted = len(outcomes)
     outcomes += tried
@@ -109,16 +110,29 @@ def fit_blends(
     priors = [blind.weights[first.origins[i]] * bool(data.table.n_channels) for i in kept]
     priors += [each.candidate.prior for each in outcomes[len(kept) :]]
 
-    def weighed() -> Fitted:
-        last = Round(outcomes, list(range(len(outcomes))), hold_out, "folds of the labelled nodes")
+    def weighed(count: int) -> Fitted:
+        last = Round(outcomes[:count], list(range(count)), hold_out, "folds of the labelled nodes")
         return blend_of(data.table, last, last, np.array(priors)[:, None], _FIRMNESS)
 
+    if len(data.pool):  # what self-training learned serves where no label reaches, too
+        blind = weighed(n_fitted)
     # Only the members that earn a weight are worth a fit on all labels.
-    earning = np.flatnonzero(weighed().weights[n_fitted:])
+    earning = np.flatnonzero(weighed(len(outcomes)).weights[n_fitted:])
     for place, member in zip(n_fitted + earning, fit_on_all(earning), strict=True):
         member = replace(member, curve=outcomes[place].member.curve)
         outcomes[place] = outcomes[place]._replace(member=member)
-    return blind, weighed()
+    return blind, weighed(len(outcomes))
+
+
+def _self_trained(data: Labelled, tests: list[np.ndarray], scored: np.ndarray) -> Outcome:
+    view, targets = data.table.smoothed, data.targets
+    pool, table = view(data.pool), view(data.rows)
+    held_out = np.zeros((len(targets), targets.n_columns))
+    for test in tests:
+        train = np.setdiff1d(np.arange(len(targets)), test)
+        held_out[test] = self_train(pool, table[train], targets.at(train)).scores(table[test])
+    member = Member(view, None, None, self_train(pool, table, targets))
+    return Outcome(Candidate(view, LINEAR, 1.0), member, scored, held_out[scored])
 
 
 def learn_implied(data: Labelled) -> Implied | None:
@@ -164,8 +178,6 @@ def _read_labels(
         (diffused, _as_seen, 0.2),
         (nearby, fit_ridge, 0),
     ]
-    if len(data.pool):
-        learners.append((table.smoothed, partial(self_train, table.smoothed(data.pool)), 1.0))
     if len(parts) > sizes.TRIED:
         end += 0 if implied is None else implied.width
         view = NodeView("neighbourhoods and labels", table.maps_start, end - table.maps_start)

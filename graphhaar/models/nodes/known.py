@@ -102,6 +102,7 @@ class KnownLabels:
         require_indices(self.some_edges, (len(self.some_edges), 2), n_nodes, "some_edges")
         require_indices(self.some_nodes, (len(self.their_channels),), n_nodes, "some_nodes")
         require_floats(self.values.astype(float).ravel(), (len(self.labelled),), "values")
+        require(len(self.row_names) in (0, n_nodes), "row_names")
         require(0 <= self.least_share <= 1, "least_share")
 
 

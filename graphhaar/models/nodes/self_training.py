@@ -13,9 +13,7 @@ _SAY_OF_LABELS = 0.25  # the guesses have the rest
 _BALANCING_STEPS = 5
 
 
-def self_train(
-    pool: np.ndarray, table: np.ndarray, targets: Targets, n_jobs: int | None
-) -> LinearRidge:
+def self_train(pool: np.ndarray, table: np.ndarray, targets: Targets) -> LinearRidge:
     """``pool`` holds rows of any nodes, and ``table`` those whose classes ``targets`` gives."""
     centre = pool.mean(axis=0)
     pool, table = pool - centre, table - centre

@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
+from sklearn.preprocessing import scale
 
 import graphhaar as gh
 from graphhaar.cli import main
@@ -118,8 +119,10 @@ def test_guesses_at_unlabelled_nodes_sharpen_a_few_labels():
     assert after > before + 0.05
 
     few = fit(pool, dict(enumerate(y[:30])), nx.empty_graph(900))
-    assert any("self-trained" in member.view.name for member in few.members_)
-    assert few.score(pool, y) > before
+    assert any("self-trained" in member.view.name for member in few.blind_.members)
+    standard = scale(pool)  # as the model sees them, which hides that some columns vary more
+    plain = fit_ridge(standard[:30], targets, 1).scores(standard).argmax(axis=1)
+    assert few.score(pool, y) > np.mean(plain == y)
 
 
 def test_weights_of_edges_count_in_any_unit_and_directions_do_not():

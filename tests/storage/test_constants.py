@@ -5,6 +5,7 @@ import pkgutil
 import sys
 
 import numpy as np
+import pytest
 
 import graphhaar as gh
 from graphhaar.storage import load_with_notes
@@ -48,6 +49,7 @@ def inputs(model, notes):
 
 
 @ignores_doubts
+@pytest.mark.filterwarnings("ignore:The features differ")  # they are damaged on purpose
 def test_doubling_every_constant_moves_no_saved_model(monkeypatch):
     def all_answers():
         for path in PATHS:

@@ -13,16 +13,19 @@ from scipy import sparse
 from graphhaar.runtime.kernel import kernel, kernel_input
 from graphhaar.runtime.parallel import run_blocks, slices
 from graphhaar.runtime.vectors import (
+    aligned,
     lane_count,
     lanes_of,
     larger,
     load,
     multiply_add,
+    prefetch,
     store,
     zero_vector,
 )
 
 _VALUES_PER_BLOCK = 1 << 19
+_EDGES_AHEAD = 32  # in a large graph, each neighbour would otherwise be a wait for memory
 
 
 class Neighbors(NamedTuple):
@@ -108,7 +111,7 @@ def _run(
             f"got {signals.dtype} of shape {signals.shape}."
         )
     padded = kernel_input(whole_vectors(signals), signals.dtype)
-    results = np.empty((n_results, *padded.shape), padded.dtype)
+    results = aligned(np.empty, (n_results, *padded.shape), padded.dtype)
 
     def fill(nodes: slice) -> None:
         reduce(*graph, padded, results, nodes.start, nodes.stop, *settings)
@@ -165,7 +168,7 @@ def _average(
     last: int,
     own_part: float,
 ) -> None:
-    width = signals.shape[1]
+    width, is_large = signals.shape[1], signals.size > _VALUES_PER_BLOCK
     for node in range(first, last):
         begin, end = starts[node], starts[node + 1]
         share = _share(weights, begin, end)
@@ -174,6 +177,9 @@ def _average(
             at = node * width + channel
             total = zero_vector(signals)
             for edge in range(begin, end):
+                if is_large:
+                    later = others[min(edge + _EDGES_AHEAD, len(others) - 1)]
+                    prefetch(signals, later * width + channel)
                 other = load(signals, others[edge] * width + channel)
                 total = multiply_add(other, weights[edge], total)
             store(results, at, multiply_add(total, given, load(signals, at) * kept))

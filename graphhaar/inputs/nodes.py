@@ -36,7 +36,9 @@ def read_nodes(graph: Any, X: Any) -> tuple[GraphArrays, Any]:
     return graph, X
 
 
-def by_node(y: Any, graph: GraphArrays, X: Any, name: str = "y", usual: float = np.nan) -> np.ndarray:
+def by_node(
+    y: Any, graph: GraphArrays, X: Any, name: str = "y", usual: float = np.nan
+) -> np.ndarray:
     """An entry for each node. A dict or a Series goes by name, and gives the others ``usual``."""
     if y is None:
         raise ValueError("Fitting requires y to be passed, but the target y is None.")

@@ -5,14 +5,10 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
-from sklearn.preprocessing import scale
 
 import graphhaar as gh
 from graphhaar.cli import main
 from graphhaar.models.blend import sizes
-from graphhaar.models.blend.targets import Targets
-from graphhaar.models.nodes.fitting import fit_ridge
-from graphhaar.models.nodes.self_training import self_train
 from graphhaar.scattering.neighbors.step import Neighbors
 from graphhaar.views.nodes.labels import Diffusion
 
@@ -108,21 +104,6 @@ def test_sparse_words_equal_dense_ones_on_any_number_of_threads():
     assert dense.score(words, HIDDEN) > 0.9
     found = fit(packed, graph=edgeless, n_jobs=2).predict_proba(packed)
     np.testing.assert_allclose(found, dense.predict_proba(words), atol=1e-6)
-
-
-def test_guesses_at_unlabelled_nodes_sharpen_a_few_labels():
-    random, y = np.random.default_rng(0), np.arange(900) % 3
-    pool = 2.5 * np.eye(3, 60)[y] + random.normal(size=(900, 60))
-    targets = Targets(y[:30], np.ones(30), np.arange(3))
-    alone, guided = fit_ridge(pool[:30], targets, 1), self_train(pool, pool[:30], targets)
-    before, after = (np.mean(e.scores(pool).argmax(axis=1) == y) for e in (alone, guided))
-    assert after > before + 0.05
-
-    few = fit(pool, dict(enumerate(y[:30])), nx.empty_graph(900))
-    assert any("self-trained" in member.view.name for member in few.blind_.members)
-    standard = scale(pool)  # as the model sees them, which hides that some columns vary more
-    plain = fit_ridge(standard[:30], targets, 1).scores(standard).argmax(axis=1)
-    assert few.score(pool, y) > np.mean(plain == y)
 
 
 def test_weights_of_edges_count_in_any_unit_and_directions_do_not():

@@ -52,7 +52,7 @@ def test_a_loaded_model_is_the_saved_one(name, reloaded):
     np.testing.assert_array_equal(output(pickled, signals), output(model, signals))
     if hasattr(model, "summary"):
         assert loaded.summary() == model.summary()
-    if hasattr(model, "summary") and name != "forecaster":
+    if isinstance(model, gh.HaarScatteringClassifier | gh.HaarScatteringRegressor):
         pd.testing.assert_frame_equal(loaded.feature_table(), model.feature_table())
 
 

@@ -21,7 +21,6 @@ from graphhaar.models.blend.hold_out import HoldOut
 from graphhaar.models.blend.members import Member, Outcome
 from graphhaar.models.blend.targets import Targets
 from graphhaar.models.blend.training_set import TrainingSet
-from graphhaar.models.nodes.self_training import self_train
 from graphhaar.runtime.parallel import run_blocks, slices
 from graphhaar.scattering.neighbors.step import Neighbors
 from graphhaar.views.nodes.implied import Implied
@@ -38,8 +37,6 @@ _RATE_TIMES_ROUNDS = 7.0
 _TELLING_NOISE, _TELLING_SHARE = 0.25, 0.1
 _LABELLED_TO_TELL = 0.25  # of the nodes; among fewer, that noise cannot be measured
 _SIDE_BY_SIDE = 16  # columns that descend at once, which fill a vector
-_LABELLED_TO_GUESS = 0.25  # of the nodes; with more, guesses add little
-_POOL = 4000  # nodes whose classes self-training guesses
 _WALK_TOGETHER = 32  # columns of labels; a walk costs by the edge more than by the column
 _PENALTIES = np.logspace(-2, 4, 7)
 
@@ -53,23 +50,12 @@ class Labelled:
     targets: Targets
     table: NodeTable
     rows: np.ndarray
-    pool: np.ndarray  # the rows for self-training, if any
     channels: Any  # of all nodes, or None if they are too many to have been kept as they are
     n_jobs: int | None
 
     @property
     def centred(self) -> np.ndarray:
         return self.targets.matrix() - self.targets.mean()
-
-
-def draw_pool(
-    table: NodeTable, n_nodes: int, targets: Targets, random: np.random.Generator
-) -> np.ndarray:
-    """The nodes for self-training, which pays where features are many and labels are few."""
-    has_few_labels = len(targets) <= min(sizes.TRIED, _LABELLED_TO_GUESS * n_nodes)
-    if targets.classes is None or not table.features.is_reduced or not has_few_labels:
-        return np.empty(0, np.intp)
-    return np.arange(n_nodes) if n_nodes <= _POOL else random.choice(n_nodes, _POOL, replace=False)
 
 
 def fit_blends(
@@ -100,8 +86,6 @@ def fit_blends(
         trees, held_out = grow_forest(view(data.rows), targets.matrix(), targets.weights)
         member = Member(view, None, None, trees)
         outcomes.append(Outcome(Candidate(view, LINEAR, 0.5), member, scored, held_out[scored]))
-    if len(data.pool):
-        outcomes.append(_self_trained(data, tests, scored))
     tried, fit_on_all = _read_labels(data, diffusion, implied, parts, tests)
     n_fitted = len(outcomes)
     outcomes += tried
@@ -110,29 +94,16 @@ def fit_blends(
     priors = [blind.weights[first.origins[i]] * bool(data.table.n_channels) for i in kept]
     priors += [each.candidate.prior for each in outcomes[len(kept) :]]
 
-    def weighed(count: int) -> Fitted:
-        last = Round(outcomes[:count], list(range(count)), hold_out, "folds of the labelled nodes")
+    def weighed() -> Fitted:
+        last = Round(outcomes, list(range(len(outcomes))), hold_out, "folds of the labelled nodes")
         return blend_of(data.table, last, last, np.array(priors)[:, None], _FIRMNESS)
 
-    if len(data.pool):  # what self-training learned serves where no label reaches, too
-        blind = weighed(n_fitted)
     # Only the members that earn a weight are worth a fit on all labels.
-    earning = np.flatnonzero(weighed(len(outcomes)).weights[n_fitted:])
+    earning = np.flatnonzero(weighed().weights[n_fitted:])
     for place, member in zip(n_fitted + earning, fit_on_all(earning), strict=True):
         member = replace(member, curve=outcomes[place].member.curve)
         outcomes[place] = outcomes[place]._replace(member=member)
-    return blind, weighed(len(outcomes))
-
-
-def _self_trained(data: Labelled, tests: list[np.ndarray], scored: np.ndarray) -> Outcome:
-    view, targets = data.table.smoothed, data.targets
-    pool, table = view(data.pool), view(data.rows)
-    held_out = np.zeros((len(targets), targets.n_columns))
-    for test in tests:
-        train = np.setdiff1d(np.arange(len(targets)), test)
-        held_out[test] = self_train(pool, table[train], targets.at(train)).scores(table[test])
-    member = Member(view, None, None, self_train(pool, table, targets))
-    return Outcome(Candidate(view, LINEAR, 1.0), member, scored, held_out[scored])
+    return blind, weighed()
 
 
 def learn_implied(data: Labelled) -> Implied | None:

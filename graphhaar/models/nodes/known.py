@@ -32,7 +32,12 @@ class KnownLabels:
 
     @classmethod
     def of(
-        cls, graph: GraphArrays, X: Any, labelled: np.ndarray, values: np.ndarray, channels: np.ndarray
+        cls,
+        graph: GraphArrays,
+        X: Any,
+        labelled: np.ndarray,
+        values: np.ndarray,
+        channels: np.ndarray,
     ) -> Self:
         """``channels`` has a row for each labelled node."""
         edges = graph.edges[:: len(graph.edges) // _WITNESSES + 1].copy()

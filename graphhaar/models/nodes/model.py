@@ -20,7 +20,7 @@ from graphhaar.models.blend.calibration import Curve
 from graphhaar.models.blend.fitting import Fitted
 from graphhaar.models.blend.members import Blend, Member
 from graphhaar.models.blend.targets import Targets
-from graphhaar.models.nodes.fitting import Labelled, draw_pool, fit_blends, learn_implied
+from graphhaar.models.nodes.fitting import Labelled, fit_blends, learn_implied
 from graphhaar.models.nodes.known import KnownLabels
 from graphhaar.models.summary import Summary, Training, describe_blend
 from graphhaar.runtime.parallel import run_blocks, single_threaded_blas, slices
@@ -76,15 +76,12 @@ class NodeModel(BaseEstimator, ABC):
         with single_threaded_blas():
             table, neighbors, counts = NodeTable.learn(graph, X)
             features, channels = table.features.table(X), None
-            random = as_generator(self.random_state)
-            pool = draw_pool(table, graph.n_nodes, targets, random)
-            rows = table.rows(neighbors, counts, features, np.append(nodes, pool), self.n_jobs)
-            rows, pool = np.split(rows, [len(nodes)])
+            rows = table.rows(neighbors, counts, features, nodes, self.n_jobs)
             if table.n_channels and not table.features.is_reduced:
                 channels = np.hstack(table.features.channels(features))
             self.diffusion_ = Diffusion.reaching(neighbors, nodes, targets.mean())
-            data = Labelled(neighbors, nodes, targets, table, rows, pool, channels, self.n_jobs)
-            self.implied_ = learn_implied(data)
+            data = Labelled(neighbors, nodes, targets, table, rows, channels, self.n_jobs)
+            self.implied_, random = learn_implied(data), as_generator(self.random_state)
             blind, fitted = fit_blends(data, self.diffusion_, self.implied_, random)
             self._calibrate(blind, fitted)
         self.blend_: Blend = fitted.blend

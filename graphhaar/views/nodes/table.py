@@ -104,11 +104,6 @@ class NodeTable:
         yield Candidate(self.neighbourhoods, MIDDLING, 0.5)
 
     @property
-    def smoothed(self) -> "NodeView":
-        size, is_reduced = self.n_channels, self.features.is_reduced
-        return NodeView("smoothed features, self-trained", 2 * size, size, 0, is_reduced)
-
-    @property
     def neighbourhoods(self) -> "NodeView":
         n_columns = self.width - self.maps_start
         return NodeView("neighbourhoods", self.maps_start, n_columns, self.n_maps)

@@ -84,6 +84,8 @@ def describe_blend(model: Any) -> list[str]:
         "Blends these views:" if len(members) > 1 else "Uses one view:",
         *(f"  {member.weight / total:4.0%}  {_describe(member)}" for member in members),
     ]
+    if training is not None and training.class_counts:
+        lines += _describe_classes(model.classes_, training)
     if training is not None and not math.isnan(training.score):
         score = (
             f"accuracy {training.score:.1%}"
@@ -91,8 +93,6 @@ def describe_blend(model: Any) -> list[str]:
             else f"R² {training.score:.3f}"
         )
         lines.append(f"Holding out {training.held_out_by} gave {score}.")
-    if training is not None and training.class_counts:
-        lines += _describe_classes(model.classes_, training)
     return lines
 
 

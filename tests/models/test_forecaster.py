@@ -178,3 +178,12 @@ def test_recent_rows_with_longer_steps_are_refused():
 def test_a_still_sensor_stays_still():
     X = np.column_stack([TIMES + WAVE, 0 * TIMES - 3])
     assert_allclose(gh.HaarForecaster().fit(X).predict(X)[:, 1], -3, atol=1e-4)
+
+
+def test_recent_rows_in_another_time_zone_are_refused(random):
+    hours = pd.date_range("2024-03-28", periods=120, freq="h", tz="Europe/Paris")
+    series = pd.Series(random.normal(size=120), hours)
+    model = gh.HaarForecaster(horizon=2).fit(series[:48])
+    assert model.predict(series).index[0] == hours[-1] + hours.freq  # summer time has begun
+    with pytest.raises(ValueError, match="X is in the time zone UTC"):
+        model.predict(series.tz_convert("UTC"))

@@ -17,7 +17,7 @@ def test_a_rare_class_that_is_never_found_shows(random):
     X, y = random.normal(size=(200, 2)), np.where(np.arange(200) < 14, "fault", "sound")
     model = Classifier().fit(X, y)
     assert "the largest class, gives 93.0%" in model.summary()
-    assert rows_of(model)[-2:] == [["fault", "14", "0.0%"], ["sound", "186", "100.0%"]]
+    assert rows_of(model)[-3:-1] == [["fault", "14", "0.0%"], ["sound", "186", "100.0%"]]
     assert "gives 50.0%" in Classifier(class_weight="balanced").fit(X, y).summary()
 
 
@@ -36,7 +36,7 @@ def test_of_many_classes_only_the_hardest_are_listed(random):
     X = np.eye(20)[y % 20] + random.normal(0, 0.01, (len(y), 20)) * (y[:, None] < 20)
     model = Classifier(scattering=None).fit(X + random.normal(0, 1e-4, X.shape), y)
     assert "Classes have 2 to 10 samples. Never found when held out: 1." in model.summary()
-    assert rows_of(model)[-5] == ["20", "2", "0.0%"]
+    assert rows_of(model)[-6] == ["20", "2", "0.0%"]
 
 
 def test_a_sampling_rate_turns_steps_into_seconds_and_hertz(random):

@@ -1,5 +1,6 @@
 """From the rows that a user gives to even steps, and from steps ahead back to such rows."""
 
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -42,11 +43,24 @@ def after_memory(
             last, first = last.tz_localize(None), first.tz_localize(None)
         if (last.tz is None) != (first.tz is None):
             raise ValueError("Of X and the history, one has a time zone and the other none.")
+        if last.tz is not None:
+            _require_same_zone(last, first.tz)
         both = pd.DatetimeIndex([first, last.tz_convert(first.tz) if last.tz else last])
         n_shared = 1 + round(clock.steps_between(both)[0])
     if not 0 <= n_shared < len(memory):
         return values
     return np.vstack([memory[: len(memory) - n_shared], values])
+
+
+def _require_same_zone(last: Any, zone: Any) -> None:
+    """The hour of the day is a clue. A bare offset may still change with summer time."""
+    is_bare_offset = bool(zone.utcoffset(None))
+    shift = abs(last.tz_convert(zone).utcoffset() - last.utcoffset())
+    if shift > timedelta(hours=1 if is_bare_offset else 0):
+        raise ValueError(
+            f"X is in the time zone {zone}, but the history ended at {last}. Convert X to the "
+            "history's zone with tz_convert."
+        )
 
 
 def like(recent: History, order: np.ndarray, values: np.ndarray, clock: Clock | None) -> Any:

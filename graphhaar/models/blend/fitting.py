@@ -10,7 +10,7 @@ from graphhaar.learners.ridge.held_out import Blocks, Fold
 from graphhaar.models.blend import sizes
 from graphhaar.models.blend.calibration import Curve
 from graphhaar.models.blend.exact import fit_exact
-from graphhaar.models.blend.hold_out import SINGLY, HoldOut
+from graphhaar.models.blend.hold_out import IN_RUNS, SINGLY, HoldOut
 from graphhaar.models.blend.members import Blend, Outcome
 from graphhaar.models.blend.svm import fit_svm
 from graphhaar.models.blend.targets import Targets
@@ -89,7 +89,7 @@ def fit_blend(
             plans = [sizes.plan(data, outcome) for outcome in outcomes]
             priors = trial.weigh(priors, [each.least_gain for each in plans], firmness)
             survivors = {i: plan for i, plan in enumerate(plans) if plan.is_sure or priors[i].any()}
-            last = _refit(data, outcomes, survivors)
+            last = _refit(data, trial, survivors)
 
     # A lone SVM that the user has set answers for itself.
     is_lone = svm_settings and len(last.outcomes) == 1
@@ -125,13 +125,13 @@ def as_probabilities(outcome: Outcome, targets: Targets) -> Outcome:
     return outcome._replace(member=member, held_out=held_out)
 
 
-def _refit(data: TrainingSet, tried: list[Outcome], plans: dict[int, sizes.Plan]) -> Round:
+def _refit(data: TrainingSet, trial: Round, plans: dict[int, sizes.Plan]) -> Round:
     """Fit the survivors on every sample, and score them all on the same held-out ones."""
-    origins = [number for number, plan in plans.items() if not plan.fits]
+    tried, origins = trial.outcomes, [number for number, plan in plans.items() if not plan.fits]
     folds: list[Fold] = []
     held_out, held_out_by = None, ""
     if len(origins) < len(plans):  # only the closed form can afford to hold out every sample
-        folds, held_out_by = data.hold_out.few_folds(sizes.SCORED)
+        folds, held_out_by = data.hold_out.few_folds(sizes.SCORED, trial.held_out_by == IN_RUNS)
         held_out = Blocks.by_fold(folds, len(data)), held_out_by
     outcomes: list[Outcome] = []
     if origins:

@@ -19,12 +19,13 @@ from graphhaar.learners.labels import is_missing
 from graphhaar.learners.ridge.held_out import Blocks, Fold
 from graphhaar.models.blend.targets import Targets
 
-SINGLY = "single samples"
+SINGLY, IN_RUNS = "single samples", "stretches of consecutive samples"
 
 _FEWEST_TO_SEE_RUNS, _ENOUGH_TO_SEE_RUNS = 30, 500  # samples
 _RUNS = 0.25  # the share of samples, beyond chance, that resemble the next or last one most
 _SKEW = 0.2  # the differences between the classes' shares, added up
 _STRETCHES = 5  # of each class: to leave out in turn, or to make up one fold of a large set
+_LONG_STRETCH = 100  # samples; a fold takes several stretches only if each is so long
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,14 +91,17 @@ class HoldOut:
         name = SINGLY
         if self.may_overlap and any(_come_in_runs(each, strata[first]) for each in distinct):
             labels = _stretches(strata[first], _STRETCHES)[labels]
-            name = "stretches of consecutive samples"
+            name = IN_RUNS
         return Blocks.by_label(labels).where_learnable(strata), name
 
-    def few_folds(self, n_scored: int) -> tuple[list[Fold], str]:
-        """Folds of at most a tenth, until half of ``n_scored`` samples or more are held out."""
+    def few_folds(self, n_scored: int, in_runs: bool = False) -> tuple[list[Fold], str]:
+        """Folds of at most a tenth, until half of ``n_scored`` samples or more are held out.
+
+        Samples that are known to come ``in_runs`` leave in stretches as long as the trial's.
+        """
         strata, samples = self.targets.strata, np.arange(len(self.targets))
         n_scored = min(n_scored, len(samples))
-        n_folds, folds = max(10, len(samples) // n_scored), []
+        n_folds, folds = max(_STRETCHES if in_runs else 10, len(samples) // n_scored), []
         if self.given is not None:
             folds = [fold for fold in self.given[::-1] if _is_fair(fold[0], strata)]
             name = "the last of the given folds"
@@ -105,7 +109,10 @@ class HoldOut:
             folds, name = _folds_of(self._dealt_groups(n_folds), strata, n_scored), "some groups"
         if not folds:  # neighbours in time leave together, and copies follow the first of them
             first = np.unique(self.copies, return_index=True)[1][_numbered(self.copies)]
-            labels = (_stretches(strata, _STRETCHES * n_folds) + n_folds // 2) % n_folds
+            # The samples at both ends of a stretch have their neighbours in training.
+            most = np.bincount(strata)[strata] // (n_folds * _LONG_STRETCH)
+            n_stretches = n_folds * most.clip(1, 1 if in_runs else _STRETCHES)
+            labels = (_stretches(strata, n_stretches) + n_folds // 2) % n_folds
             folds, name = _folds_of(labels[first], strata, n_scored), "some stretches of samples"
         n_used = np.searchsorted(np.cumsum([len(test) for _, test in folds]), n_scored // 2) + 1
         return [
@@ -211,7 +218,7 @@ def _come_in_runs(products: np.ndarray, strata: np.ndarray) -> bool:
     return bool(is_next.mean() - np.mean(2 / np.bincount(strata)[strata]) > _RUNS)
 
 
-def _stretches(strata: np.ndarray, n_stretches: int) -> np.ndarray:
+def _stretches(strata: np.ndarray, n_stretches: np.ndarray | int) -> np.ndarray:
     """Cut each class into consecutive parts, and number each sample by its part."""
     return _places_in_class(strata) * n_stretches // np.bincount(strata)[strata]
 

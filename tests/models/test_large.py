@@ -123,7 +123,7 @@ def test_very_many_classes_are_tried_on_some_and_all_are_learned(random, monkeyp
 
 
 def test_overlapping_windows_do_not_flatter_the_score_of_a_refit(random, monkeypatch):
-    """Each class is one run of noise, so no stretch says anything of another that it is far from."""
+    """Each class is one run of noise, so a stretch says nothing of a distant one."""
     lower_limits(monkeypatch, "sums")
     runs = np.lib.stride_tricks.sliding_window_view(random.normal(size=(8, 6, 70)), 8, axis=2)
     X, y = runs.mean(axis=3).transpose(0, 2, 1).reshape(-1, 6), np.repeat(np.arange(8), 63)

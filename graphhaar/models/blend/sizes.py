@@ -27,7 +27,7 @@ from graphhaar.learners.ridge.held_out import Fold
 from graphhaar.learners.ridge.kernels import LINEAR, Gaussian
 from graphhaar.models.blend.members import Outcome
 from graphhaar.models.blend.summed import fit_summed
-from graphhaar.models.blend.svm import SvmSettings, fit_svm
+from graphhaar.models.blend.svm import SvmSettings, fit_svm, usual_components
 from graphhaar.models.blend.training_set import TrainingSet
 from graphhaar.views.view import row_size
 
@@ -113,7 +113,11 @@ def _fit_usual_svm(data: TrainingSet, tried: Outcome, folds: list[Fold]) -> Outc
     view, kernel, _ = tried.candidate
     assert isinstance(kernel, Gaussian)
     assert tried.penalties is not None
-    is_circuit = view.column_groups() is not None and view.n_columns > WIDE // 8
+    # Selection also whitens, which a circuit's columns need. Of few columns it must lose none.
+    keeps_enough = (
+        view.n_columns > WIDE // 8 or usual_components(data.targets, view) >= view.n_columns
+    )
+    is_circuit = view.column_groups() is not None and keeps_enough
     selects = is_circuit or min(len(data), SVM) * view.n_columns > _MOST_VALUES
     found = {"C": float(np.clip(2 / tried.penalties[0], 1, 32)), "gamma": kernel.gamma}
     found = {"C": 4.0} if selects else found

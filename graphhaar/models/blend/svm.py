@@ -30,14 +30,14 @@ class SvmSettings(NamedTuple):
     def usual(cls, view: View, targets: Targets, selects: bool, **given: Any) -> Self:
         """The paper's, but for a firmer hold on plain signals. ``given`` overrides any of them."""
         n_components = given.get(
-            "n_components", _usual_components(targets, view) if selects else None
+            "n_components", usual_components(targets, view) if selects else None
         )
         normalize = (n_components or 0) >= _FEWEST_TO_NORMALIZE
         C = 1.0 if view.column_groups() is None else 4.0
         return cls(n_components, normalize, C, 1.0, True)._replace(**given)
 
 
-def _usual_components(targets: Targets, view: View) -> int:
+def usual_components(targets: Targets, view: View) -> int:
     """Far fewer than the samples and the columns, since OLS that nears the rank fits noise."""
     n_targets = 1 if targets.n_columns == 2 else targets.n_columns
     per_target = np.clip(len(targets) // 60, 2, min(100, max(8, view.n_columns // 3)))
@@ -75,7 +75,7 @@ def fit_svm(
 def _train_fold(data: TrainingSet, view: View, settings: SvmSettings, rows: np.ndarray) -> Member:
     """Far fewer samples cannot bear as many selected columns."""
     if settings.n_components is not None and 2 * len(rows) < len(data):
-        usual = _usual_components(data.targets.at(rows), view)
+        usual = usual_components(data.targets.at(rows), view)
         settings = settings._replace(n_components=min(settings.n_components, usual))
     return _train(replace(data, verbose=False), view, settings, rows)[0]
 

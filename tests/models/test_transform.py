@@ -14,6 +14,7 @@ SAVED = [
     for kind in ("classifier", "regressor")
     for path in sorted(folder(version).glob(f"{kind}_*.npz"))
     if "graphs" not in path.stem
+    if "nodes" not in path.name  # only models of samples have a transform
 ]
 
 

@@ -11,7 +11,6 @@ import numpy as np
 from graphhaar.checks.require import require
 from graphhaar.inputs.axes import counted
 from graphhaar.models.blend.fitting import Fitted
-from graphhaar.models.blend.hold_out import SINGLY
 from graphhaar.models.blend.members import Member
 from graphhaar.models.blend.targets import Targets
 from graphhaar.views.view import row_size
@@ -47,10 +46,8 @@ def class_figures(fitted: Fitted, targets: Targets) -> dict[str, Any]:
     """The fields of :class:`Training` on classes, from the answers that its score counts."""
     if targets.classes is None:
         return {}
-    last, scores, n_classes = fitted.last, fitted.held_out, len(targets.classes)
-    if last.held_out_by == SINGLY:  # as in Round.score
-        drift = fitted.weights.sum() * last.hold_out.drift(last.outcomes[0].rows)
-        scores = (scores + drift).round(6)
+    last, n_classes = fitted.last, len(targets.classes)
+    scores = last.as_reported(fitted.held_out, fitted.weights.sum())
     truth, weights = last.targets.values, last.targets.weights
     totals = np.bincount(truth, weights, n_classes)
     found = np.bincount(truth, weights * (scores.argmax(axis=1) == truth), n_classes)

@@ -43,7 +43,11 @@ class Round(NamedTuple):
         return weigh(scores, self.targets, mean, priors[self.origins], least_gains, firmness)
 
     def score(self, held_out: np.ndarray, weight: float = 1.0) -> float:
-        """The score to report for members of this ``weight`` in all.
+        """The score to report for members of this ``weight`` in all."""
+        return self.targets.score(self.as_reported(held_out, weight))
+
+    def as_reported(self, held_out: np.ndarray, weight: float) -> np.ndarray:
+        """The held-out scores from which accuracy and recall are counted.
 
         A sample that leaves alone makes its own class the rarer one. Where nothing else decides,
         that would score 0% rather than chance, so the classes' shares are put back.
@@ -51,7 +55,7 @@ class Round(NamedTuple):
         if self.held_out_by == SINGLY and self.targets.classes is not None:
             drift = weight * self.hold_out.drift(self.outcomes[0].rows)
             held_out = (held_out + drift).round(6)  # a tie must not be settled by rounding
-        return self.targets.score(held_out)
+        return held_out
 
 
 class Fitted(NamedTuple):
